@@ -1,0 +1,1 @@
+"""Find out whether you can trust your LLM judge."""

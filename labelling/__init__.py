@@ -1,0 +1,1 @@
+"""Datasets, queues and labels. Lives in the main database and never imports `judging`."""

@@ -1,0 +1,1 @@
+"""Sampling, the life cycle, records and reports: the one place where labels meet verdicts."""
