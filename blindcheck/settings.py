@@ -42,6 +42,7 @@ DATABASES = {
 }
 DATABASE_ROUTERS = ["blindcheck.router.Router"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+AUTH_USER_MODEL = "accounts.User"
 
 INSTALLED_APPS = [
     "django.contrib.auth",

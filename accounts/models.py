@@ -1,0 +1,77 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models.functions import Lower
+
+
+class User(AbstractUser):
+    is_admin = models.BooleanField(default=False)
+    # Raised on deactivation, so that sessions stay ended if the person is let back in.
+    session_epoch = models.PositiveIntegerField(default=0)
+    sso_subject = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="one_user_per_name")]
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        return f"{super()._get_session_auth_hash(secret)}:{self.session_epoch}"  # type: ignore[misc]
+
+    @property
+    def is_invited(self) -> bool:
+        """Has an account, but has not yet used it."""
+        return self.last_login is None and not self.has_usable_password()
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Role(models.TextChoices):
+    LEAD = "lead"
+    ANNOTATOR = "annotator"
+    REVIEWER = "reviewer"
+
+
+class Membership(models.Model):
+    """One role of one person in one project. A person may hold several."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "project", "role"], name="one_membership_per_role")]
+
+
+class Link(models.Model):
+    """A secret address that stands in for a mail server. Only its hash is kept."""
+
+    class Purpose(models.TextChoices):
+        FIRST_ADMIN = "first admin"
+        PASSWORD = "password"
+        DEMO = "demo"
+
+    digest = models.CharField(max_length=64, unique=True)
+    purpose = models.CharField(max_length=12, choices=Purpose)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
+    leads_to = models.CharField(max_length=200, default="/")
+    expires_at = models.DateTimeField()
+
+
+class Token(models.Model):
+    """An API token. It acts with its owner's roles, and only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class AuditEvent(models.Model):
+    """Who did what. Holds names, never item text, labels or verdicts. Events with no project are the admins'."""
+
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="events")
+    actor = models.CharField(max_length=150)
+    action = models.CharField(max_length=40)
+    subject = models.TextField()
+    at = models.DateTimeField(auto_now_add=True)

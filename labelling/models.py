@@ -1,0 +1,170 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+
+from accounts.models import Project, User
+
+
+class Dataset(models.Model):
+    """An imported file. Its items may be read only once it is ready, which makes an import all or nothing."""
+
+    class State(models.TextChoices):
+        IMPORTING = "importing"
+        READY = "ready"
+        FAILED = "failed"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
+    name = models.CharField(max_length=255)
+    file_name = models.CharField(max_length=255)
+    upload = models.TextField(blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.IMPORTING)
+    error = models.TextField(blank=True)
+    size = models.PositiveIntegerField(default=0)
+    columns = models.JSONField(default=list)
+    percent = models.PositiveSmallIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Item(models.Model):
+    """One row of a dataset, never edited. `key` is the user's own id, and `row` is the whole row as JSON."""
+
+    dataset = models.ForeignKey(Dataset, models.DO_NOTHING, related_name="items", db_index=False)
+    position = models.PositiveIntegerField()
+    key = models.TextField()
+    row = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "position"], name="one_item_per_position")]
+
+
+class Queue(models.Model):
+    """A question, and items to answer it on in a fixed order. Every write to a queue first locks this row."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"  # for items, which a stratified sample gets only once the judge has seen its pool
+        OPEN = "open"
+        PAUSED = "paused"
+        FULL = "full"  # needs no more labels, but labels can still be changed
+        CLOSED = "closed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="queues")
+    name = models.CharField(max_length=200)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    rubric = models.TextField()
+    guidelines = models.TextField(blank=True)
+    context = models.JSONField(default=list)
+    reference = models.TextField(blank=True)
+    candidates = models.JSONField()
+    # With several candidates, their column names and perhaps "tie"; with one, the grades.
+    classes = models.JSONField()
+    ordinal = models.BooleanField(default=False)
+    labels_per_item = models.PositiveSmallIntegerField(default=1)
+    seed = models.BigIntegerField()
+    simulated = models.BooleanField(default=False)
+    # Entries are handed out below `horizon`. Those below `frozen` are in a record, and their labels are final.
+    horizon = models.PositiveIntegerField(default=0)
+    frozen = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.context, *([self.reference] if self.reference else []), *self.candidates]
+
+
+class Annotator(models.Model):
+    """One person's place on one queue. Their claims stand until `lease_until`, which each request renews."""
+
+    class State(models.TextChoices):
+        ACTIVE = "active"
+        REMOVED = "removed"
+        UNSEALED = "unsealed"
+
+    queue = models.ForeignKey(Queue, models.CASCADE, related_name="annotators")
+    user = models.ForeignKey(User, models.PROTECT, related_name="places")
+    state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
+    lease_until = models.DateTimeField(null=True)
+    answered = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["queue", "user"], name="one_place_per_queue")]
+
+
+class Entry(models.Model):
+    """An item's place in a queue, and what its labels come to so far."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        AGREED = "agreed"
+        DRAWN = "drawn"
+        DROPPED = "dropped"
+
+    queue = models.ForeignKey(Queue, models.CASCADE, related_name="entries", db_index=False)
+    rank = models.PositiveIntegerField()
+    item = models.ForeignKey(Item, models.DO_NOTHING, related_name="entries")
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    wanted = models.PositiveSmallIntegerField()
+    # While the entry is open, its first label: a guess that only serves to tell how far to hand out.
+    gold = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["queue", "rank"], name="one_entry_per_rank")]
+        indexes = [models.Index(fields=["queue", "state", "rank"], name="entries_by_state")]
+
+
+class Assignment(models.Model):
+    """One entry in one annotator's hands, and their current answer."""
+
+    class State(models.TextChoices):
+        CLAIMED = "claimed"
+        LAPSED = "lapsed"
+        SKIPPED = "skipped"
+        LABELLED = "labelled"
+        LATE = "late"  # labelled when the entry needed no more: kept, not counted
+        CANNOT = "cannot"
+        BARRED = "barred"  # the annotator has seen a verdict on this item
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="assignments", db_index=False)
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="assignments", db_index=False)
+    # The only name that the browser knows. Row ids would give away other people's work, and with it the tie-breaks.
+    token = models.CharField(max_length=24, unique=True)
+    shown = models.JSONField()
+    state = models.CharField(max_length=10, choices=State, default=State.CLAIMED)
+    value = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    skips = models.PositiveIntegerField(default=0)
+    # When it was claimed or skipped or, from then on, first answered.
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["entry", "annotator"], name="one_assignment_per_person"),
+            models.CheckConstraint(condition=~Q(state="labelled", value=""), name="labels_have_values"),
+        ]
+        indexes = [models.Index(fields=["annotator", "state", "at"], name="assignments_by_state")]
+
+
+class Label(models.Model):
+    """Every answer as it was given. A change adds a row; an empty value means "cannot be labelled"."""
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="history")
+    value = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    at = models.DateTimeField()
+
+
+class Exposure(models.Model):
+    """A person has seen a verdict on an item, known by its content. With no user, the command line printed one."""
+
+    user = models.ForeignKey(User, models.CASCADE, null=True, db_index=False)
+    candidates = models.CharField(max_length=32)
+    context = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["user", "candidates", "context"], name="one_exposure_per_person"),
+            models.UniqueConstraint(fields=["candidates", "context"], condition=Q(user=None), name="one_printing"),
+        ]
