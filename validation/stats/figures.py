@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 MISSING = -1
 NO_ITEMS = "there are no items to measure it on"
@@ -60,14 +60,19 @@ def z_score(conf: float) -> float:
     return NormalDist().inv_cdf((1 + conf) / 2)
 
 
+def score_interval(x: ArrayLike, n: ArrayLike, conf: float) -> tuple[Floats, Floats]:
+    """Wilson's (1927) limits for x of n, or for arrays of them."""
+    hits, trials, z = np.asarray(x, dtype=float), np.asarray(n, dtype=float), z_score(conf)
+    half = z * np.sqrt(hits * (trials - hits) / trials + z * z / 4)
+    return (hits + z * z / 2 - half) / (trials + z * z), (hits + z * z / 2 + half) / (trials + z * z)
+
+
 def wilson(x: int, n: int, conf: float = 0.95) -> Figure:
-    """The rate x / n with its score interval (Wilson 1927)."""
+    """The rate x / n with its score interval."""
     if n == 0:
         return undefined(NO_ITEMS, x=0)
-    z = z_score(conf)
-    centre = (x + z * z / 2) / (n + z * z)
-    half = z * math.sqrt(x * (n - x) / n + z * z / 4) / (n + z * z)
-    return Figure(x / n, 0.0 if x == 0 else centre - half, 1.0 if x == n else centre + half, n, x)
+    lower, upper = score_interval(x, n, conf)
+    return Figure(x / n, 0.0 if x == 0 else float(lower), 1.0 if x == n else float(upper), n, x)
 
 
 def drawn(estimate: float, values: Floats, n: int, conf: float, *, x: int | None = None, why: str = NO_ITEMS) -> Figure:
