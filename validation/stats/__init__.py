@@ -25,6 +25,6 @@ length       choice_length_bias(lengths, gold, judge), grade_length_bias(length,
 criteria     Criteria, look_level(look), decide(criteria, kappa=..., ...)
 sampling     the order in which items are served, strata, and the stopping rule
 planner      what a design costs, and its chance of a clear answer
-correction   a judge's pass rate, corrected for its errors
-drift        whether a judge's verdicts have moved
+correction   prediction_powered(gold, judge, unlabelled), also for a spot check; rogan_gladen(gold, judge, x, n)
+drift        drift(old, new, positive, gold), recheck_draws(draws)
 """
