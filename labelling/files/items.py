@@ -51,9 +51,7 @@ def identified(table: Table) -> Iterator[tuple[str, int, Row]]:
             if not key:
                 raise BadInput(f"{table.where(line)} has no {column!r}. Give every row one, or remove that column.")
             if len(key) > limits.ID_CHARACTERS:
-                raise BadInput(
-                    f"{table.where(line)} has an id longer than {limits.ID_CHARACTERS} characters. Shorten it."
-                )
+                raise BadInput(f"{table.where(line)} has an id of over {limits.ID_CHARACTERS} characters. Shorten it.")
             try:
                 run("INSERT INTO ids VALUES (?, ?)", (key, line))
             except sqlite3.IntegrityError:

@@ -13,7 +13,7 @@ from accounts.errors import BadInput
 from labelling.files import limits
 from labelling.files.paths import first_step, offered, present
 from labelling.files.source import Rows, Source
-from labelling.files.values import Row, fold, measure
+from labelling.files.values import Row, fold, measure, storable
 
 HEAD_ROWS = 200
 HEAD_CHARACTERS = 2_000_000
@@ -36,6 +36,7 @@ class Table:
         self._expect = frozenset(fold(part) for column in expect for part in (column, first_step(column)))
         self._source: Source | None = None
         self._size = 0
+        self._keys: dict[str, None] = {}
 
     def __iter__(self) -> Rows:
         try:
@@ -73,9 +74,10 @@ class Table:
                 break
         return rows
 
-    @cached_property
+    @property
     def columns(self) -> list[str]:
-        return offered(self.head)
+        """The columns and paths of the first rows, and the columns of any later rows that have been read."""
+        return list(dict.fromkeys([*offered(self.head), *map(storable, self._keys)]))
 
     def has(self, column: str) -> bool:
         """Whether any of the first rows has this column or path."""
@@ -122,8 +124,10 @@ class Table:
             total += size
             if size > limits.ROW_CHARACTERS:
                 raise source.fault(line, limits.TOO_LONG)
-            if len(row) > limits.COLUMNS:
-                raise source.fault(line, limits.TOO_WIDE)
+            if not row.keys() <= self._keys.keys():
+                self._keys |= dict.fromkeys(row)
+            if len(self._keys) > limits.COLUMNS:
+                raise BadInput(f"{self.name} {limits.TOO_WIDE}")
             if count > limits.ROWS:
                 raise BadInput(f"{self.name} {limits.TOO_MANY}")
             if total > limits.FILE_BYTES:
