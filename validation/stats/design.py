@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from validation.stats.figures import Codes, Draws, Floats
 
 WEIGHT_CLASSES = 8
+MOST_STRATA = 20
 PATTERNS_AT_ONCE = 512
 
 
@@ -46,15 +47,17 @@ class Design:
         """Weights of one over each item's chance of being sampled. `stratum` holds names or codes.
 
         With named strata, a stratum's weights add up to its size in the pool. Without, items of like weight are
-        grouped, and nothing but the sample says how large each group is.
+        grouped, and nothing but the sample says how large each group is. That is the cautious reading, so it is also
+        taken when there are too many strata for each to show its own spread.
         """
         chance = np.asarray(inclusion_prob, dtype=float)
         if not ((chance > 0) & (chance <= 1)).all():
             raise ValueError("Every inclusion probability must be above 0 and at most 1.")
         weights = 1 / chance
         if stratum is not None:
-            codes = np.unique(np.asarray(stratum), return_inverse=True)[1]
-            return cls(codes, weights, np.bincount(codes, weights).astype(float))
+            names, codes = np.unique(np.asarray(stratum), return_inverse=True)
+            if len(names) <= MOST_STRATA:
+                return cls(codes, weights, np.bincount(codes, weights).astype(float))
         distinct, codes = np.unique(weights, return_inverse=True)
         if len(distinct) > WEIGHT_CLASSES:
             edges = np.geomspace(distinct[0], distinct[-1], WEIGHT_CLASSES + 1)[1:-1]
@@ -102,8 +105,8 @@ def unequal(design: Design | None) -> Design | None:
     return None if design is None or design.equal else design
 
 
-def restrict(design: Design | None, mask: NDArray[np.bool_]) -> Design | None:
-    return design if design is None or mask.all() else design.take(mask)
+def restrict(design: Design | None, mask: ArrayLike) -> Design | None:
+    return design if design is None or np.all(mask) else design.take(mask)
 
 
 def totals(pattern: Codes, patterns: int, design: Design | None) -> Floats:
@@ -143,6 +146,8 @@ def draw_means(
     room = typical[:, None] * (np.ones_like(first) if possible is None else possible)
     # A sum of weighted unit exponentials, as one gamma variate with the same mean and variance.
     scale = np.where(first > 0, second / np.where(first > 0, first, 1), np.maximum(typical, 1e-300)[:, None])
+    # Dirichlet draws on n labels vary as pq / (n + 1), where pq / (n - 1) is unbiased. Small strata add that up.
+    scale *= (np.maximum(design.labels, 3) / np.maximum(design.labels - 2, 1))[:, None]
     shape = first / scale + prior * room / np.maximum(room.sum(axis=0), 1e-300)
 
     live = np.flatnonzero(design.labels)
