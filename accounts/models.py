@@ -1,6 +1,9 @@
+from datetime import timedelta
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
 
 
 class User(AbstractUser):
@@ -75,3 +78,20 @@ class AuditEvent(models.Model):
     action = models.CharField(max_length=40)
     subject = models.TextField()
     at = models.DateTimeField(auto_now_add=True)
+
+
+class Heartbeat(models.Model):
+    """One row, which every running worker keeps fresh."""
+
+    SECONDS = 3
+
+    at = models.DateTimeField()
+
+    @classmethod
+    def beat(cls) -> None:
+        if not cls.objects.update(at=timezone.now()):
+            cls.objects.create(at=timezone.now())
+
+    @classmethod
+    def is_alive(cls) -> bool:
+        return cls.objects.filter(at__gt=timezone.now() - timedelta(seconds=5 * cls.SECONDS)).exists()

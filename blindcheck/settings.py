@@ -1,6 +1,7 @@
 """All settings, fed by BLINDCHECK_* variables in the environment. docs/deployment.md lists them."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +14,12 @@ from accounts.errors import BadInput
 
 def env(name: str, default: str = "") -> str:
     return os.environ.get(f"BLINDCHECK_{name}", "").strip() or default
+
+
+def required(name: str) -> str:
+    if not env(name):
+        raise BadInput(f"Single sign-on also needs BLINDCHECK_{name}.")
+    return env(name)
 
 
 def database(variable: str, file: str) -> dict[str, Any]:
@@ -35,25 +42,52 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DI
 
 DEBUG = False
 SECRET_KEY = keys.secret("secret")
+ROOT_URLCONF = "blindcheck.urls"
+TIME_ZONE = "UTC"
+USE_I18N = False
 
-DATABASES = {
-    "default": database("DATABASE_URL", "main.sqlite3"),
-    "judge": database("JUDGE_DATABASE_URL", "judge.sqlite3"),
-}
+# A process for annotators only has no judge database, and loads none of the code that knows about verdicts.
+ANNOTATORS_ONLY = env("ANNOTATORS_ONLY", "0").lower() not in ("0", "false", "no")
+DEMO_REPORT_LINK = env("DEMO_REPORT_LINK")
+
+DATABASES = {"default": database("DATABASE_URL", "main.sqlite3")}
 DATABASE_ROUTERS = ["blindcheck.router.Router"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-AUTH_USER_MODEL = "accounts.User"
-
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
+    "django.contrib.messages",
     "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
     "django_htmx",
     "accounts",
     "labelling",
-    "judging",
-    "validation",
+]
+if not ANNOTATORS_ONLY:
+    if bool(env("DATABASE_URL")) != bool(env("JUDGE_DATABASE_URL")):
+        raise BadInput("Set both BLINDCHECK_DATABASE_URL and BLINDCHECK_JUDGE_DATABASE_URL, or neither.")
+    if env("DATABASE_URL") and env("DATABASE_URL") == env("JUDGE_DATABASE_URL"):
+        raise BadInput("BLINDCHECK_JUDGE_DATABASE_URL must name a database of its own, to keep verdicts apart.")
+    DATABASES["judge"] = database("JUDGE_DATABASE_URL", "judge.sqlite3")
+    INSTALLED_APPS += ["judging", "validation"]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "blindcheck.middleware.PolicyMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "blindcheck.middleware.ProblemMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 TEMPLATES = [
@@ -61,13 +95,77 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.contrib.humanize.templatetags.humanize", "django.templatetags.static"],
+        },
     }
 ]
+FORM_RENDERER = "blindcheck.forms.Renderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
-TIME_ZONE = "UTC"
-USE_I18N = False
+WHITENOISE_USE_FINDERS = True
+
+# The address that people type. With https, a proxy in front ends TLS and says so in X-Forwarded-Proto.
+URL = env("URL").rstrip("/")
+if URL and not (urlsplit(URL).scheme in ("http", "https") and urlsplit(URL).hostname and not urlsplit(URL).path):
+    raise BadInput(f"BLINDCHECK_URL must look like https://blindcheck.example.com, not {URL}")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env("ALLOWED_HOSTS").replace(",", " ").split()]
+if URL:
+    ALLOWED_HOSTS.append(str(urlsplit(URL).hostname))
+    CSRF_TRUSTED_ORIGINS = [URL]
+if URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^health$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+AUTH_USER_MODEL = "accounts.User"
+PASSWORD_BACKEND = "accounts.backends.Password"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", PASSWORD_BACKEND]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "/sign-in/"
+LOGIN_REDIRECT_URL = "/"
+CSRF_FAILURE_VIEW = "blindcheck.problems.stale_form"
+
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "accounts.backends.throttled_name"
+AXES_LOCKOUT_CALLABLE = "blindcheck.problems.locked_out"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+
+if SSO := bool(env("OIDC_CLIENT_ID")):
+    AUTHENTICATION_BACKENDS.append("accounts.sso.SingleSignOn")
+    OIDC_RP_CLIENT_ID = env("OIDC_CLIENT_ID")
+    OIDC_RP_CLIENT_SECRET = required("OIDC_CLIENT_SECRET")
+    OIDC_OP_AUTHORIZATION_ENDPOINT = required("OIDC_AUTHORIZATION_URL")
+    OIDC_OP_TOKEN_ENDPOINT = required("OIDC_TOKEN_URL")
+    OIDC_OP_USER_ENDPOINT = required("OIDC_USERINFO_URL")
+    OIDC_OP_JWKS_ENDPOINT = required("OIDC_JWKS_URL")
+    OIDC_RP_SIGN_ALGO = "RS256"
+    OIDC_USE_PKCE = True
+    OIDC_CREATE_USER = False
+    OIDC_TIMEOUT = 10
+    LOGIN_REDIRECT_URL_FAILURE = "/sign-in/?sso=refused"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "blindcheck.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
 
 CELERY_BROKER_URL = env("REDIS_URL", "memory://")
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05} if CELERY_BROKER_URL == "memory://" else {}
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False

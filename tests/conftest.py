@@ -5,6 +5,7 @@ import sys
 import pytest
 from hypothesis import settings
 
+from tests.cast import Cast
 from tests.needs import DATA, ROOT, need
 
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
@@ -34,3 +35,8 @@ def cli(environment, tmp_path):
         return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=timeout)
 
     return run
+
+
+@pytest.fixture
+def cast(db):
+    return Cast()

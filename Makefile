@@ -1,0 +1,41 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo serve test lint bench pins
+
+demo: .venv/installed
+	@$(BIN)/blindcheck demo --port $(PORT)
+
+serve: .venv/installed
+	@$(BIN)/blindcheck serve --port $(PORT)
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	state=$$(mktemp -d) && trap 'rm -r $$state' EXIT && export BLINDCHECK_DATA_DIR=$$state && \
+		$(BIN)/mypy && $(BIN)/blindcheck makemigrations --check --dry-run
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+pins:
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o requirements-dev.txt
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate -c requirements-dev.txt pyproject.toml -o requirements.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Blindcheck needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv, which takes a minute or two the first time." >&2
+	@$(BIN)/pip install -q -r requirements.txt -e .
+	@touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	@$(BIN)/pip install -q -r requirements-dev.txt
+	@touch $@

@@ -1,0 +1,35 @@
+from django import forms
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.validators import UnicodeUsernameValidator
+
+from accounts.models import Role, User
+
+
+class FirstAdminForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+        help_texts = {"username": "Letters, digits and @ . + - _"}
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=100)
+
+
+class RolesForm(forms.Form):
+    roles = forms.MultipleChoiceField(choices=Role.choices, widget=forms.CheckboxSelectMultiple, required=False)
+
+
+class InviteForm(forms.Form):
+    name = forms.CharField(
+        label="Username or email address",
+        max_length=150,
+        validators=[UnicodeUsernameValidator(message="Use letters, digits and @ . + - _ only, with no spaces.")],
+        help_text="A new name gets a link that you send them yourself. With single sign-on, use their email address.",
+    )
+    roles = forms.MultipleChoiceField(
+        choices=Role.choices,
+        widget=forms.CheckboxSelectMultiple,
+        initial=[Role.ANNOTATOR],
+        help_text="Leads set up validations, annotators label items, and reviewers read reports.",
+    )
