@@ -123,7 +123,7 @@ class Assignment(models.Model):
         LAPSED = "lapsed"
         SKIPPED = "skipped"
         LABELLED = "labelled"
-        LATE = "late"  # labelled when the entry needed no more: kept, not counted
+        LATE = "late"  # given after the record was built: kept, never counted
         CANNOT = "cannot"
         BARRED = "barred"  # the annotator has seen a verdict on this item
 

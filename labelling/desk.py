@@ -1,0 +1,178 @@
+"""The annotator's side of a queue: claiming items and answering them. Nothing here knows of verdicts."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from accounts.errors import BadInput, Refused
+from accounts.models import Membership, Role, User
+from labelling import exposure, queries
+from labelling.models import Annotator, Assignment, Entry, Label, Queue
+from labelling.settling import FINAL, Answer, settle
+
+HAND = 2  # The item on the screen, and the next one, which is already in the page.
+LEASE = timedelta(minutes=2)  # An open page renews it.
+SKIP_RETURNS = timedelta(minutes=5)
+MAX_NOTE = 5000
+State = Assignment.State
+
+
+def place_of(user: User, queue: Queue) -> Annotator:
+    roles = set(Membership.objects.filter(user=user, project=queue.project_id).values_list("role", flat=True))
+    if not roles:
+        raise Http404
+    place = Annotator.objects.filter(queue=queue, user=user).first()
+    if place and place.state == Annotator.State.UNSEALED:
+        raise PermissionDenied("You have unsealed this validation, so you label no more here.")
+    if not place or place.state != Annotator.State.ACTIVE or Role.ANNOTATOR not in roles:
+        raise PermissionDenied("You are not an annotator on this queue. Its lead can add you.")
+    place.queue = queue
+    return place
+
+
+@contextmanager
+def visit(user: User, queue_id: UUID) -> Iterator["Desk"]:
+    """One request at the desk, as one transaction. The queue's lock decides every race for a slot."""
+    with transaction.atomic():
+        desk = Desk(place_of(user, get_object_or_404(Queue.objects.select_for_update(), pk=queue_id)))
+        yield desk
+        desk.place.save(update_fields=["lease_until", "answered", "seconds"])
+
+
+class Desk:
+    def __init__(self, place: Annotator) -> None:
+        self.place, self.queue, self.now = place, place.queue, timezone.now()
+        self.mine = Assignment.objects.filter(annotator=place).select_related("entry__item")
+        if place.lease_until and place.lease_until > self.now:
+            place.seconds += (self.now - (place.lease_until - LEASE)).total_seconds()
+        else:
+            self.mine.filter(state=State.CLAIMED).update(state=State.LAPSED)
+        place.lease_until = self.now + LEASE
+
+    def find(self, token: str) -> Assignment:
+        return get_object_or_404(self.mine, token=token)
+
+    def label(self, token: str, choice: int, note: str = "") -> None:
+        """`choice` counts the answers as this annotator was shown them."""
+        assignment = self.find(token)
+        if not 0 <= choice < len(assignment.shown):
+            raise BadInput("That is not one of this item's answers.")
+        self._answer(assignment, self.queue.classes[assignment.shown[choice]], note)
+
+    def cannot_label(self, token: str, reason: str) -> None:
+        if not reason.strip():
+            raise BadInput("Say in the note why this item cannot be labelled.")
+        self._answer(self.find(token), "", reason)
+
+    def skip(self, token: str, note: str = "") -> None:
+        held = self.mine.filter(token=token, state__in=[State.CLAIMED, State.LAPSED])
+        held.update(state=State.SKIPPED, skips=F("skips") + 1, note=_tidy(note), at=self.now)
+
+    def hand(self) -> list[Assignment]:
+        """The annotator's claims, topped up with the earliest free entries, so tie-breaks and returns come first."""
+        if self.queue.state != Queue.State.OPEN:
+            return []
+        held = self._unseen(list(self.mine.filter(state=State.CLAIMED).order_by("at", "pk")))
+        while len(held) < HAND:
+            claimed = self._claim(HAND - len(held), skipped_before=self.now - SKIP_RETURNS)
+            if not claimed and not held:
+                claimed = self._claim(1, skipped_before=self.now)
+            if not claimed:
+                break
+            held += self._unseen(claimed)
+        return held
+
+    def why_idle(self) -> str:
+        if self.queue.state != Queue.State.OPEN:
+            return self.queue.state
+        answered = self.mine.filter(entry=OuterRef("pk"), state__in=FINAL)
+        return "held" if self._open_entries().exclude(Exists(answered)).exists() else "done"
+
+    def _answer(self, assignment: Assignment, value: str, note: str) -> None:
+        note = _tidy(note)
+        first = assignment.state not in FINAL
+        if not first and (assignment.value, assignment.note) == (value, note):
+            return  # A repeated request.
+        in_record = self.queue.state == Queue.State.CLOSED or assignment.entry.rank < self.queue.frozen
+        if in_record and not first:
+            raise Refused("Labelling has closed, so this label can no longer be changed.")
+        exposed = assignment.state == State.BARRED or bool(self._seen([assignment]))
+        if exposed and not first:
+            raise Refused("You have seen a verdict on this item, so you can no longer label it.")
+
+        Label.objects.create(assignment=assignment, value=value, note=note, at=self.now)
+        if exposed or in_record:
+            assignment.state = State.BARRED if exposed else State.LATE
+        else:
+            assignment.state = State.LABELLED if value else State.CANNOT
+        if first or (value and not assignment.value):
+            assignment.at = self.now
+        assignment.value, assignment.note = value, note
+        assignment.save(update_fields=["state", "value", "note", "at"])
+        self.place.answered += first
+        if not in_record:
+            self._settle(assignment.entry)
+
+    def _settle(self, entry: Entry) -> None:
+        rows = entry.assignments.order_by("at", "pk").values_list(*Answer._fields)
+        settlement = settle(self.queue, entry.rank, [Answer(*row) for row in rows], lambda: queries.roster(self.queue))
+        Entry.objects.filter(pk=entry.pk).update(**settlement._asdict())
+
+    def _open_entries(self) -> QuerySet[Entry]:
+        return self.queue.entries.filter(state=Entry.State.OPEN, rank__lt=self.queue.horizon)
+
+    def _claim(self, count: int, skipped_before: datetime) -> list[Assignment]:
+        on_entry = Assignment.objects.filter(entry=OuterRef("pk"))
+        taken = on_entry.filter(Q(state=State.LABELLED) | Q(state=State.CLAIMED, annotator__lease_until__gt=self.now))
+        returns = Q(state=State.LAPSED) | Q(state=State.SKIPPED, at__lte=skipped_before)
+        free = (
+            self._open_entries()
+            .exclude(Exists(on_entry.filter(annotator=self.place).exclude(returns)))
+            .filter(wanted__gt=Subquery(taken.annotate(n=Func("pk", function="COUNT")).values("n")))
+        )
+        return [self._assign(entry) for entry in free.select_related("item").order_by("rank")[:count]]
+
+    def _assign(self, entry: Entry) -> Assignment:
+        secret = salted_hmac("assignment", f"{self.queue.pk}:{entry.rank}:{self.place.user_id}", algorithm="sha256")
+        digest = secret.hexdigest()
+        order = list(range(len(self.queue.candidates)))
+        random.Random(digest[24:]).shuffle(order)
+        # The candidates come in a drawn order, and "tie" after them. Grades keep their own order.
+        shown = [*order, *range(len(order), len(self.queue.classes))]
+        assignment, _ = Assignment.objects.update_or_create(
+            entry=entry,
+            annotator=self.place,
+            defaults={"state": State.CLAIMED, "at": self.now},
+            create_defaults={"token": digest[:24], "shown": shown, "at": self.now},
+        )
+        assignment.entry = entry
+        return assignment
+
+    def _seen(self, assignments: list[Assignment]) -> list[Assignment]:
+        fingerprints = [queries.fingerprint(self.queue, assignment.entry.item) for assignment in assignments]
+        seen = exposure.seen_by(self.place.user_id, fingerprints)
+        return [held for held, fingerprint in zip(assignments, fingerprints, strict=True) if fingerprint in seen]
+
+    def _unseen(self, assignments: list[Assignment]) -> list[Assignment]:
+        """Bars the annotator from those items on which they have seen a verdict, and returns the rest."""
+        for assignment in self._seen(assignments):
+            assignment.state = State.BARRED
+            assignment.save(update_fields=["state"])
+            self._settle(assignment.entry)
+        return [assignment for assignment in assignments if assignment.state != State.BARRED]
+
+
+def _tidy(note: str) -> str:
+    if len(note) > MAX_NOTE:
+        raise BadInput(f"A note can hold {MAX_NOTE:,} characters, and this one has {len(note):,}.")
+    return note.replace("\r\n", "\n").replace("\0", "").strip()

@@ -1,0 +1,78 @@
+"""Reads that the desk, the life cycle and the lead's pages share."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Max, Min
+
+from accounts.models import Role
+from labelling import importing
+from labelling.exposure import Fingerprint
+from labelling.models import Annotator, Assignment, Entry, Item, Label, Queue
+
+
+class Given(NamedTuple):
+    """One person's current answer on an item."""
+
+    user_id: int
+    state: str
+    value: str
+    note: str
+    skips: int
+    at: datetime
+
+
+class Labelled(NamedTuple):
+    entry: Entry
+    answers: list[Given]  # In order of arrival.
+
+    @property
+    def counted(self) -> list[Given]:
+        """The labels that make the gold. One beyond the queue's labels per item is the tie-break."""
+        return [given for given in self.answers if given.state == Assignment.State.LABELLED][: self.entry.wanted]
+
+
+def roster(queue: Queue) -> set[int]:
+    """The annotators who may label now."""
+    places = queue.annotators.filter(
+        state=Annotator.State.ACTIVE,
+        user__is_active=True,
+        user__memberships__project=queue.project_id,
+        user__memberships__role=Role.ANNOTATOR,
+    )
+    return set(places.values_list("pk", flat=True))
+
+
+def fingerprint(queue: Queue, item: Item) -> Fingerprint:
+    return Fingerprint.of_fields(importing.fields(item, queue.columns), queue.candidates)
+
+
+def length(queue: Queue) -> int:
+    last = queue.entries.aggregate(last=Max("rank"))["last"]
+    return 0 if last is None else last + 1
+
+
+def settled_run(queue: Queue) -> int:
+    """How many entries are settled with no gap from the start. Easy items finish first, so only these may count."""
+    first_open = queue.entries.filter(state=Entry.State.OPEN).aggregate(first=Min("rank"))["first"]
+    return length(queue) if first_open is None else first_open
+
+
+def golds(queue: Queue) -> list[tuple[int, str]]:
+    """(rank, gold) in order. Beyond the settled run, these are guesses."""
+    return list(queue.entries.exclude(gold="").order_by("rank").values_list("rank", "gold"))
+
+
+def last_label_at(queue: Queue) -> datetime | None:
+    return Label.objects.filter(assignment__annotator__queue=queue).aggregate(last=Max("at"))["last"]
+
+
+def labelled(queue: Queue, below: int) -> Iterator[Labelled]:
+    answers: dict[int, list[Given]] = defaultdict(list)
+    assignments = Assignment.objects.filter(entry__queue=queue, entry__rank__lt=below).order_by("at", "pk")
+    for entry_id, *given in assignments.values_list("entry", "annotator__user", *Given._fields[1:]):
+        answers[entry_id].append(Given(*given))
+    for entry in queue.entries.filter(rank__lt=below).select_related("item").order_by("rank").iterator(2000):
+        yield Labelled(entry, answers[entry.pk])

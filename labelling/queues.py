@@ -1,0 +1,82 @@
+"""The lead's side of a queue: filling it, staffing it, opening and closing it. Each step can be repeated."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.errors import BadInput
+from accounts.models import Role, User
+from labelling import queries
+from labelling.models import Annotator, Assignment, Dataset, Entry, Item, Queue
+from labelling.settling import Answer, settle
+
+
+@contextmanager
+def locked(queue_id: UUID) -> Iterator[Queue]:
+    with transaction.atomic():
+        yield Queue.objects.select_for_update().get(pk=queue_id)
+
+
+def add_entries(queue_id: UUID, items: Iterable[tuple[int, int]]) -> None:
+    """Takes (rank, item's row id) pairs."""
+    with locked(queue_id) as queue:
+        entries = [Entry(queue=queue, rank=rank, item_id=item, wanted=queue.labels_per_item) for rank, item in items]
+        Entry.objects.bulk_create(entries, ignore_conflicts=True, batch_size=1000)
+
+
+def set_annotators(*, actor: User, queue_id: UUID, user_ids: Collection[int]) -> None:
+    with locked(queue_id) as queue:
+        members = User.objects.filter(memberships__project=queue.project_id, memberships__role=Role.ANNOTATOR)
+        people = list(members.filter(pk__in=user_ids, is_active=True).order_by("username"))
+        if len(people) != len(set(user_ids)):
+            raise BadInput("Only active people with the annotator role in this project can label.")
+        Annotator.objects.bulk_create([Annotator(queue=queue, user=user) for user in people], ignore_conflicts=True)
+        places = queue.annotators.exclude(state=Annotator.State.UNSEALED)
+        places.filter(user__in=people).update(state=Annotator.State.ACTIVE)
+        places.exclude(user__in=people).update(state=Annotator.State.REMOVED, lease_until=None)
+        _settle_all(queue)
+        names = ", ".join(user.username for user in people) or "nobody"
+        audit.log(actor, queue.project_id, "set the annotators of", f"{queue.name}: {names}")
+
+
+def remove_departed(queue: Queue) -> None:
+    """Someone who has lost their role or their account must not hold up the items that wait for them."""
+    departed = queue.annotators.filter(state=Annotator.State.ACTIVE).exclude(pk__in=queries.roster(queue))
+    if departed.exists():
+        with locked(queue.pk) as queue:
+            departed.update(state=Annotator.State.REMOVED, lease_until=None)
+            _settle_all(queue)
+
+
+def bar_unsealer(queue_id: UUID, user: User) -> None:
+    with locked(queue_id) as queue:
+        barred = {"state": Annotator.State.UNSEALED, "lease_until": None}
+        Annotator.objects.update_or_create(queue=queue, user=user, defaults=barred)
+        _settle_all(queue)
+
+
+@transaction.atomic
+def delete_dataset(dataset: Dataset) -> None:
+    """Its queues must have gone first."""
+    Item.objects.filter(dataset=dataset).delete()
+    dataset.delete()
+
+
+def _settle_all(queue: Queue) -> None:
+    """Who is on the roster decides whether a split or unlabelled item can still get a label."""
+    if queue.state == Queue.State.CLOSED:
+        return
+    roster = queries.roster(queue)
+    answers: dict[int, list[Answer]] = defaultdict(list)
+    assignments = Assignment.objects.filter(entry__queue=queue, entry__rank__gte=queue.frozen).order_by("at", "pk")
+    for rank, *answer in assignments.values_list("entry__rank", *Answer._fields):
+        answers[rank].append(Answer(*answer))
+    touched = queue.entries.filter(rank__gte=queue.frozen, rank__lte=max(answers, default=-1))
+    for pk, rank, *before in list(touched.values_list("pk", "rank", "state", "wanted", "gold")):
+        settlement = settle(queue, rank, answers[rank], lambda: roster)
+        if settlement != tuple(before):
+            Entry.objects.filter(pk=pk).update(**settlement._asdict())

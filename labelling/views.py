@@ -1,0 +1,117 @@
+"""Every page that an annotator uses. All work with no judge database."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.db.models import Prefetch, QuerySet
+from django.http import Http404, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_safe
+
+from accounts.access import READERS, Request, roles_of
+from accounts.errors import BadInput
+from accounts.models import Membership, Project, Role
+from labelling import desk, rendering, showing
+from labelling.models import Annotator, Assignment, Queue
+
+ANSWERED = (Assignment.State.LABELLED, Assignment.State.LATE, Assignment.State.CANNOT)
+
+
+@require_safe
+def home(request: Request) -> HttpResponse:
+    mine = Membership.objects.filter(user=request.user)
+    places = request.user.places.filter(
+        state=Annotator.State.ACTIVE, queue__project__in=mine.filter(role=Role.ANNOTATOR).values("project")
+    )
+    projects = Project.objects.prefetch_related(Prefetch("memberships", mine.order_by("role"), "mine"))
+    if not request.user.is_admin:
+        projects = projects.filter(pk__in=mine.filter(role__in=READERS).values("project"))
+    context = {
+        "places": places.select_related("queue__project").order_by("-queue__created_at"),
+        "projects": [] if settings.ANNOTATORS_ONLY else projects.order_by("name"),
+    }
+    return render(request, "labelling/home.html", context)
+
+
+def label(request: Request, queue_id: UUID) -> HttpResponse:
+    """Takes an answer, if one is posted, and gives the annotator's hand: as JSON to the page's script, or as a page."""
+    have = request.POST.getlist("have")
+    with desk.visit(request.user, queue_id) as visit:
+        _act(visit, request)
+        hand = visit.hand()
+        idle = None if hand else visit.why_idle()
+        # What this browser tab still shows may have been answered in another.
+        strays = set(have[: desk.HAND + 1]) - {held.token for held in hand}
+        done = list(visit.mine.filter(token__in=strays, state__in=ANSWERED).values_list("token", flat=True))
+    queue = visit.queue
+    state: dict[str, Any] = {
+        "hand": [{"token": held.token} if held.token in have else showing.card(queue, held) for held in hand],
+        "done": done,
+        "answered": visit.place.answered,
+        "idle": idle and {"reason": idle, "html": _idle_html(request, queue, idle)},
+    }
+    if request.headers.get("Accept") == "application/json":
+        return JsonResponse(state, json_dumps_params={"ensure_ascii": False})
+    if request.method == "POST":
+        return redirect("label", queue.pk)
+    if token := request.GET.get("item"):
+        state["revisit"] = showing.card(queue, get_object_or_404(visit.mine, token=token, state__in=ANSWERED))
+    context = {"state": state, "card": state.get("revisit") or next(iter(state["hand"]), None)}
+    return render(request, "labelling/desk.html", context | question(queue))
+
+
+@require_safe
+def item(request: Request, queue_id: UUID) -> HttpResponse:
+    """The raw text of `?raw=TOKEN`; else the annotator's last answer, or the one `?before=TOKEN`."""
+    place = desk.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
+    if token := request.GET.get("raw"):
+        return JsonResponse(showing.card(place.queue, get_object_or_404(place.assignments, token=token), raw=True))
+    earlier = _answers(place)
+    if current := earlier.filter(token=request.GET.get("before", "")).first():
+        earlier = earlier.filter(at__lt=current.at)
+    if (found := earlier.first()) is None:
+        raise Http404
+    return JsonResponse(showing.card(place.queue, found))
+
+
+@require_safe
+def own_labels(request: Request, queue_id: UUID) -> HttpResponse:
+    place = desk.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
+    page = Paginator(_answers(place), 50).get_page(request.GET.get("page"))
+    rows = [showing.summary(place.queue, assignment) for assignment in page]
+    return render(request, "labelling/own_labels.html", {"queue": place.queue, "page": page, "rows": rows})
+
+
+def question(queue: Queue) -> dict[str, Any]:
+    return {
+        "queue": queue,
+        "rubric": rendering.render(queue.rubric),
+        "guidelines": queue.guidelines and rendering.render(queue.guidelines),
+        "choices": showing.choices(queue),
+        "max_note": desk.MAX_NOTE,
+    }
+
+
+def _act(visit: desk.Desk, request: Request) -> None:
+    token, answer, note = (request.POST.get(name, "") for name in ("token", "answer", "note"))
+    if answer == "skip":
+        visit.skip(token, note)
+    elif answer == "cannot":
+        visit.cannot_label(token, note)
+    elif answer.isdecimal() and len(answer) < 4:
+        visit.label(token, int(answer), note)
+    elif answer or token:
+        raise BadInput("Choose one of the answers.")
+
+
+def _answers(place: Annotator) -> QuerySet[Assignment]:
+    return place.assignments.filter(state__in=ANSWERED).select_related("entry__item").order_by("-at")
+
+
+def _idle_html(request: Request, queue: Queue, reason: str) -> str:
+    reads_reports = not roles_of(request.user, queue.project_id).isdisjoint(READERS)
+    context = {"queue": queue, "reason": reason, "reads_reports": reads_reports, "demo": settings.DEMO_REPORT_LINK}
+    return render_to_string("labelling/idle.html", context)

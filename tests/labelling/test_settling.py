@@ -1,0 +1,35 @@
+import statistics
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labelling import gold
+from labelling.models import Queue
+from labelling.settling import Answer, settle
+
+SCALE = list("12345")
+labels = st.lists(st.sampled_from(SCALE), min_size=1, max_size=6)
+
+
+@given(labels)
+def test_gold_on_a_scale_is_the_median_if_that_is_a_grade(values):
+    median = statistics.median(map(int, values))
+    assert gold.agreed(values, SCALE) == (str(int(median)) if median == int(median) else None)
+
+
+@given(labels, st.randoms(use_true_random=False))
+def test_a_draw_is_one_of_the_labels_whoever_answered_first(values, rng):
+    drawn = gold.drawn(values, seed=1, item_id="7")
+    assert drawn in values
+    assert drawn == gold.drawn(rng.sample(values, len(values)), seed=1, item_id="7")
+
+
+@given(labels, st.integers(1, 3), st.booleans())
+def test_an_item_with_any_label_is_never_dropped_and_settles_once_everyone_has_answered(values, per_item, ordinal):
+    queue = Queue(classes=SCALE, ordinal=ordinal, labels_per_item=per_item, seed=1)
+    answers = [Answer(person, "labelled", value) for person, value in enumerate(values)]
+    settlement = settle(queue, 0, answers, lambda: range(len(values)))
+    assert settlement.state in ("agreed", "drawn")
+    assert settlement.wanted in (per_item, per_item + 1)
+    counted = values[: settlement.wanted]
+    assert min(counted) <= settlement.gold <= max(counted)
