@@ -1,0 +1,39 @@
+"""Limits on what a run may spend."""
+
+from dataclasses import dataclass
+
+from accounts.errors import BadInput
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    calls: int = 0
+    tokens: int = 0
+    usd: float = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.calls + other.calls, self.tokens + other.tokens, self.usd + other.usd)
+
+
+@dataclass(frozen=True)
+class Caps:
+    """Each is for the run's whole life, and None means no cap. Reused replies are free."""
+
+    calls: int | None = None
+    tokens: int | None = None
+    usd: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, cap in (("calls", self.calls), ("tokens", self.tokens), ("money", self.usd)):
+            if cap is not None and not 0 <= cap <= 10**15:
+                raise BadInput(f"The cap on {name} must be a number from 0 to 10^15. Leave it out for no cap.")
+
+    def broken_by(self, usage: Usage) -> str:
+        """The cap that this usage would pass, in words; empty if none."""
+        if self.calls is not None and usage.calls > self.calls:
+            return f"{self.calls:,} calls"
+        if self.tokens is not None and usage.tokens > self.tokens:
+            return f"{self.tokens:,} tokens"
+        if self.usd is not None and usage.usd > self.usd:
+            return f"${self.usd:,g}"
+        return ""

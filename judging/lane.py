@@ -1,0 +1,223 @@
+"""One run's share of a batch: the calls that it has leased, and what becomes of each.
+
+Every method that writes is called inside the batch's leased transaction.
+"""
+
+import hashlib
+import json
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from judging import ledger, prices, prompts
+from judging.caps import Usage
+from judging.models import Call, Endpoint, Run
+from judging.policy import Health, Tries, advice, describe
+from judging.providers import request_body
+from judging.responses import Kind, Reply, Trouble
+
+UNSEEN_REPLY_TOKENS = 256  # Set aside for a reply of no set length, until one has been seen.
+_PAUSES = {Kind.KEY: Run.Pause.KEY, Kind.MONEY: Run.Pause.MONEY, Kind.REJECTED: Run.Pause.REJECTED}
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    """A leased call, or a probe, which has no row."""
+
+    prompt: prompts.Prompt
+    body: dict[str, Any]
+    call_id: int = 0
+    item_id: int = 0
+    request_hash: str = ""
+    tries: Tries | None = None
+    held: Usage = field(default_factory=Usage)
+    sent_at: float = 0
+
+    @property
+    def likely_tokens(self) -> int:
+        return prices.likely_tokens(self.prompt.system + self.prompt.user)
+
+
+class Lane:
+    def __init__(self, run: Run, endpoint: Endpoint, twins: dict[str, list[int]]) -> None:
+        self.run, self.endpoint = run, endpoint
+        self.config = run.judge.settings
+        self.health = Health(ever_answered=run.calls_paid > 0)
+        self.open = True  # False once the run is paused, cancelled or gone.
+        self.drained = False  # The last claim found nothing more that it could lease.
+        self.in_flight = 0
+        self.last_sent = 0.0
+        self.ready: deque[Job] = deque()
+        self.retries: list[Job] = []
+        self._probe: Job | None = None
+        # Shared by the batch's lanes: for each request that is leased, the other calls that wait for the same reply.
+        self._twins = twins
+        self._rows = Run.objects.filter(pk=run.pk)
+        self._most_out = 0
+        self._most_in_ratio = 1.0
+        self._marks: deque[tuple[float, int]] = deque(maxlen=120)
+
+    @property
+    def idle(self) -> bool:
+        return not (self.in_flight or self.ready or self.retries)
+
+    def claim(self, count: int) -> None:
+        """Leases up to `count` due calls, as far as the caps allow. Those with a stored reply are finished at once."""
+        run = self._rows.select_for_update().first()
+        if run is None or run.state != Run.State.RUNNING:
+            return self.close()
+        due = Call.objects.filter(run=run, state=Call.State.DUE).order_by("pk")
+        columns = ("pk", "item_id", "item__texts", "order", "draw", "strikes")
+        jobs = [self._job(*row) for row in due.values_list(*columns)[:count]] if count > 0 else []
+        stored = ledger.reusable([job.request_hash for job in jobs], run.served_models)
+        leased, reused, hold, cap, committed = [], [], Usage(), "", run.committed
+
+        if self.health.wants_probe and not self._probe:
+            prompt = prompts.build(self.config, prompts.made_up_item(self.config), 1)
+            probe = Job(prompt, request_body(self.config, self.endpoint.provider, prompt, 0))
+            probe.held = self._at_most(probe, run)
+            if not run.caps.broken_by(committed + probe.held):
+                self._probe, hold = probe, probe.held
+        # What to set aside is only a guess until a reply has shown how this endpoint counts tokens.
+        guessing = (run.max_tokens is not None or run.max_usd is not None) and not self.health.answers
+        for job in jobs:
+            if job.request_hash in stored:
+                reused.append(self._done(job, stored[job.request_hash]))
+            elif job.request_hash in self._twins:
+                self._twins[job.request_hash].append(job.call_id)
+                leased.append(job.call_id)
+            elif not (cap or (guessing and not self.idle)):
+                job.held = self._at_most(job, run)
+                if not (cap := run.caps.broken_by(committed + hold + job.held)):
+                    hold += job.held
+                    self._twins[job.request_hash] = []
+                    self.ready.append(job)
+                    leased.append(job.call_id)
+        ledger.account(run.pk, hold=hold)
+        ledger.set_state(leased, Call.State.LEASED)
+        ledger.store(run.pk, reused)
+        self.drained = len(leased) + len(reused) < count
+
+        if self.idle and not (leased or reused):
+            if cap:
+                self.pause(Run.Pause.CAP, f"The next call could pass the cap of {cap}. Raise the cap to go on.")
+            elif not jobs and count > 0:
+                self._pause_if_stuck(run)
+
+    def take(self, now: float) -> Job | None:
+        """The job to send next, if the run may send one now."""
+        if not self.open or not self.health.allows(self.in_flight, now):
+            return None
+        due = next((job for job in self.retries if job.tries and job.tries.due <= now), None)
+        if self._probe and self.health.wants_probe:
+            job, self._probe = self._probe, None
+        elif due and not (self.health.in_doubt and self.ready):
+            self.retries.remove(job := due)
+        elif self.ready:
+            job = self.ready.popleft()
+        else:
+            return None
+        self.health.sent(now)
+        self.in_flight += 1
+        job.sent_at = self.last_sent = now
+        return job
+
+    def settle(self, results: list[tuple[Job, Reply | Trouble]], now: float) -> None:
+        self.in_flight -= len(results)
+        replies = [(job, result) for job, result in results if isinstance(result, Reply)]
+        # A reply that states no usage keeps its tokens set aside, so that the caps hold without it.
+        free = sum((job.held if reply.tokens_in or reply.usd == 0 else Usage(1) for job, reply in replies), Usage())
+        if not ledger.account(self.run.pk, free=free, paid=[reply for _, reply in replies]):
+            self.open = False
+        done = []
+        for job, reply in replies:
+            self.health.answered(probe=job.tries is None)
+            self._most_out = max(self._most_out, reply.tokens_out)
+            self._most_in_ratio = max(self._most_in_ratio, reply.tokens_in / job.likely_tokens)
+            if self.run.served_models and reply.served_model not in (*self.run.served_models, ""):
+                job.held = Usage()
+                self.retries.append(job)
+                self.pause(
+                    Run.Pause.MODEL,
+                    f"The endpoint now serves {reply.served_model!r}, but the judge was validated on "
+                    f"{', '.join(self.run.served_models)}. Validate it again, or go back to that model.",
+                )
+            elif job.tries:
+                done.append(self._done(job, reply))
+                self._wake_twins(job)
+        ledger.store(self.run.pk, done)
+        for job, result in results:
+            if isinstance(result, Trouble):
+                self._after_trouble(job, result, now)
+        if not self.open:
+            self.close()
+
+    def report(self, run: Run, now: float) -> None:
+        """Stores what progress shows beside the counts."""
+        self._marks.append((now, self.health.answers))
+        since, answers_then = self._marks[0]
+        answers = self.health.answers - answers_then
+        rate = answers / (now - since) if answers and now - since > 1 else run.rate
+        waiting = f"{describe(self.health.trouble)} Trying again." if self.health.trouble else ""
+        if (rate, waiting) != (run.rate, run.waiting):
+            self._rows.update(rate=rate, waiting=waiting)
+
+    def pause(self, kind: str, reason: str) -> None:
+        ledger.pause(self._rows, kind, reason)
+        self.close()
+
+    def close(self) -> None:
+        """Sends no more, and gives back every leased call that is not in flight."""
+        self.open = False
+        jobs = [*self.ready, *self.retries, *([self._probe] if self._probe else [])]
+        self.ready, self.retries, self._probe = deque(), [], None
+        self._give_back(jobs, Call.State.DUE)
+
+    def _after_trouble(self, job: Job, trouble: Trouble, now: float) -> None:
+        must_pause = self.health.failed(trouble, job.tries, job.sent_at, now)
+        if job.tries and job.tries.strikes:
+            error = f"The endpoint keeps failing on this item ({trouble.message.rstrip('.')})."
+            Call.objects.filter(pk=job.call_id).update(strikes=job.tries.strikes, error=error)
+        if job.tries is None or job.tries.stuck:
+            self._give_back([job], Call.State.STUCK)
+        else:
+            self.retries.append(job)
+        if must_pause:
+            self.pause(_PAUSES.get(trouble.kind, Run.Pause.OUTAGE), advice(trouble))
+
+    def _give_back(self, jobs: list[Job], state: int) -> None:
+        if jobs:
+            ledger.account(self.run.pk, free=sum((job.held for job in jobs), Usage()))
+            ledger.set_state([job.call_id for job in jobs if job.tries], state)
+        for job in jobs:
+            self._wake_twins(job)
+
+    def _wake_twins(self, job: Job) -> None:
+        ledger.set_state(self._twins.pop(job.request_hash, []), Call.State.DUE)
+
+    def _pause_if_stuck(self, run: Run) -> None:
+        stuck = run.calls.filter(state=Call.State.STUCK)
+        if 0 < stuck.count() == run.calls_total - run.calls_done:
+            reason = "The endpoint keeps failing on some items while it answers others. The rest are judged."
+            self.pause(Run.Pause.STUCK, f"{reason} Try those items again, or record them as failed.")
+
+    def _job(self, call_id: int, item_id: int, texts: str, order: int, draw: int, strikes: int) -> Job:
+        prompt = prompts.build(self.config, json.loads(texts), order)
+        body = request_body(self.config, self.endpoint.provider, prompt, draw)
+        # Replies are shared within a project only: a free call would tell one project what another has judged.
+        scope = [self.run.judge.project_id, self.run.key if self.run.fresh else None, self.run.judge.config["reader"]]
+        identity = json.dumps([scope, self.endpoint.provider, self.endpoint.base_url, body, draw])
+        return Job(prompt, body, call_id, item_id, hashlib.sha256(identity.encode()).hexdigest(), Tries(strikes))
+
+    def _done(self, job: Job, reply: Reply) -> ledger.Done:
+        value = prompts.value_of(self.config, job.prompt.order, reply.verdict) if reply.verdict else ""
+        # "Too long" depends on how the server was started, so it is never reused.
+        request_hash = "" if reply.failure == "too_long" else job.request_hash
+        return ledger.Done(job.call_id, job.item_id, request_hash, value, reply)
+
+    def _at_most(self, job: Job, run: Run) -> Usage:
+        """What to set aside for a call, so that the caps hold while it is in flight."""
+        tokens_in = round(1.5 * self._most_in_ratio * job.likely_tokens)
+        tokens_out = self.config.max_tokens or max(UNSEEN_REPLY_TOKENS, 2 * self._most_out)
+        usd = run.max_usd is not None and prices.price(self.endpoint.provider, self.config.model, tokens_in, tokens_out)
+        return Usage(1, tokens_in + tokens_out, usd or 0)

@@ -1,0 +1,35 @@
+"""Token counts guessed from text, and list prices. An unknown price is None, never zero."""
+
+import re
+from functools import lru_cache
+
+from judging.presets import PRESETS
+
+TYPICAL_REPLY_TOKENS = 70
+FRAMING_TOKENS = 60  # Roles, separators and the schema.
+
+# Tokenisers split text at about these places before they split it further, so few use fewer tokens than this finds.
+_PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_]{1,12}|\d{1,3}|[^\w\s]{1,16}")
+
+
+def likely_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // 4 + FRAMING_TOKENS
+
+
+def fewest_tokens(text: str) -> int:
+    return sum(1 for _ in _PIECE.finditer(text))
+
+
+@lru_cache(maxsize=4096)
+def price(provider: str, model: str, tokens_in: int, tokens_out: int) -> float | None:
+    """One call's list price in US dollars, with no discount for the provider's own prompt cache."""
+    provider_id = PRESETS[provider].prices
+    if not provider_id and provider != "compatible":  # A gateway may pass on a model that has a list price.
+        return None
+    import genai_prices  # Slow to import, and most requests to the web process never need it.
+
+    usage = genai_prices.Usage(input_tokens=tokens_in, output_tokens=tokens_out)
+    try:
+        return float(genai_prices.calc_price(usage, model, provider_id=provider_id or None).total_price)
+    except LookupError:
+        return None

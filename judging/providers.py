@@ -1,0 +1,150 @@
+"""One request to a model, through its maker's SDK. The SDKs are imported late, since each takes about a second."""
+
+import asyncio
+import logging
+import re
+from typing import Any
+
+from judging import prices, replies
+from judging.config import JudgeConfig
+from judging.models import Endpoint
+from judging.presets import PRESETS
+from judging.prompts import Prompt
+from judging.responses import FAILURES, Kind, Reply, Trouble, interpret
+
+__all__ = ["PRESETS", "Client", "request_body"]
+
+ANTHROPIC_MAX_TOKENS = 4096  # It requires a cap. This one leaves room for thinking.
+MAX_KEPT_CHARACTERS = 100_000
+SMALLEST_WINDOW_PIECES = 1500  # Text that may fill 2,048 tokens, the smallest window that Ollama has had.
+
+# At debug level these would log item text, and at info level a line for every call.
+for _library in ("openai", "anthropic", "httpx", "httpx2"):
+    logging.getLogger(_library).setLevel(logging.WARNING)
+
+
+def request_body(config: JudgeConfig, provider: str, prompt: Prompt, draw: int) -> dict[str, Any]:
+    """A setting that the judge leaves unset is not sent, since reasoning models reject most of them."""
+    preset = PRESETS[provider]
+    body: dict[str, Any] = {"model": config.model, "temperature": config.temperature, "top_p": config.top_p}
+    if provider == "anthropic":
+        output: dict[str, Any] = {"effort": config.reasoning_effort} if config.reasoning_effort else {}
+        if config.structured_output:
+            output["format"] = {"type": "json_schema", "schema": prompt.schema}
+        body |= {"system": prompt.system, "messages": prompt.messages[1:], "output_config": output or None}
+        body["max_tokens"] = config.max_tokens or ANTHROPIC_MAX_TOKENS
+    else:
+        body |= {"messages": prompt.messages, "reasoning_effort": config.reasoning_effort}
+        body[preset.token_limit] = config.max_tokens
+        body["seed"] = None if config.seed is None else config.seed + draw  # One seed would make all draws alike.
+        if config.structured_output:
+            schema = {"name": "verdict", "schema": prompt.schema, "strict": _is_strict(prompt.schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    extra = preset.body | config.extra
+    for name, default in preset.body.items():
+        if isinstance(default, dict) and isinstance(extra[name], dict):
+            extra[name] = default | extra[name]
+    return {name: value for name, value in body.items() if value is not None} | extra
+
+
+class Client:
+    """Raises BadInput if the endpoint's key cannot be read. Nothing that it returns holds the key."""
+
+    def __init__(self, endpoint: Endpoint, timeout: float | None = None) -> None:
+        self.endpoint, self.timeout = endpoint, timeout or endpoint.timeout
+        self._key = endpoint.read_key()
+        self._sdk: Any
+        if endpoint.provider == "anthropic":
+            import anthropic
+
+            self._sdk, make, self._path = anthropic, anthropic.AsyncAnthropic, "/v1/messages"
+        else:
+            import openai
+
+            self._sdk, make, self._path = openai, openai.AsyncOpenAI, "/chat/completions"  # type: ignore[assignment]
+        limits = type(self._sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=1024, keepalive_expiry=4)
+        self._client = make(
+            api_key=self._key or "none",  # Given no key, an SDK would send the one in its usual variable.
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=self._sdk.Timeout(None, connect=20),
+            http_client=self._sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def ask(self, config: JudgeConfig, prompt: Prompt, body: dict[str, Any]) -> Reply | Trouble:
+        result = await self._send(body)
+        if isinstance(result, Trouble):
+            result.message = " ".join(self._clean(result.message).split())[:500]
+            return result
+        if not result.failure and self._was_cut(prompt, result.tokens_in):
+            advice = f"The endpoint read only {result.tokens_in:,} tokens of it. Give the model a larger window."
+            result.failed("too_long", f"{FAILURES['too_long']} {advice}")
+        if not result.failure:
+            try:
+                result.verdict, result.reason = replies.read(result.reply, config.choices)
+            except replies.Unreadable as why:
+                result.failed("unreadable", str(why))
+        result.reply, result.reason = self._clean(result.reply), self._clean(result.reason)
+        result.served_model = self._clean(result.served_model)[:200]
+        result.usd = self._price(config, result)
+        return result
+
+    async def _send(self, body: dict[str, Any]) -> Reply | Trouble:
+        provider = self.endpoint.provider
+        try:
+            # The typed methods would cost more time than all the rest of a call, and hide errors that come in a 200.
+            async with asyncio.timeout(self.timeout):
+                text = await self._client.post(self._path, body=body, cast_to=str)
+        except self._sdk.APIStatusError as error:
+            return interpret(provider, error.status_code, error.response.headers, error.response.text)
+        except TimeoutError:
+            return Trouble(Kind.TIMEOUT, f"No reply came within {self.timeout:g} seconds.")
+        except Exception as error:  # The SDKs wrap some of aiohttp's errors and let others through.
+            cause = error.__cause__ or error
+            if "cannot connect" in str(cause).lower():
+                return Trouble(Kind.UNREACHABLE, str(cause))
+            return Trouble(Kind.BROKEN, f"The connection failed: {str(cause) or type(cause).__name__}")
+        return interpret(provider, 200, {}, text)
+
+    def _was_cut(self, prompt: Prompt, tokens_read: int) -> bool:
+        """Ollama cuts a long prompt and still answers 200. The only sign is how few tokens it says that it read."""
+        provider, text = self.endpoint.provider, prompt.system + prompt.user
+        # Any unnamed endpoint may be Ollama, but a very low count from one is more likely to be no count at all.
+        if tokens_read < {"ollama": 1, "compatible": 256}.get(provider, 10**9) or len(text) < SMALLEST_WINDOW_PIECES:
+            return False
+        fewest = prices.fewest_tokens(text)
+        fills_a_window = provider == "ollama" and tokens_read >= 2048 and tokens_read.bit_count() == 1
+        return fewest >= SMALLEST_WINDOW_PIECES and (tokens_read < 0.8 * fewest or fills_a_window)
+
+    def _price(self, config: JudgeConfig, reply: Reply) -> float | None:
+        if not reply.tokens_in:
+            return 0.0 if reply.failure in ("filtered", "too_long") and not reply.served_model else None
+        for model in (reply.served_model or config.model, config.model):
+            if (usd := prices.price(self.endpoint.provider, model, reply.tokens_in, reply.tokens_out)) is not None:
+                return usd
+        return None
+
+    def _clean(self, text: str) -> str:
+        """Text that both databases can store, without the key, which some endpoints echo."""
+        if len(self._key) >= 8:
+            text = text.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
+        elif len(self._key) >= 4:  # Anything shorter is a placeholder, and would match ordinary words.
+            text = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", text)
+        return text[:MAX_KEPT_CHARACTERS].replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def _is_strict(schema: Any) -> bool:
+    """Whether OpenAI's strict mode takes the schema: every object is closed, and requires all its properties."""
+    if isinstance(schema, list):
+        return all(map(_is_strict, schema))
+    if not isinstance(schema, dict):
+        return True
+    if schema.get("type") == "object" and (
+        schema.get("additionalProperties") is not False
+        or set(schema.get("required", ())) != set(schema.get("properties", ()))
+    ):
+        return False
+    return all(map(_is_strict, schema.values()))

@@ -1,0 +1,226 @@
+"""Reading runs, and trying a judge. Who may see what is decided by the caller."""
+
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+from typing import Any
+
+from django.db.models import QuerySet
+
+from accounts.errors import BadInput
+from judging import prices
+from judging.caps import Caps
+from judging.combine import Judgement, Verdict, combine
+from judging.config import JudgeConfig
+from judging.ledger import REPLY_COLUMNS
+from judging.models import Call, Endpoint, Run, RunItem
+from judging.policy import advice
+from judging.prompts import Prompt, build, made_up_item, shown, value_of
+from judging.providers import Client, request_body
+from judging.responses import Reply, Trouble
+
+PAGE = 500
+TRY_SECONDS = 90
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Holds no verdict. `failed_calls`, `stuck_items` and a pause of the kind "stuck" are counts of failures."""
+
+    state: str
+    items_done: int
+    items_total: int
+    calls_done: int
+    calls_total: int
+    failed_calls: int
+    stuck_items: int
+    calls_paid: int
+    tokens_in: int
+    tokens_out: int
+    usd: float | None  # None when any call's price is unknown.
+    seconds_left: float | None
+    waiting: str  # Why a running run is slow just now.
+    pause_kind: str
+    pause_reason: str  # Why it is paused, and what to do.
+    caps: Caps
+
+    @property
+    def tokens(self) -> int:
+        return self.tokens_in + self.tokens_out
+
+    @property
+    def finished(self) -> bool:
+        """Every item given so far is judged."""
+        return self.calls_done == self.calls_total
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """From the length of the text. A reasoning model's hidden thinking comes on top."""
+
+    calls: int
+    tokens_in: int
+    tokens_out: int
+    usd: float | None
+
+    @property
+    def tokens(self) -> int:
+        return self.tokens_in + self.tokens_out
+
+
+def progress(run: Run) -> Progress:
+    run = Run.objects.get(pk=run.pk)
+    left = run.calls_total - run.calls_done
+    moving = run.state == Run.State.RUNNING and left > 0
+    return Progress(
+        state=run.state,
+        items_done=run.items_done,
+        items_total=run.items_total,
+        calls_done=run.calls_done,
+        calls_total=run.calls_total,
+        failed_calls=run.calls_failed,
+        stuck_items=run.calls.filter(state=Call.State.STUCK).values("item_id").distinct().count() if left else 0,
+        calls_paid=run.calls_paid,
+        tokens_in=run.tokens_in,
+        tokens_out=run.tokens_out,
+        usd=None if run.calls_unpriced else run.usd,
+        seconds_left=left / run.rate if moving and run.rate and not run.waiting else None,
+        waiting=run.waiting if moving else "",
+        pause_kind=run.pause_kind,
+        pause_reason=run.pause_reason,
+        caps=run.caps,
+    )
+
+
+def stuck_items(run: Run, limit: int = 20) -> dict[str, str]:
+    """The endpoint's last error, by item id."""
+    return dict(run.calls.filter(state=Call.State.STUCK).order_by("pk").values_list("item__name", "error")[:limit])
+
+
+def judgements(run: Run, item_ids: Iterable[str] | None = None) -> dict[str, Judgement]:
+    """By item id, for finished items only."""
+    if item_ids is None:
+        return dict(stream_judgements(run))
+    run, wanted = _current(run), iter(item_ids)
+    found: dict[str, Judgement] = {}
+    while names := list(islice(wanted, PAGE)):
+        items = RunItem.objects.filter(run=run, name__in=names)
+        found.update(_judge(run, dict(sorted(items.values_list("pk", "name")))))
+    return found
+
+
+def stream_judgements(run: Run) -> Iterator[tuple[str, Judgement]]:
+    """The finished items in the order in which they were given, in flat memory."""
+    run, last = _current(run), 0
+    items: QuerySet[RunItem] = RunItem.objects.filter(run=run).order_by("pk")
+    while names := dict(items.filter(pk__gt=last).values_list("pk", "name")[:PAGE]):
+        yield from _judge(run, names)
+        last = max(names)
+
+
+def output_line(item_id: str, judgement: Judgement, config_hash: str) -> dict[str, Any]:
+    """One line of OUT.jsonl."""
+    return {
+        "id": item_id,
+        "outcome": judgement.outcome,
+        "value": judgement.value,
+        "confidence": judgement.confidence,
+        "degradation": judgement.degradation,
+        "swap_checked": judgement.swap_checked,
+        "config_hash": config_hash,
+        "cost": judgement.cost,
+        "verdicts": [
+            {
+                "order": verdict.order,
+                "draw": verdict.draw,
+                "shown": list(verdict.shown),
+                "ok": verdict.ok,
+                "verdict": verdict.verdict,
+                "value": verdict.value,
+                "reason": verdict.reason or None,
+                "error": verdict.error,
+                "failure": verdict.failure,
+                "reply": None if verdict.ok else verdict.reply,
+                "served_model": verdict.served_model or None,
+            }
+            for verdict in judgement.verdicts
+        ],
+    }
+
+
+def prompts(config: JudgeConfig, fields: Mapping[str, str] | None = None) -> list[Prompt]:
+    """Exactly what is sent in each order, for these texts by column or for a made-up item."""
+    texts = made_up_item(config) if fields is None else fields
+    if missing := [column for column in config.fields.columns if column not in texts]:
+        raise BadInput(f"The item has no column {missing[0]!r}, which the judge needs.")
+    return [build(config, texts, order + 1) for order in range(config.orders)]
+
+
+def estimate(
+    config: JudgeConfig, sample_items: Iterable[Mapping[str, str]], n_items: int, provider: str = "compatible"
+) -> Estimate:
+    """What `n_items` like the sample's would take, if no reply could be reused."""
+    firsts = [prompts(config, texts)[0] for texts in islice(sample_items, 200)] or prompts(config)
+    tokens_in = round(fmean(prices.likely_tokens(prompt.system + prompt.user) for prompt in firsts))
+    tokens_out = min(prices.TYPICAL_REPLY_TOKENS, config.max_tokens or prices.TYPICAL_REPLY_TOKENS)
+    calls, each = n_items * config.calls_per_item, prices.price(provider, config.model, tokens_in, tokens_out)
+    return Estimate(calls, calls * tokens_in, calls * tokens_out, None if each is None else calls * each)
+
+
+def try_judge(config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None = None) -> Verdict:
+    """One live call in the first order, stored nowhere. Trouble at the endpoint raises BadInput with what to do."""
+    prompt = prompts(config, fields)[0]
+
+    async def ask() -> Reply | Trouble:
+        client = Client(endpoint, timeout=min(endpoint.timeout, TRY_SECONDS))
+        try:
+            return await client.ask(config, prompt, request_body(config, endpoint.provider, prompt, 0))
+        finally:
+            await client.close()
+
+    result = asyncio.run(ask())
+    if isinstance(result, Trouble):
+        raise BadInput(advice(result))
+    value = value_of(config, 1, result.verdict) if result.verdict else ""
+    return _verdict(1, 0, value, prompt.shown, result)
+
+
+def _current(run: Run) -> Run:
+    return Run.objects.select_related("judge").get(pk=run.pk)
+
+
+def _judge(run: Run, names: dict[int, str]) -> Iterator[tuple[str, Judgement]]:
+    config = run.judge.settings
+    listed = {} if run.judge.imported else {order + 1: shown(config, order + 1) for order in range(config.orders)}
+    verdicts: dict[int, list[Verdict]] = {pk: [] for pk in names}
+    unfinished = set()
+    calls = Call.objects.filter(item__in=names).order_by("item_id", "order", "draw")
+    for item, state, order, draw, value, *reply in calls.values_list(
+        "item_id", "state", "order", "draw", "value", *REPLY_COLUMNS
+    ):
+        if state != Call.State.DONE:
+            unfinished.add(item)
+        verdicts[item].append(_verdict(order, draw, value, listed.get(order, ()), Reply(*reply)))
+    for pk, name in names.items():
+        if pk not in unfinished:
+            yield name, combine(verdicts[pk], run.orders)
+
+
+def _verdict(order: int, draw: int, value: str, listed: tuple[str, ...], reply: Reply) -> Verdict:
+    return Verdict(
+        order,
+        draw,
+        value or None,
+        listed,
+        verdict=reply.verdict or None,
+        reason=reply.reason,
+        failure=reply.failure or None,
+        error=reply.error or None,
+        reply=reply.reply,
+        served_model=reply.served_model,
+        tokens_in=reply.tokens_in,
+        tokens_out=reply.tokens_out,
+        usd=reply.usd,
+    )

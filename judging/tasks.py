@@ -1,0 +1,45 @@
+"""The worker's side. A message names an endpoint and nothing else, so losing or repeating one does no harm."""
+
+import threading
+import time
+from typing import Any
+
+from celery import shared_task, signals
+from django.db import connections
+from django.db.models import Q
+
+from judging import batch, ledger
+from judging.models import Run
+
+RESEND_SECONDS = 1.0
+OUTAGE_RETRY_SECONDS = 300  # A run that an outage paused tries again by itself this often.
+
+_stopping = threading.Event()
+_sent_at: dict[int, float] = {}
+
+
+def dispatch() -> None:
+    """Sends a task for each endpoint that has due calls and no batch."""
+    now = time.time()
+    rested = Q(state=Run.State.PAUSED, pause_kind=Run.Pause.OUTAGE, paused_at__lt=now - OUTAGE_RETRY_SECONDS)
+    if (runs := Run.objects.filter(rested, judge__endpoint__command_line=False)).exists():
+        ledger.resume(runs)
+    unheld = ledger.due_runs().filter(judge__endpoint__command_line=False, judge__endpoint__held_until__lt=now)
+    for endpoint_id in set(unheld.values_list("judge__endpoint", flat=True)):
+        if now - _sent_at.get(endpoint_id, 0) >= RESEND_SECONDS:
+            _sent_at[endpoint_id] = now
+            call_endpoint.apply_async([endpoint_id], expires=60)
+
+
+@shared_task
+def call_endpoint(endpoint_id: int) -> None:
+    try:
+        if not _stopping.is_set():
+            batch.work(endpoint_id, _stopping.is_set)
+    finally:
+        connections.close_all()  # A pool thread may now sit idle for days.
+
+
+@signals.worker_shutting_down.connect
+def stop_batches(**kwargs: Any) -> None:
+    _stopping.set()
