@@ -84,7 +84,7 @@ def made_up_item(config: JudgeConfig) -> dict[str, str]:
 
 
 def _mark(texts: list[str]) -> str:
-    """A suffix for our tags when the item holds lookalikes. An item cannot contain its own hash, so it cannot forge it."""
+    """A suffix for our tags when the item holds lookalikes. No item can hold its own hash, and so forge it."""
     if not any(_OUR_TAGS.search(text) for text in texts):
         return ""
     return "-" + hashlib.sha256(json.dumps(sorted(texts)).encode()).hexdigest()[:16]

@@ -1,6 +1,6 @@
 """What an endpoint's response means: the model's own reply, or trouble that says nothing about the item.
 
-Only a `Reply` is ever stored as a verdict. What happens after `Trouble` is decided in policy.py, for all providers alike.
+Only a `Reply` is ever stored as a verdict. policy.py decides what follows `Trouble`, for all providers alike.
 """
 
 import json
