@@ -24,6 +24,9 @@ from validation.stats.figures import (
 # A table is four cells in this order: both positive, the judge alone, the people alone, neither.
 TP, FP, FN, TN = range(4)
 NO_POSITIVES, NO_NEGATIVES = "no gold label is positive", "no gold label is negative"
+# Strata cut by another judge leave this one's errors few and heavy. With plain tails, a judge on a criterion's bound
+# met it 5.3% of the time in simulation, so the tails are cut to this share.
+OTHER_JUDGE_TAILS = 0.75
 FLAGS = {
     "extreme_prevalence": "One class is so rare that a few items move kappa a long way.",
     "kappa_paradox": "Agreement is high but kappa is low: most of that agreement could have come by chance.",
@@ -88,9 +91,12 @@ class Posterior:
             return
         possible = None
         if self.design:
-            # The judge that cut the strata has one call in each, so only the people's label is open there.
             calls = self.design.tally(self.cell // 2, 2) > 0
-            possible = calls.repeat(2, axis=1) if fixed_by_stratum(calls) else None
+            if fixed_by_stratum(calls):
+                # The judge that cut the strata has one call in each, so only the people's label is open there.
+                possible = calls.repeat(2, axis=1)
+            else:
+                self.conf = 1 - OTHER_JUDGE_TAILS * (1 - draws.conf)
         self.shares, self.draws = draw_means(self.cell, np.eye(4), np.full(4, 0.5), self.design, draws, possible)
 
     def kappa(self) -> Figure:
@@ -137,7 +143,7 @@ def agreement(gold: ArrayLike, judge: ArrayLike, design: Design | None = None, d
     estimates, values = _context(table.shares), _context(table.draws)
     reasons = {"positive_agreement": "no label or verdict is positive", "negative_agreement": "none is negative"}
     context = {
-        name: drawn(float(estimate), values[name], table.n, draws.conf, why=reasons.get(name, NO_ITEMS))
+        name: drawn(float(estimate), values[name], table.n, table.conf, why=reasons.get(name, NO_ITEMS))
         for name, estimate in estimates.items()
     }
     observed = table.rate([TP, TN], [FP, FN], NO_ITEMS)

@@ -110,8 +110,10 @@ def _check(name: str, side: Literal["min", "max"], bound: float, figure: Figure 
         return Check(name, side, bound, figure, "not_met")
 
     # If the estimate stays put, the interval's arm towards the bound shrinks with the square root of the sample.
+    # A lopsided interval evens out as it shrinks, so the arm counts as no less than half the width.
     gap = abs(figure.estimate - bound)
     arm = figure.estimate - figure.lower if figure.estimate > bound else figure.upper - figure.estimate
+    arm = max(arm, (figure.upper - figure.lower) / 2)
     if arm >= gap * math.sqrt(MOST_GROWTH):
         reason = "the estimate is so near the bound that no practical number of labels would settle it"
         return Check(name, side, bound, figure, "inconclusive", reason=reason)
