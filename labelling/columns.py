@@ -30,7 +30,7 @@ EXPORTS = {
 WRAPPERS = ("data", "inputs", "outputs", "vars", "body")
 
 _VERDICT_NAME = re.compile(
-    r"\b(verdicts?|judge\w*|labels?|winner|preferred|preference|chosen|rejected|grades?|graded|grading|pass|passed"
+    r"\b(verdicts?|judge\w*|labels?|winner|preferred|preference|grades?|graded|grading|pass|passed"
     r"|success|annotations?|evaluation|critique|decision|is \w+)\b|^correct(ness)?$|^predictions$"
 )
 _SCORE_NAME = re.compile(r"\b(scores?|ratings?|rank|confidence|probability|reward|accuracy)\b")
@@ -47,7 +47,7 @@ _VERDICTS = frozenset(
 _NUMBER = re.compile(r"\[?\s*-?\d{1,3}([.,]\d+)?(%|/\d+)?\s*\]?")
 _TELLING_KEY = re.compile(r'"(model|model_version|verdict|score|scores|winner|grade)":\s*(?!null)[^\s]')
 _SERIES = re.compile(r"(.*?) ?\b([a-h]|\d|left|right)\b ?(.*)")
-_BOOKKEEPING = re.compile(r"\b(id|idx|uuid|url|at|time|timestamp|date|tokens?|length|type|version|cost)$")
+_BOOKKEEPING = re.compile(r"\b(id|idx|uuid|url|at|time|timestamp|date|tokens?|length|type|version|cost|metadata|tags)$")
 
 
 @dataclass(frozen=True)
@@ -93,12 +93,14 @@ def warning(column: str, rows: Sequence[Row]) -> str | None:
     values = _values(column, rows[:SAMPLE_ROWS])
     distinct = {value.casefold() for value in values}
     answer = _answers(_words(_role_name(column))) or _is_reference(column, name) or name in QUESTIONS
-    if _SCORE_NAME.search(name) or (not answer and len(values) > 2 and all(map(_NUMBER.fullmatch, values))):
+    figures = len(values) > 2 and all(map(_NUMBER.fullmatch, values)) and not _BOOKKEEPING.search(name)
+    if _SCORE_NAME.search(name) or (figures and not answer):
         return f"“{column}” looks like a score. Annotators who see it are no longer blind."
     if _VERDICT_NAME.search(name) or (not answer and values and distinct <= _VERDICTS):
         return f"“{column}” looks like a verdict or a label. Annotators who see it are no longer blind."
-    named = sum(len(value) < 80 and value.count(" ") < 4 and bool(_MODEL.search(value)) for value in values)
-    if _MODEL_COLUMN.search(name) or 2 * named > len(values):
+    short = [value for value in values if len(value) < 80 and value.count(" ") < 4]
+    named = len(short) if _MODEL_COLUMN.search(name) else sum(bool(_MODEL.search(value)) for value in short)
+    if 2 * named > len(values):
         return f"“{column}” looks like a model's name. Knowing who wrote an answer sways the people who label it."
     for value in values:
         if not answer and value[0] in "[{" and (key := _TELLING_KEY.search(value)):
@@ -120,8 +122,7 @@ def _usable(columns: Sequence[str], rows: Sequence[Row]) -> dict[str, list[str]]
             if opened or _BOOKKEEPING.search(_words(column)):
                 continue
         values = _values(column, rows)
-        # Preference data names its two answers after the verdict, but annotators never see candidates' names.
-        if values and (column in exported or _words(column) in ("chosen", "rejected") or not warning(column, rows)):
+        if values and (column in exported or not warning(column, rows)):
             usable[column] = values
     return usable
 

@@ -44,7 +44,7 @@ class LeaseLost(Exception):
 
 
 def start_import(*, actor: User, project: Project, upload: UploadedFile) -> Dataset:
-    """A dataset that is ready or still importing. A fault near the top of the file raises BadInput at once."""
+    """A dataset that is ready or still importing. A fault in a small file raises BadInput and leaves nothing."""
     file_name = storable(upload.name or "upload")[-255:]
     check_size(file_name, upload.size or 0)
     path = _keep(upload)
@@ -53,12 +53,12 @@ def start_import(*, actor: User, project: Project, upload: UploadedFile) -> Data
     try:
         table = files.Table(path, file_name)
         rows = _rows_if_few(table) if path.stat().st_size <= SMALL_BYTES else None
-        dataset.columns = table.columns
         with transaction.atomic():
             if rows is None:
                 dataset.upload = path.name
             else:
                 dataset.state, dataset.size, dataset.percent = Dataset.State.READY, len(rows), 100
+                dataset.columns = table.columns
             dataset.save()
             _insert(dataset.pk, rows or [])
             audit.log(actor, project.pk, "uploaded", file_name)

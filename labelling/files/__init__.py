@@ -11,7 +11,8 @@ Reading CSV, TSV, xlsx, JSON, JSON Lines or Parquet, a row at a time:
         table.where(line)                   # "labels.csv, line 7", to start a message with
 
 `name` is the user's name for the file, and `expect` helps to find the header under a title. Names match in full,
-ignoring case and outer spaces. Take values with `pick`, never from the row itself.
+ignoring case and outer spaces; a space is an underscore.
+Take values with `pick`, never from the row itself.
 
     read_items(path, ["prompt", "a", "b"], optional=["prompt"])     # yields (item id, {column: text})
     identified(table)                                               # yields (item id, line, row)

@@ -43,14 +43,19 @@ def _layout(sample: str, separators: str, expect: frozenset[str]) -> tuple[dict[
             return dialect, None
         header, body = rows[index], [cells for cells in rows[index + 1 :] if grid.filled(cells)]
         even = sum(len(cells) == len(header) for cells in body) / len(body) if body else float(index == 0)
-        # A split that needs a title to work must hold throughout; else it is one column of text with commas in it.
-        splits = len(header) > 1 and (
-            even > 0.8 or not any(map(grid.filled, rows[:index])) or len(body) > 9 < 20 * even
-        )
+        titled = any(map(grid.filled, rows[:index]))
+        splits = len(header) > 1 and not (titled and _is_sentence(header, even))
         if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
             dialect["skipinitialspace"] = True
-        tried.append(((grid.matches(header, expect), splits, -index, even, len(header)), dialect, index))
+        merit = (grid.matches(header, expect), splits and even >= 0.5, splits, -index, even, len(header))
+        tried.append((merit, dialect, index))
     return max(tried, key=lambda attempt: attempt[0])[1:]
+
+
+def _is_sentence(header: grid.Cells, even: float) -> bool:
+    """One column of text with commas in it looks much like a table under a title."""
+    wordy = any(len(cell.split()) > 3 or cell.endswith((".", "?", "!")) for cell in header)
+    return even < 0.5 or (header[1].startswith(" ") and (wordy or even <= 0.8))
 
 
 def _quotes_are_text(sample: str) -> bool:

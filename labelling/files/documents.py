@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import Any, TextIO
 
@@ -120,9 +121,7 @@ class Scanner:
         if self.peek() == "[":
             values = (self._value() for _ in self._members("]"))
             yield ".".join(place), values
-            for count, _ in enumerate(values):
-                if count > limits.ROWS:
-                    raise BadInput(f"{self.source.name} {limits.TOO_MANY}")
+            deque(values, maxlen=0)
         elif self.peek() == "{":
             for _ in self._members("}"):
                 key = self._value()
@@ -144,7 +143,11 @@ class Scanner:
 
     def _members(self, closer: str) -> Iterator[None]:
         self.at += 1
+        count = 0
         while self.peek() != closer:
+            count += 1
+            if count > limits.ROWS:
+                raise BadInput(f"{self.source.name} {limits.TOO_MANY}")
             yield
             if self.peek() != closer:
                 self._take(",")

@@ -74,6 +74,7 @@ def named_rows(source: Source, rows: Iterator[tuple[int, Cells]], header_index: 
     width = len(names)
     needed = max(index for index, cell in enumerate(header) if cell.strip()) + 1
     blanks = 0
+    last = (header_line, header)
     for line, cells in rows:
         # Files joined end to end repeat their header.
         if not any(map(str.strip, cells)) or (cells == header and width > 1):
@@ -98,7 +99,16 @@ def named_rows(source: Source, rows: Iterator[tuple[int, Cells]], header_index: 
         for name in unnamed:
             if not row[name].strip():
                 del row[name]
+        last = (line, cells)
         yield line, row
+    if _is_total(last[1]):
+        raise source.fault(last[0], "looks like a total, not a row of data. Delete it.")
+
+
+def _is_total(cells: Cells) -> bool:
+    word, *figures = (cell.strip() for cell in cells if cell.strip())
+    named = word.casefold().rstrip(":") in ("total", "totals", "grand total", "sum")
+    return named and len(cells) > 1 and all(map(_NUMBER.fullmatch, figures))
 
 
 def _names(source: Source, line: int, header: Cells) -> list[str]:

@@ -16,7 +16,6 @@ ID_COLUMNS = (
     "custom_id",
     "data.id",
     "item_id",
-    "item id",
     "itemid",
     "id",
     "_id",
@@ -58,7 +57,7 @@ def identified(table: Table) -> Iterator[tuple[str, int, Row]]:
                 (first,) = run("SELECT line FROM ids WHERE id = ?", (key,)).fetchone()
                 raise BadInput(
                     f"{table.where(line)} repeats the id {key!r} of {table.where(first).rpartition(', ')[2]}. "
-                    f"Give each row its own {column!r}, or rename that column to have the rows numbered."
+                    f"Give each row its own {column!r}, or rename that column to number the rows."
                 ) from None
             yield key, line, row
 

@@ -11,6 +11,8 @@ ID_CHARACTERS = 200
 
 # A workbook's strings and a Parquet row group are unpacked into memory, so they have limits of their own.
 WORKBOOK_BYTES = 300 * MB
+WORKBOOK_RUN_TAGS = 400_000
+WORKBOOK_RUN_BYTES = 20 * MB
 ROW_GROUP_BYTES = 1_000 * MB
 PACKING_RATIO = 200
 PACKING_GRACE_BYTES = 20 * MB

@@ -62,7 +62,7 @@ def _member(value: Row, name: str) -> Any:
     if name in value:
         return value[name]
     wanted = fold(name)
-    return next((part for key, part in value.items() if fold(storable(key)) == wanted), _ABSENT)
+    return next((part for key, part in value.items() if fold(key) == wanted), _ABSENT)
 
 
 def _element(value: list[Any], step: str) -> Any:

@@ -23,6 +23,7 @@ _JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\]])')
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx with no password, or as CSV.",
     b"\x1f\x8b": "compressed with gzip. Unpack it first.",
+    b"```": "inside a Markdown code fence. Delete the first and last lines, which start with ```.",
     b"%PDF-": f"a PDF. Use {FORMATS}.",
 }
 

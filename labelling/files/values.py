@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from json.encoder import encode_basestring
 from typing import Any
 
@@ -88,5 +89,5 @@ def structure(text: str) -> dict[str, Any] | list[Any] | None:
 
 
 def fold(name: str) -> str:
-    """The form in which column names are compared."""
-    return name.strip().casefold()
+    """The form in which column names are compared: `Item ID` is `item_id`."""
+    return "_".join(unicodedata.normalize("NFC", storable(name)).casefold().split())

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import openpyxl
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
 
 from accounts.errors import BadInput
 from labelling.files import grid, limits
+from labelling.files.archive import Archive
 from labelling.files.source import Rows, Source
 
 SHEET_ROWS = 1_048_576  # Excel's own limit.
@@ -37,32 +38,21 @@ warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 def read(source: Source) -> Rows:
     source.unit = "row"
     try:
-        _check_archive(source)
-        book = openpyxl.load_workbook(source.file, read_only=True, data_only=True, keep_links=False)
-        if chosen := _choose_sheet(source, book):
+        archive = Archive(source)
+        reader = ExcelReader(source.file, read_only=True, data_only=True, keep_links=False)
+        reader.archive = archive
+        reader.read()
+        if chosen := _choose_sheet(source, reader.wb):
             sheet, header = chosen
-            yield from grid.named_rows(source, _cells(source, sheet), header, ragged=True)
+            for numbered in grid.named_rows(source, _cells(source, sheet), header, ragged=True):
+                source.fraction = archive.fraction
+                yield numbered
     except BadInput:
         raise
-    except _DAMAGE:
+    except _DAMAGE as error:
+        if isinstance(error.__cause__, BadInput):  # openpyxl wraps whatever is raised while it opens a workbook.
+            raise error.__cause__ from None
         raise BadInput(f"{source.name} is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV.") from None
-
-
-def _check_archive(source: Source) -> None:
-    # zipfile never unpacks more than an entry declares, so the declared sizes can be trusted.
-    with zipfile.ZipFile(source.file) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-    if not any(part.filename.startswith("xl/") for part in parts):
-        raise BadInput(
-            f"{source.name} is an archive, but not an xlsx workbook. Unpack it, or save it as xlsx or CSV. "
-            "For an Inspect log, run `inspect log convert --to json` first."
-        )
-    unpacked = sum(part.file_size for part in parts)
-    if unpacked > limits.WORKBOOK_BYTES or limits.overpacked(sum(part.compress_size for part in parts), unpacked):
-        raise BadInput(
-            f"{source.name} unpacks to {unpacked // limits.MB:,} MB. A workbook may unpack to "
-            f"{limits.WORKBOOK_BYTES // limits.MB} MB, and to {limits.PACKING_RATIO} times its size. Save it as CSV."
-        )
 
 
 def _choose_sheet(source: Source, book: Any) -> tuple[Any, int] | None:

@@ -11,11 +11,15 @@ from labelling.rendering.budget import Budget
 from labelling.rendering.structured import any_text
 
 # Characters that would show as nothing, or make the text after them read backwards.
-_HIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
+_STAND_INS = {
+    **{code: chr(0x2400 + code) for code in range(0x20) if chr(code) not in "\t\n\r"},
+    **{code: f"⟨U+{code:04X}⟩" for code in (*range(0x7F, 0xA0), 0x202D, 0x202E)},
+    **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),
+}
+_HIDDEN = re.compile(f"[{''.join(map(chr, _STAND_INS))}]")
 
 
 def render(text: str) -> SafeString:
     """Markdown, a chat transcript, a list of answers or other JSON, whichever the text is."""
-    return SafeString(
-        _HIDDEN.sub(lambda found: f'<span class="aside">U+{ord(found[0]):04X}</span>', any_text(text, Budget()))
-    )
+    html = any_text(text, Budget())
+    return SafeString(html.translate(_STAND_INS) if _HIDDEN.search(html) else html)

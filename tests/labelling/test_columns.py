@@ -1,0 +1,77 @@
+import pytest
+
+from labelling.columns import Guess, guess, warning
+from labelling.files import Table
+
+REPLY = "response.body.choices.0.message.content"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("llmbar/items.jsonl", Guess("pairwise", ["prompt"], ["a", "b"])),
+        ("pandalm/items.jsonl", Guess("pairwise", ["prompt", "input"], ["a", "b"])),
+        ("nq301/items.jsonl", Guess("grade", ["question"], ["response"], "reference")),
+        ("lend-an-ear/items.jsonl", Guess("classify", ["dimension"], ["text"])),
+        ("llm-rubric/items.jsonl", Guess("classify", [], ["messages"])),
+        ("formats/inspect-log.json", Guess("grade", ["input"], ["output.completion"], "target")),
+        ("formats/label-studio.json", Guess("grade", ["data.question"], ["data.answer"])),
+        ("formats/langfuse-traces.csv", Guess("grade", ["input"], ["output"])),
+        ("formats/langfuse-traces.json", Guess("grade", ["input"], ["output"])),
+        ("formats/langsmith-dataset.jsonl", Guess("grade", ["inputs.question"], ["outputs.answer"])),
+        ("formats/openai-batch-input.jsonl", Guess("classify", [], ["body.messages"])),
+        ("formats/openai-batch-output.jsonl", Guess("grade", [], [REPLY])),
+        ("formats/openai-chat.jsonl", Guess("grade", ["messages[:-1]"], ["messages[-1].content"])),
+        ("formats/promptfoo-results.json", Guess("grade", ["prompt.raw"], ["response.output"])),
+    ],
+)
+def test_real_files_are_guessed_right_and_raise_no_warning(data, name, expected):
+    table = Table(data / name)
+    assert guess(table.columns, table.head) == expected
+    assert not any(warning(column, table.head) for column in expected.context + expected.candidates)
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ("Prompt,Response A,Response B,judge_reason", Guess("pairwise", ["Prompt"], ["Response A", "Response B"])),
+        ("prompt,chosen,rejected", Guess("pairwise", ["prompt"], ["chosen", "rejected"])),
+        ("question,model_a,model_b", Guess("pairwise", ["question"], ["model_a", "model_b"])),
+        ("query,gpt-4o,claude-3", Guess("pairwise", ["query"], ["gpt-4o", "claude-3"])),
+        ("input,old_output,new_output", Guess("pairwise", ["input"], ["old_output", "new_output"])),
+        ("task,answer1,answer2,answer3", Guess("select", ["task"], ["answer1", "answer2", "answer3"])),
+        ("question,answer,model_output", Guess("grade", ["question"], ["model_output"], "answer")),
+        ("input,actual_output,expected_output", Guess("grade", ["input"], ["actual_output"], "expected_output")),
+        (
+            "user_input,contexts,response,ground_truth",
+            Guess("grade", ["user_input", "contexts"], ["response"], "ground_truth"),
+        ),
+        ("text,summary", Guess("grade", ["text"], ["summary"])),
+        ("id,Bewertungstext", Guess("classify", [], ["Bewertungstext"])),
+        ("id,score", Guess("classify")),
+    ],
+)
+def test_usual_names(columns, expected):
+    row = dict.fromkeys(columns.split(","), "A sentence of some six words.")
+    assert guess(list(row), [row]) == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "looks_like"),
+    [
+        ("llmJudgeReason", ["It is fine."], "a verdict"),
+        ("outcome", ["PASS", "fail"], "a verdict"),
+        ("gold_label", ["cat"], "a verdict"),
+        ("helpfulness", ["4", "2.5", "1"], "a score"),
+        ("Score", [], "a score"),
+        ("model", ["ours-v2"], "a model's name"),
+        ("source", ["gpt-4o", "Llama-3-8B"], "a model's name"),
+        ("messages", ['[{"role": "assistant", "model": "m1"}]'], "a field named “model”"),
+        ("answer", ["4", "12", "7"], None),
+        ("expected", ["yes", "no"], None),
+        ("prompt", ["Who made GPT-4, and when was it?"], None),
+    ],
+)
+def test_warnings(column, values, looks_like):
+    sentence = warning(column, [{column: value} for value in values])
+    assert sentence is None if looks_like is None else looks_like in sentence
