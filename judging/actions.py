@@ -29,6 +29,7 @@ __all__ = [
     "import_verdicts",
     "pause_run",
     "resume_run",
+    "retry_failed",
     "retry_stuck",
     "save_endpoint",
     "start_run",
@@ -203,6 +204,22 @@ def fail_stuck(run: Run) -> None:
         stuck.update(state=Call.State.DONE, failure="stuck")
         ledger.count_done(run.pk, items, failed=len(items))
         ledger.resume(Run.objects.filter(pk=run.pk, pause_kind=Run.Pause.STUCK))
+    run.refresh_from_db()
+
+
+def retry_failed(run: Run) -> None:
+    """Asks again where the server, not the model, failed an item: too long for its window, or given up as stuck."""
+    with transaction.atomic(DATABASE):
+        ledger.lock(run.pk)
+        failed = run.calls.filter(failure__in=["too_long", "stuck"])
+        items = run.items.filter(pk__in=failed.values("item_id"))
+        finished = items.exclude(calls__state__lt=Call.State.DONE).count()
+        count = failed.update(state=Call.State.DUE, strikes=0)
+        Run.objects.filter(pk=run.pk).update(
+            items_done=F("items_done") - finished,
+            calls_done=F("calls_done") - count,
+            calls_failed=F("calls_failed") - count,
+        )
     run.refresh_from_db()
 
 

@@ -102,8 +102,7 @@ class Batch:
                 if pk not in self.lanes:
                     self.lanes[pk] = Lane(run, self.endpoint, self.twins)
                 lane = self.lanes[pk]
-                lane.drained = False
-                lane.report(run, now)
+                lane.refresh(run, now)
                 if lane.config.hash != run.judge.hash:
                     reason = "This version of Blindcheck would ask this judge differently. Make the judge anew."
                     lane.pause(Run.Pause.VERSION, reason)
@@ -111,15 +110,11 @@ class Batch:
     def _top_up(self) -> bool:
         """Keeps calls leased and built ahead, so that a free place is filled at once. Says whether it claimed."""
         ahead = max(4, min(MOST_CLAIMED, self.endpoint.concurrency // 2))
-        claimed = False
-        for lane in self.lanes.values():
-            needs = 2 * len(lane.ready) <= ahead or lane.health.wants_probe
-            if lane.open and needs and not lane.drained and not self.ending:
-                with self._leased():
-                    lane.claim(ahead - len(lane.ready))
-                lane.drained |= lane.health.wants_probe
-                claimed = True
-        return claimed
+        lanes = [] if self.ending else [lane for lane in self.lanes.values() if lane.needs_calls(ahead)]
+        for lane in lanes:
+            with self._leased():
+                lane.claim(ahead)
+        return bool(lanes)
 
     def _send(self) -> None:
         while not self.ending and self.throttle.allows(len(self.flying), now := time.time()):
@@ -163,7 +158,6 @@ class Batch:
         with self._leased():
             for lane, results in by_lane.items():
                 lane.settle(results, now)
-                lane.drained &= not lane.idle and lane.health.answers > len(results)
 
     async def _hang_up(self) -> None:
         await asyncio.gather(*self.flying.values(), return_exceptions=True)

@@ -17,6 +17,7 @@ from judging.providers import request_body
 from judging.responses import Kind, Reply, Trouble
 
 UNSEEN_REPLY_TOKENS = 256  # Set aside for a reply of no set length, until one has been seen.
+REUSED_AT_ONCE = 200
 _PAUSES = {Kind.KEY: Run.Pause.KEY, Kind.MONEY: Run.Pause.MONEY, Kind.REJECTED: Run.Pause.REJECTED}
 
 
@@ -44,31 +45,35 @@ class Lane:
         self.config = run.judge.settings
         self.health = Health(ever_answered=run.calls_paid > 0)
         self.open = True  # False once the run is paused, cancelled or gone.
-        self.drained = False  # The last claim found nothing more that it could lease.
         self.in_flight = 0
         self.last_sent = 0.0
         self.ready: deque[Job] = deque()
         self.retries: list[Job] = []
         self._probe: Job | None = None
+        self._drained = False  # The last claim found nothing more that it could lease.
+        self._reusing = False
         # Shared by the batch's lanes: for each request that is leased, the other calls that wait for the same reply.
         self._twins = twins
         self._rows = Run.objects.filter(pk=run.pk)
-        self._most_out = 0
-        self._most_in_ratio = 1.0
         self._marks: deque[tuple[float, int]] = deque(maxlen=120)
 
     @property
     def idle(self) -> bool:
         return not (self.in_flight or self.ready or self.retries)
 
-    def claim(self, count: int) -> None:
-        """Leases up to `count` due calls, as far as the caps allow. Those with a stored reply are finished at once."""
+    def needs_calls(self, ahead: int) -> bool:
+        lacks_probe = self.health.wants_probe and not self._probe
+        return self.open and not self._drained and (2 * len(self.ready) <= ahead or lacks_probe)
+
+    def claim(self, ahead: int) -> None:
+        """Leases calls until `ahead` are ready, if the caps allow. Those with a stored reply are finished at once."""
+        count = REUSED_AT_ONCE if self._reusing and not self.ready else max(1, ahead - len(self.ready))
         run = self._rows.select_for_update().first()
         if run is None or run.state != Run.State.RUNNING:
             return self.close()
         due = Call.objects.filter(run=run, state=Call.State.DUE).order_by("pk")
         columns = ("pk", "item_id", "item__texts", "order", "draw", "strikes")
-        jobs = [self._job(*row) for row in due.values_list(*columns)[:count]] if count > 0 else []
+        jobs = [self._job(*row) for row in due.values_list(*columns)[:count]]
         stored = ledger.reusable([job.request_hash for job in jobs], run.served_models)
         leased, reused, hold, cap, committed = [], [], Usage(), "", run.committed
 
@@ -79,7 +84,7 @@ class Lane:
             if not run.caps.broken_by(committed + probe.held):
                 self._probe, hold = probe, probe.held
         # What to set aside is only a guess until a reply has shown how this endpoint counts tokens.
-        guessing = (run.max_tokens is not None or run.max_usd is not None) and not self.health.answers
+        guessing = (run.max_tokens is not None or run.max_usd is not None) and not run.calls_paid
         for job in jobs:
             if job.request_hash in stored:
                 reused.append(self._done(job, stored[job.request_hash]))
@@ -96,12 +101,13 @@ class Lane:
         ledger.account(run.pk, hold=hold)
         ledger.set_state(leased, Call.State.LEASED)
         ledger.store(run.pk, reused)
-        self.drained = len(leased) + len(reused) < count
+        self._drained = len(leased) + len(reused) < count or self.health.wants_probe
+        self._reusing = len(reused) == count
 
         if self.idle and not (leased or reused):
             if cap:
                 self.pause(Run.Pause.CAP, f"The next call could pass the cap of {cap}. Raise the cap to go on.")
-            elif not jobs and count > 0:
+            elif not jobs:
                 self._pause_if_stuck(run)
 
     def take(self, now: float) -> Job | None:
@@ -124,6 +130,7 @@ class Lane:
 
     def settle(self, results: list[tuple[Job, Reply | Trouble]], now: float) -> None:
         self.in_flight -= len(results)
+        first = not self.health.answers
         replies = [(job, result) for job, result in results if isinstance(result, Reply)]
         # A reply that states no usage keeps its tokens set aside, so that the caps hold without it.
         free = sum((job.held if reply.tokens_in or reply.usd == 0 else Usage(1) for job, reply in replies), Usage())
@@ -132,8 +139,7 @@ class Lane:
         done = []
         for job, reply in replies:
             self.health.answered(probe=job.tries is None)
-            self._most_out = max(self._most_out, reply.tokens_out)
-            self._most_in_ratio = max(self._most_in_ratio, reply.tokens_in / job.likely_tokens)
+            self._learn(job, reply)
             if self.run.served_models and reply.served_model not in (*self.run.served_models, ""):
                 job.held = Usage()
                 self.retries.append(job)
@@ -149,11 +155,14 @@ class Lane:
         for job, result in results:
             if isinstance(result, Trouble):
                 self._after_trouble(job, result, now)
+        if first or self.idle or self.health.wants_probe:
+            self._drained = False
         if not self.open:
             self.close()
 
-    def report(self, run: Run, now: float) -> None:
-        """Stores what progress shows beside the counts."""
+    def refresh(self, run: Run, now: float) -> None:
+        """Lets the lane look for new items, and stores what progress shows beside the counts."""
+        self._drained = False
         self._marks.append((now, self.health.answers))
         since, answers_then = self._marks[0]
         answers = self.health.answers - answers_then
@@ -215,9 +224,16 @@ class Lane:
         request_hash = "" if reply.failure == "too_long" else job.request_hash
         return ledger.Done(job.call_id, job.item_id, request_hash, value, reply)
 
+    def _learn(self, job: Job, reply: Reply) -> None:
+        out = max(self.run.most_tokens_out, reply.tokens_out)
+        ratio = max(self.run.most_tokens_in_ratio, reply.tokens_in / job.likely_tokens)
+        if (out, ratio) != (self.run.most_tokens_out, self.run.most_tokens_in_ratio):
+            self.run.most_tokens_out, self.run.most_tokens_in_ratio = out, ratio
+            self._rows.update(most_tokens_out=out, most_tokens_in_ratio=ratio)
+
     def _at_most(self, job: Job, run: Run) -> Usage:
         """What to set aside for a call, so that the caps hold while it is in flight."""
-        tokens_in = round(1.5 * self._most_in_ratio * job.likely_tokens)
-        tokens_out = self.config.max_tokens or max(UNSEEN_REPLY_TOKENS, 2 * self._most_out)
+        tokens_in = round(1.5 * run.most_tokens_in_ratio * job.likely_tokens)
+        tokens_out = self.config.max_tokens or max(UNSEEN_REPLY_TOKENS, 2 * run.most_tokens_out)
         usd = run.max_usd is not None and prices.price(self.endpoint.provider, self.config.model, tokens_in, tokens_out)
         return Usage(1, tokens_in + tokens_out, usd or 0)

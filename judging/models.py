@@ -144,6 +144,9 @@ class Run(models.Model):
     held_calls = models.IntegerField(default=0)
     held_tokens = models.BigIntegerField(default=0)
     held_usd = models.FloatField(default=0)
+    # The most that a call has used so far, from which we reckon what to set aside for the next.
+    most_tokens_out = models.IntegerField(default=0)
+    most_tokens_in_ratio = models.FloatField(default=1)  # To the count that we guessed from the text.
 
     @property
     def caps(self) -> Caps:

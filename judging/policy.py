@@ -18,7 +18,7 @@ _ADVICE = {
     Kind.MONEY: ("The account has no credit, or has reached its spending limit", "Add credit or raise that limit."),
     Kind.REJECTED: (
         "The endpoint rejected the request",
-        "Check the address, the model's name and the judge's settings. "
+        "Check the address, the model's name, the key's rights and the judge's settings. "
         "If it takes no JSON schema, set `structured_output = false`.",
     ),
     Kind.UNREACHABLE: ("The endpoint cannot be reached", "Check its address, and that it is running."),

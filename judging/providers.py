@@ -77,7 +77,8 @@ class Client:
     async def ask(self, config: JudgeConfig, prompt: Prompt, body: dict[str, Any]) -> Reply | Trouble:
         result = await self._send(body)
         if isinstance(result, Trouble):
-            result.message = " ".join(self._clean(result.message).split())[:500]
+            printable = (c if c.isprintable() else " " for c in self._clean(result.message)[:500])
+            result.message = " ".join("".join(printable).split())
             return result
         if not result.failure and self._was_cut(prompt, result.tokens_in):
             advice = f"The endpoint read only {result.tokens_in:,} tokens of it. Give the model a larger window."

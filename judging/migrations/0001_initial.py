@@ -116,6 +116,8 @@ class Migration(migrations.Migration):
                 ("held_calls", models.IntegerField(default=0)),
                 ("held_tokens", models.BigIntegerField(default=0)),
                 ("held_usd", models.FloatField(default=0)),
+                ("most_tokens_out", models.IntegerField(default=0)),
+                ("most_tokens_in_ratio", models.FloatField(default=1)),
                 (
                     "judge",
                     models.ForeignKey(

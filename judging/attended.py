@@ -1,0 +1,95 @@
+"""A command's run: its own process makes the calls, with the workers' loop and store, for as long as it lives."""
+
+import hmac
+import json
+import os
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+
+from accounts import keys
+from accounts.errors import BadInput
+from judging import actions, batch, queries
+from judging.caps import Caps
+from judging.config import EndpointConfig, JudgeConfig
+from judging.models import Endpoint, Judge, Run
+from judging.presets import PRESETS, preset_for
+
+ATTENDED_SECONDS = 10
+
+
+def provider_of(settings: EndpointConfig) -> str:
+    return settings.provider or preset_for(settings.base_url)
+
+
+def open_run(
+    *,
+    config: JudgeConfig,
+    settings: EndpointConfig,
+    items_hash: str,
+    caps: Caps,
+    fresh: bool = False,
+    served_models: tuple[str, ...] = (),
+) -> Run:
+    """The same run as last time if judge, endpoint and items are the same, resumed under these caps."""
+    with FileLock(keys.data_dir() / "commands.lock"):
+        endpoint = _endpoint(settings)
+        judge = Judge.objects.filter(project_id=None, endpoint=endpoint, hash=config.hash).first()
+        judge = judge or actions.create_judge(project_id=None, name=config.model, config=config, endpoint=endpoint)
+        key = f"command:{_digest(judge.pk, items_hash, fresh, sorted(served_models))}"
+        if fresh:  # An unfinished fresh run is resumed; a finished one is not what was asked for.
+            actions.delete_runs(run for run in Run.objects.filter(key=key) if run.calls_done == run.calls_total)
+        run = actions.start_run(judge=judge, key=key, caps=caps, fresh=fresh, served_models=served_models)
+    actions.resume_run(run, caps)
+    return run
+
+
+def attend(run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Progress], None]) -> queries.Progress:
+    """Returns when the run is finished or paused, or soon after `stopping`."""
+    endpoint_id = run.judge.endpoint_id
+    assert endpoint_id is not None
+    renewed_at = 0.0
+
+    def wanted() -> bool:
+        nonlocal renewed_at
+        if (now := time.time()) - renewed_at > 1:
+            renewed_at = now
+            Run.objects.filter(pk=run.pk).update(attended_until=now + ATTENDED_SECONDS)
+        progress = queries.progress(run)
+        show(progress)
+        return progress.state == Run.State.RUNNING and not progress.finished
+
+    try:
+        while wanted() and not stopping():
+            # If another command has the lock, its batch makes this run's calls too.
+            with suppress(Timeout), FileLock(keys.data_dir() / f"endpoint-{endpoint_id}.lock", timeout=0.25):
+                Endpoint.objects.filter(pk=endpoint_id).update(held_until=0)  # Any lease is a killed command's.
+                batch.work(endpoint_id, stopping, wanted)
+    finally:
+        Run.objects.filter(pk=run.pk).update(attended_until=0)
+    return queries.progress(run)
+
+
+def _endpoint(settings: EndpointConfig) -> Endpoint:
+    provider = provider_of(settings)
+    preset = PRESETS[provider]
+    if not (settings.base_url or preset.base_url):
+        raise BadInput("The judge file's [endpoint] needs a `base_url`, such as http://127.0.0.1:11434/v1.")
+    # A provider's usual key goes to its own address only, unless the file names the variable.
+    at_home = not settings.base_url or preset_for(settings.base_url) == provider
+    variable = settings.api_key_env or (preset.key_env if at_home else "")
+    Endpoint(api_key_env=variable).read_key()
+
+    # Commands share an endpoint, and so each other's calls, only if they have the same key and the same file locks.
+    place = [socket.gethostname(), str(keys.data_dir())]
+    name = f"command:{_digest(provider, settings.base_url, variable, os.environ.get(variable), place)}"
+    existing = Endpoint.objects.filter(name=name).first()
+    values = settings.model_dump() | {"provider": provider, "api_key_env": variable}
+    return actions.save_endpoint(name=name, **values, command_line=True, endpoint=existing)
+
+
+def _digest(*parts: object) -> str:
+    return hmac.digest(keys.secret("master").encode(), json.dumps(parts).encode(), "sha256").hex()
