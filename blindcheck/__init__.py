@@ -1,1 +1,22 @@
 """Find out whether you can trust your LLM judge."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from accounts.errors import BadInput, Refused
+
+if TYPE_CHECKING:
+    from validation.records.result import Record, validate
+
+__all__ = ["BadInput", "Record", "Refused", "validate"]
+
+
+def __getattr__(name: str) -> Any:
+    """NumPy and the rest load on first use, so that importing the package, as every command does, stays instant."""
+    if name in __all__:
+        return getattr(import_module("validation.records.result"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from accounts.errors import BadInput
+
 MIN_PER_CLASS = 50
 
 
@@ -52,6 +54,7 @@ class Judge:
     cost: Cost | None = None
     imported: bool = False  # Its verdicts came from a file.
     tuned: bool = False  # It was added after a record on these labels had been issued.
+    swap_assumed: bool = False  # A table did not say which items flipped, so every empty verdict was taken for one.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +65,11 @@ class Criteria:
     max_swap: float | None = None
     ceiling_margin: float | None = None  # How far the judge's kappa may lie below the annotators' own.
     registered: bool = False  # Locked before the first label.
+
+    def __post_init__(self) -> None:
+        for name, bound in vars(self).items():
+            if bound is not None and not 0 <= bound <= 1:
+                raise BadInput(f"The criterion {name} must lie between 0 and 1, such as 0.8, not {bound:g}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,3 +120,11 @@ class Method:
     conf: float = 0.95
     draws: int = 2000
     seed: int = 1
+
+    def __post_init__(self) -> None:
+        if not 0.5 <= self.conf <= 0.999:
+            raise BadInput(f"The confidence level must lie between 0.5 and 0.999, such as 0.95, not {self.conf:g}.")
+        if not 200 <= self.draws <= 100_000:
+            raise BadInput(f"An interval takes 200 to 100,000 draws, not {self.draws:,}.")
+        if not 0 <= self.seed < 2**53:
+            raise BadInput(f"The seed must be a whole number from 0 to 2**53, not {self.seed}.")

@@ -1,0 +1,223 @@
+"""The report's sections between the confusion matrix and the sample. One with nothing to say is left out."""
+
+from validation.records import words
+from validation.records.report.parts import Cell, Grid, Row, Section, Stat, count, gap, points, rate, score
+from validation.records.words import Record, counted, percent
+
+LEADS = {"better": "behind", "worse": "ahead", "as_good": "no clear gap", "unclear": "no clear gap"}
+MAIN_COLUMNS = ["Kappa", "Sensitivity", "Specificity"]
+
+
+def sections(record: Record) -> list[Section]:
+    makers = [_scale, _unanswered, _position, _length, _confidence, _raters, _judges, _groups]
+    return [section for make in makers if (section := make(record))]
+
+
+def _main(figures: Record) -> list[Cell]:
+    return [score(figures["kappa"]), rate(figures["sensitivity"]), rate(figures["specificity"])]
+
+
+def _scale(record: Record) -> Section | None:
+    if not (scale := record["scale"]) or not scale["n"]:
+        return None
+    lead = (
+        f"On the {counted(scale['n'], 'item')} that it answered, the judge's grade is on average "
+        f"{words.number(scale['mae']['estimate'])} steps from the people's."
+    )
+    stats = [
+        Stat("Mean absolute error", score(scale["mae"]), "The usual distance between the two grades, in steps."),
+        Stat("Linear weighted kappa", score(scale["kappa_linear"]), "Kappa that gives a near miss partial credit."),
+        Stat("Quadratic weighted kappa", score(scale["kappa_quadratic"]), "The same, but harder on far misses."),
+    ]
+    return Section("scale", "How close the grades are", lead, stats)
+
+
+def _unanswered(record: Record) -> Section | None:
+    if not record["n_unresolved"]:
+        return None
+    of = record["unresolved"]
+    answered = of["answered_only"]
+    lead = (
+        f"The judge gave no answer on {counted(record['n_unresolved'], 'item')}: "
+        f"{record['n_unresolved'] - of['n_failed']:,} unresolved, where its verdicts disagreed, and {of['n_failed']:,} "
+        f"failed. People called {of['n_pos']:,} of them positive and {of['n_neg']:,} negative. All count as not "
+        "positive, as they will in use, which favours specificity."
+    )
+    stats = [
+        Stat("Specificity, strictly", rate(of["specificity_if_wrong"]), "With every missing answer counted wrong."),
+        *(
+            Stat(f"{name}, answered items", cell, f"On the {answered['n']:,} that it answered, which are the easier.")
+            for name, cell in zip(MAIN_COLUMNS, _main(answered), strict=True)
+        ),
+    ]
+    return Section("unanswered", "Items with no answer", lead, stats)
+
+
+def _position(record: Record) -> Section:
+    swap, position, stats = record["swap_inconsistency"], record["position"], []
+    lead = "Position bias is unmeasured: no item has verdicts from two orders."
+    if swap:
+        lead = f"Asked again in another order, the judge changed its verdict on {swap['x']:,} of {swap['n']:,} items."
+        stats.append(Stat("Swap inconsistency", rate(swap), "Items whose verdict depends on the order of showing."))
+    if first := position["favours_first"]:
+        side = "first" if first["lower"] > 0.5 else "last" if first["upper"] < 0.5 else None
+        lead += f" The flips favour what is shown {side}." if side else " The flips favour no position clearly."
+        meaning = f"{position['n_first']:,} went to the first and {position['n_last']:,} to the last. 50% is even."
+        stats.append(Stat("Flips towards the first", rate(first), meaning))
+    if differ := position["draws_differ"]:
+        stats.append(Stat("Draws that differ", rate(differ), "Two tries in the same order disagree: noise, not bias."))
+    return Section("position", "Position bias", lead, stats)
+
+
+def _length(record: Record) -> Section | None:
+    if not (bias := record["length_bias"]) or bias["difference"]["lower"] is None:
+        return None
+    difference = bias["difference"]
+    lead = "There is no clear sign that the judge favours longer text more or less than people do."
+    if difference["lower"] > 0 or difference["upper"] < 0:
+        lead = f"The judge favours longer text {'more' if difference['lower'] > 0 else 'less'} than people do."
+    if bias["kind"] == "choice":
+        show, meaning = rate, f"How often {{}} picked the longest candidate, on {counted(bias['n'], 'item')}."
+    else:
+        show, meaning = points, "How much more often {} called a long text positive than a short one."
+    stats = [
+        Stat("The judge", show(bias["judge"]), meaning.format("it")),
+        Stat("The people", show(bias["people"]), meaning.format("they")),
+        Stat("Difference", points(difference), "Above 0, length sways the judge more than it sways people."),
+    ]
+    return Section("length", "Length bias", lead, stats)
+
+
+def _confidence(record: Record) -> Section | None:
+    if not (calibration := record["calibration"]):
+        return None
+    claimed, right = calibration["mean_confidence"]["estimate"], calibration["accuracy"]
+    lead = f"On average the judge is {percent(claimed)} confident, and right {percent(right['estimate'])} of the time."
+    if not right["lower"] <= claimed <= right["upper"]:
+        lead += f" It is {'over' if claimed > right['upper'] else 'under'}confident."
+    stats = [
+        Stat("Calibration error (ECE)", score(calibration["ece"]), "The usual gap between confidence and being right."),
+        Stat("Brier score", score(calibration["brier"]), "0 is sure and right every time; 0.25 is a shrug."),
+    ]
+    rows = [
+        Row(Cell(percent(each["confidence"])), [rate(each["kept"]), rate(each["error"])])
+        for each in calibration["thresholds"]
+    ]
+    note = "If you accept only answers this confident, and send the rest to people."
+    return Section(
+        "confidence", "Confidence", lead, stats, Grid("At least", ["Answers kept", "Wrong among them"], rows, note)
+    )
+
+
+def _raters(record: Record) -> Section:
+    raters, ceiling, stats = record["raters"], record["ceiling"], []
+    if not ceiling:
+        lead = (
+            "Each item has one label, so how well people agree with each other is unknown. A hard task caps any judge."
+        )
+        return Section("raters", "Agreement between raters", lead)
+    stats += [
+        Stat(
+            "Annotator with annotator",
+            score(ceiling["people"]),
+            "The human ceiling: kappa of an item's first two labels.",
+        ),
+        Stat(
+            "Judge with annotator",
+            score(ceiling["judge"]),
+            f"Its kappa with those labels, on {counted(ceiling['n'], 'item')}.",
+        ),
+        Stat("Difference", gap(ceiling["difference"]), "At 0, the judge is as good as one more annotator."),
+    ]
+    together = {
+        "fleiss": ("Fleiss' kappa", "Agreement beyond chance among all the people."),
+        "alpha": ("Krippendorff's alpha", "Much the same, and made for missing labels."),
+        "alpha_ordinal": ("Ordinal alpha", "Alpha that goes by the order of the grades."),
+        "alpha_interval": ("Interval alpha", "Alpha that takes the grades as equal steps."),
+    }
+    judges = "the judge" if len(record["judges"]) == 1 else "the judges"
+    for key, (name, meaning) in together.items():
+        if raters["people"][key]:
+            joined = score(raters["with_judges"][key])
+            stats.append(
+                Stat(name, score(raters["people"][key]), f"{meaning} With {judges}: {joined.text} ({joined.detail}).")
+            )
+
+    # Pairs that hold another judge but not this one stay in the JSON.
+    pairs = [pair for pair in raters["pairs"] if pair["kind"] == "human-human" or _holds_own(record, pair)]
+    rows = [
+        Row(
+            Cell(f"{pair['a']} and {pair['b']}"),
+            [count(pair["n"]), rate(pair["agreement"]), score(pair["kappa"])]
+            + ([score(pair["scale"]["kappa_quadratic"])] if pair["scale"] else []),
+        )
+        for pair in sorted(pairs, key=lambda pair: ["human-human", "judge-human", "judge-judge"].index(pair["kind"]))
+    ]
+    note = "Over all classes, with no answer as a class of its own. Tie-break labels are left out."
+    if raters["n_people_paired"] < raters["n_people"]:
+        note += f" Pairs are listed for the {raters['n_people_paired']} busiest of {raters['n_people']:,} people."
+    columns = ["Items", "Same answer", "Kappa", *["Quadratic kappa"] * record["ordinal"]]
+    return Section(
+        "raters",
+        "Agreement between raters",
+        words.CEILING[ceiling["reading"]],
+        stats,
+        Grid("Pair", columns, rows, note),
+    )
+
+
+def _holds_own(record: Record, pair: Record) -> bool:
+    return record["judge"] == pair["a"] or (pair["kind"] == "judge-judge" and record["judge"] == pair["b"])
+
+
+def _judges(record: Record) -> Section | None:
+    if len(record["judges"]) < 2:
+        return None
+    both = sorted(
+        zip(record["judges"], record["comparison"], strict=True), key=lambda each: -each[1]["kappa"]["estimate"]
+    )
+    flips, priced = any(each["swap_inconsistency"] for _, each in both), any(judge["cost"] for judge, _ in both)
+    rows = []
+    for judge, figures in both:
+        lead = figures["lead"]
+        tags = [LEADS[lead["reading"]] if lead else "this record", *["tuned"] * judge["tuned"]]
+        cells = [*_main(figures), gap(lead["difference"]) if lead else Cell("")]
+        cells += [rate(figures["swap_inconsistency"])] * flips + [cost(judge["cost"])] * priced
+        rows.append(Row(Cell(judge["name"], ", ".join(tags)), cells, own=not lead))
+    readings = [each["lead"]["reading"] for each in record["comparison"] if each["lead"]]
+    ahead, behind = readings.count("better"), readings.count("worse")
+    standing = [f"{side} {n}" for side, n in (("ahead of", ahead), ("behind", behind)) if n]
+    others = "the other judge" if len(readings) == 1 else f"the {len(readings)} other judges"
+    lead = f"On the same items, {record['judge']} cannot be told apart from {others}."
+    if standing:
+        place = words.listed(standing) + " of" if 0 < ahead < len(readings) or 0 < behind < len(readings) else None
+        lead = (
+            f"On the same items, {record['judge']} is clearly {place or ('ahead of' if ahead else 'behind')} {others}."
+        )
+    columns = [*MAIN_COLUMNS, "Lead over it", *["Flips"] * flips, *["Cost"] * priced]
+    note = "The lead is the kappa of this record's judge minus the other's."
+    return Section("judges", "The judges side by side", lead, grid=Grid("Judge", columns, rows, note))
+
+
+def _groups(record: Record) -> Section | None:
+    if not record["groups"]:
+        return None
+    rows = [
+        Row(
+            Cell("All others" if group["name"] is None else group["name"] or "(empty)"),
+            [count(group["n"]), *_main(group)],
+        )
+        for group in record["groups"]
+    ]
+    lead = "The same figures for each group. A small group has wide intervals, so read those before its estimates."
+    return Section(
+        "groups", f"By {record['group_by']}", lead, grid=Grid(record["group_by"], ["Items", *MAIN_COLUMNS], rows)
+    )
+
+
+def cost(spent: Record | None) -> Cell:
+    if spent is None:
+        return Cell("–")
+    usd = spent["usd"]
+    price = "price unknown" if usd is None else f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}"
+    return Cell(price, counted(spent["calls"], "call"))

@@ -1,0 +1,1 @@
+"""Evidence from labels and verdicts that already exist, in files or DataFrames."""
