@@ -25,7 +25,7 @@ from accounts import audit
 from accounts.errors import BadInput
 from accounts.models import Project, User
 from labelling import files
-from labelling.files.table import check_size
+from labelling.files.limits import check_size
 from labelling.files.values import storable
 from labelling.models import Dataset, Item
 

@@ -28,7 +28,7 @@ ID_COLUMNS = (
 
 def id_column(table: Table) -> str | None:
     names = [name for name in ID_COLUMNS if any((pick(row, name) or "").strip() for row in table.head)]
-    if "data.id" in names and not table.has("annotations"):
+    if "data.id" in names and "annotations" not in table.head[0]:
         names.remove("data.id")
     if "id" in names and names[0].startswith("item"):
         return "id"
@@ -65,7 +65,7 @@ def identified(table: Table) -> Iterator[tuple[str, int, Row]]:
 def read_items(
     path: str | os.PathLike[str], columns: Sequence[str], *, optional: Collection[str] = (), name: str | None = None
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yields (id, {column: text}). An empty text is allowed; an absent or null one only in `optional` columns, as ""."""
+    """Yields (id, {column: text}). A text may be empty. Only `optional` ones may be absent or null, read as ""."""
     table = Table(path, name, expect=columns)
     table.require(columns)
     for key, line, row in identified(table):

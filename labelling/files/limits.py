@@ -1,5 +1,7 @@
 """How much one file may hold. docs/files.md states the same figures."""
 
+from accounts.errors import BadInput
+
 MB = 1_000_000
 
 FILE_BYTES = 2_000 * MB
@@ -21,6 +23,12 @@ TOO_LONG = f"is longer than {ROW_CHARACTERS:,} characters, the limit for one row
 TOO_DEEP = f"is nested more than {NESTING} levels deep, which is the limit. Flatten it."
 TOO_WIDE = f"has more than {COLUMNS:,} columns, which is the limit. Leave out those that you don't need."
 TOO_MANY = f"has more than {ROWS:,} rows, which is the limit. Split it, or take a random sample."
+
+
+def check_size(name: str, size: int) -> None:
+    if size > FILE_BYTES:
+        limit = FILE_BYTES // MB
+        raise BadInput(f"{name} is larger than {limit:,} MB, which is the limit. Split it, or take a random sample.")
 
 
 def overpacked(packed: int, unpacked: int) -> bool:

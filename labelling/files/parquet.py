@@ -15,13 +15,14 @@ from labelling.files.values import Number
 
 BATCH_ROWS = 256
 BATCH_BYTES = 32 * limits.MB
+_STREAMING = {"buffer_size": limits.MB, "pre_buffer": False}
 
 
 def read(source: Source) -> Rows:
     source.unit = "row"
     number = 0
     try:
-        file = pq.ParquetFile(source.file, buffer_size=limits.MB, pre_buffer=False)
+        file = pq.ParquetFile(source.file, **_STREAMING)
         _check_size(source, file.metadata)
         for group in range(file.num_row_groups):
             size = _batch_rows(source, file.metadata, group)
@@ -62,30 +63,55 @@ def _chunks(metadata: Any, group: int) -> list[Any]:
 
 
 def _batch_rows(source: Source, metadata: Any, group: int) -> int:
-    """How many rows can safely be read at once. A dictionary stores a long text once, however often it is used."""
+    """How many rows can safely be read at once."""
     rows = max(1, metadata.row_group(group).num_rows)
     row_bytes = 1
     for chunk in _chunks(metadata, group):
         row_bytes += chunk.total_uncompressed_size // rows
-        if chunk.has_dictionary_page and chunk.physical_type == "BYTE_ARRAY":
-            row_bytes += _longest_entry(source, metadata, group, chunk.path_in_schema) * chunk.num_values // rows
-    if row_bytes > 8 * BATCH_BYTES:
-        raise BadInput(f"{source.name} has a row that {limits.TOO_LONG}")
-    return max(1, min(BATCH_ROWS, BATCH_BYTES // row_bytes))
+        could_swell = chunk.total_uncompressed_size * chunk.num_values > limits.MB
+        if could_swell and chunk.has_dictionary_page and chunk.physical_type == "BYTE_ARRAY":
+            row_bytes += _heaviest_row(source, metadata, group, chunk.path_in_schema)
+        if row_bytes > BATCH_BYTES:
+            raise BadInput(f"{source.name} has a row that {limits.TOO_LONG}")
+    return min(BATCH_ROWS, BATCH_BYTES // row_bytes)
 
 
-def _longest_entry(source: Source, metadata: Any, group: int, column: str) -> int:
-    file = pq.ParquetFile(
-        source.file, metadata=metadata, read_dictionary=[column], buffer_size=limits.MB, pre_buffer=False
-    )
+def _heaviest_row(source: Source, metadata: Any, group: int, column: str) -> int:
+    """A dictionary stores a text once, however often it is used. This weighs the rows without spelling them out."""
+    file = pq.ParquetFile(source.file, metadata=metadata, read_dictionary=[column], **_STREAMING)
+    heaviest = total = entries = 0
     for batch in file.iter_batches(BATCH_ROWS, row_groups=[group], columns=[column], use_threads=False):
-        values = batch.column(0) if batch.num_columns else pa.nulls(0)
-        while values.type.num_fields:
-            values = values.field(values.type.num_fields - 1) if pa.types.is_struct(values.type) else values.values
-        if pa.types.is_dictionary(values.type):
-            return pc.max(pc.binary_length(values.dictionary)).as_py() or 0
-        break
-    return 0
+        texts = _leaves(batch.column(0)) if batch.num_columns else None
+        # A dictionary that grows as it is read means that the writer went over to plain values, which cannot swell.
+        if texts is None or not pa.types.is_dictionary(texts.type) or 0 < entries < len(texts.dictionary):
+            break
+        entries = len(texts.dictionary)
+        weight = _weight(texts)
+        total += weight
+        if weight > BATCH_BYTES:
+            weights = (_weight(_leaves(batch.column(0).slice(row, 1))) for row in range(batch.num_rows))
+            heaviest = max(heaviest, *weights)
+        if heaviest > BATCH_BYTES or total > limits.FILE_BYTES:
+            break
+        heaviest = max(heaviest, weight // BATCH_ROWS)
+    limits.check_size(f"{source.name}, unpacked,", total)
+    return heaviest
+
+
+def _leaves(values: Any) -> Any:
+    while values.type.num_fields:
+        values = values.field(values.type.num_fields - 1) if pa.types.is_struct(values.type) else _elements(values)
+    return values
+
+
+def _elements(lists: Any) -> Any:
+    if pa.types.is_map(lists.type):
+        return lists.values[lists.offsets[0].as_py() : lists.offsets[-1].as_py()]
+    return lists.flatten()
+
+
+def _weight(texts: Any) -> int:
+    return pc.sum(pc.binary_length(texts.dictionary).take(texts.indices)).as_py() or 0
 
 
 def _plain(value: Any) -> Any:

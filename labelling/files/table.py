@@ -5,6 +5,7 @@ import difflib
 import importlib
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +38,8 @@ class Table:
         self._expect = frozenset(fold(part) for column in expect for part in (column, first_step(column)))
         self._source: Source | None = None
         self._size = 0
+        self._reader = ""
+        self._read_through = False
         self._keys: dict[str, None] = {}
 
     def __iter__(self) -> Rows:
@@ -45,9 +48,11 @@ class Table:
             with self.path.open("rb") as file:
                 self._source = source = Source(file, self.name, self._expect)
                 # Imported by name, because two of the formats need libraries that are slow to load.
-                reader = importlib.import_module(f"labelling.files.{self._format(file.read(4096))}")
+                self._reader = self._format(file.read(4096))
+                reader = importlib.import_module(f"labelling.files.{self._reader}")
                 file.seek(0)
                 yield from self._within_limits(source, reader.read(source))
+                self._read_through = True
         except UnicodeDecodeError:
             raise self._not_utf8() from None
         except OSError as error:
@@ -81,12 +86,17 @@ class Table:
         return list(dict.fromkeys([*offered(self.head), *map(storable, self._keys)]))
 
     def has(self, column: str) -> bool:
-        """Whether any of the first rows has this column or path."""
-        return any(present(row, column) for row in self.head)
+        """Whether any row has this column or path. In JSON, a field may first appear in the last row."""
+        if any(present(row, column) for row in self.head):
+            return True
+        if self._reader == "documents" and not self._read_through:
+            deque(self, maxlen=0)
+        steps = {fold(column), fold(first_step(column))}
+        return any(fold(key) in steps for key in self._keys) and any(present(row, column) for _, row in self)
 
     def require(self, columns: Iterable[str]) -> None:
         for column in columns:
-            if not self.has(column) and not any(present(row, column) for _, row in self):
+            if not self.has(column):
                 known = {fold(name): name for name in self.columns}
                 close = [known[name] for name in difflib.get_close_matches(fold(column), known)]
                 close = close or [name for name in self.columns if fold(name).endswith(f".{fold(column)}")][:3]
@@ -99,7 +109,7 @@ class Table:
         self._size = self.path.stat().st_size
         if not self.path.is_file():
             raise BadInput(f"{self.name} is a folder or a stream. Give the name of a file.")
-        check_size(self.name, self._size)
+        limits.check_size(self.name, self._size)
 
     def _format(self, start: bytes) -> str:
         for signature, description in _NOT_READ.items():
@@ -132,7 +142,7 @@ class Table:
             if count > limits.ROWS:
                 raise BadInput(f"{self.name} {limits.TOO_MANY}")
             if total > limits.FILE_BYTES:
-                check_size(f"{self.name}, unpacked,", total)
+                limits.check_size(f"{self.name}, unpacked,", total)
             if row:
                 yield line, row
             else:
@@ -151,12 +161,6 @@ class Table:
 
 
 _SAVE_AS_UTF8 = 'Save it with the encoding UTF-8; in Excel, choose "CSV UTF-8" or xlsx.'
-
-
-def check_size(name: str, size: int) -> None:
-    if size > limits.FILE_BYTES:
-        limit = limits.FILE_BYTES // limits.MB
-        raise BadInput(f"{name} is larger than {limit:,} MB, which is the limit. Split it, or take a random sample.")
 
 
 def _listed(names: list[str], joint: str) -> str:

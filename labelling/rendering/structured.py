@@ -46,7 +46,7 @@ def any_text(text: str, budget: Budget) -> str:
         if all(map(_turn_keys, turns)):
             return "".join(_turn(turn, budget) for turn in turns)
         if all(type(answer) is str and answer.strip() for answer in turns):
-            answers = "".join(f'<li dir="auto">{escape(answer, False)}</li>' for answer in turns)
+            answers = "".join(f'<li dir="auto">{escape(str(answer), False)}</li>' for answer in turns)
             return f'<ul class="answers">{answers}</ul>'
     return _json(value, budget)
 

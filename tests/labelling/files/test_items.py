@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from accounts.errors import BadInput
-from labelling.files import read_items
+from labelling.files import Table, read_items
 from tests.needs import ROOT
 
 
@@ -18,6 +18,7 @@ def test_ids_come_from_the_file_or_else_count_the_rows(save):
 
 def test_a_field_that_first_appears_late_is_still_known(save):
     path = save('{"a": "x"}\n' * 300 + '{"a": "x", "b": "y"}', "a.jsonl")
+    assert Table(path).has("B") and not Table(path).has("b.c")
     assert list(read_items(path, ["a", "b"], optional=["b"]))[-2:] == [
         ("300", {"a": "x", "b": ""}),
         ("301", {"a": "x", "b": "y"}),

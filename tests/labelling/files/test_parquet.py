@@ -30,3 +30,18 @@ def test_nested_and_typed_values_become_text(read):
 def test_a_damaged_file_is_named(read):
     with pytest.raises(BadInput, match="is damaged"):
         read(parquet(id=[1, 2])[:-20], "a.parquet")
+
+
+def test_long_and_repeated_texts_in_lists_and_maps_are_read(read):
+    texts = [f"{number % 400} " * 500 for number in range(900)]
+    table = pa.table(
+        {
+            "chat": [[{"role": "user", "content": text}] for text in texts],
+            "meta": pa.array([[("key " * 300, text)] for text in texts], pa.map_(pa.string(), pa.string())),
+            "a.b": texts,
+        }
+    )
+    buffer = io.BytesIO()
+    pq.write_table(table, buffer, dictionary_pagesize_limit=100_000, write_batch_size=10)
+    columns = ["chat.0.content", f"meta.{'key ' * 300}", "a.b"]
+    assert read(buffer.getvalue(), "a.parquet", columns) == [dict.fromkeys(columns, text) for text in texts]
