@@ -211,7 +211,7 @@ def retry_failed(run: Run) -> None:
     """Asks again where the server, not the model, failed an item: too long for its window, or given up as stuck."""
     with transaction.atomic(DATABASE):
         ledger.lock(run.pk)
-        failed = run.calls.filter(failure__in=["too_long", "stuck"])
+        failed = run.calls.filter(state=Call.State.DONE, failure__in=["too_long", "stuck"])
         items = run.items.filter(pk__in=failed.values("item_id"))
         finished = items.exclude(calls__state__lt=Call.State.DONE).count()
         count = failed.update(state=Call.State.DUE, strikes=0)

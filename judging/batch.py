@@ -22,7 +22,6 @@ from judging.responses import Kind, Reply, Trouble
 LOOK_SECONDS = 0.25  # How often a batch looks for new runs, new items and pauses.
 IDLE_SECONDS = 1.0
 GRACE_SECONDS = 1.0  # How long a batch that is told to stop waits for the replies in flight.
-LONGEST_SECONDS = 900  # Then it hands the endpoint back, so that it never keeps a worker's thread from others.
 MOST_CLAIMED = 64  # In one transaction, which holds up the replies that wait to be stored.
 
 
@@ -64,7 +63,7 @@ class Batch:
         self.ending = False
 
     def run(self, stopping: Callable[[], bool], wanted: Callable[[], bool] | None) -> None:
-        started = busy_at = time.time()
+        busy_at = time.time()
         looked_at, deadline = 0.0, float("inf")
         try:
             while (now := time.time()) < deadline:
@@ -72,7 +71,7 @@ class Batch:
                     deadline, self.ending = min(deadline, now + GRACE_SECONDS), True
                 if now - looked_at >= LOOK_SECONDS:
                     looked_at = now
-                    self.ending |= now - started > LONGEST_SECONDS or (wanted is not None and not wanted())
+                    self.ending |= wanted is not None and not wanted()
                     self._look(now)
                 if self.lanes:
                     busy_at = now

@@ -170,7 +170,7 @@ class JudgeConfig(Section):
     @field_validator("rubric", "prompt")
     @classmethod
     def _one_line_ending(cls, text: str | None) -> str | None:
-        return text and text.replace("\r\n", "\n")  # A form sends CRLF where the same judge's file has LF.
+        return text and re.sub("\r\n?", "\n", text)  # A form sends CRLF where the same judge's file has LF.
 
     @field_validator("reply_schema", mode="before")
     @classmethod

@@ -71,7 +71,8 @@ class Lane:
         run = self._rows.select_for_update().first()
         if run is None or run.state != Run.State.RUNNING:
             return self.close()
-        due = Call.objects.filter(run=run, state=Call.State.DUE).order_by("pk")
+        # Written as a range, so that PostgreSQL must use the queue's index and never walks past the finished calls.
+        due = Call.objects.filter(run=run, state__lte=Call.State.DUE).order_by("state", "pk")
         columns = ("pk", "item_id", "item__texts", "order", "draw", "strikes")
         jobs = [self._job(*row) for row in due.values_list(*columns)[:count]]
         stored = ledger.reusable([job.request_hash for job in jobs], run.served_models)
@@ -113,6 +114,10 @@ class Lane:
     def take(self, now: float) -> Job | None:
         """The job to send next, if the run may send one now."""
         if not self.open or not self.health.allows(self.in_flight, now):
+            return None
+        if (
+            self.health.wants_probe and not self._probe and not self._drained
+        ):  # The next claim makes one, caps allowing.
             return None
         due = next((job for job in self.retries if job.tries and job.tries.due <= now), None)
         if self._probe and self.health.wants_probe:

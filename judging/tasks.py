@@ -13,7 +13,10 @@ from judging.models import Run
 
 RESEND_SECONDS = 1.0
 OUTAGE_RETRY_SECONDS = 300  # A run that an outage paused tries again by itself this often.
+# In a worker with this many batches, each gives up its thread after a turn, so that other tasks get one too.
+CROWD, TURN_SECONDS = 8, 120
 
+_busy_threads: set[int] = set()
 _stopping = threading.Event()
 _sent_at: dict[int, float] = {}
 
@@ -33,10 +36,13 @@ def dispatch() -> None:
 
 @shared_task
 def call_endpoint(endpoint_id: int) -> None:
+    thread, turn_ends = threading.get_ident(), time.time() + TURN_SECONDS
+    _busy_threads.add(thread)
     try:
         if not _stopping.is_set():
-            batch.work(endpoint_id, _stopping.is_set)
+            batch.work(endpoint_id, _stopping.is_set, lambda: len(_busy_threads) < CROWD or time.time() < turn_ends)
     finally:
+        _busy_threads.discard(thread)
         connections.close_all()  # A pool thread may now sit idle for days.
 
 

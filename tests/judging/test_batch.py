@@ -145,7 +145,7 @@ def test_a_dead_endpoint_pauses_the_run():
 @pytest.mark.parametrize("item", [0, 7])
 def test_an_item_that_breaks_the_endpoint_is_set_aside_while_the_rest_finish(poison, item):
     with serve(lambda body: poison if about(body, f"Question {item}?") else longer(body)) as server:
-        timeout = 0.15 if getattr(poison, "delay", 0) else 30
+        timeout = 0.3 if getattr(poison, "delay", 0) else 30
         progress = work(run := start(endpoint_at(server, timeout=timeout), 8))
     assert (progress.pause_kind, progress.stuck_items, progress.items_done) == ("stuck", 1, 7)
     assert (progress.failed_calls, list(queries.stuck_items(run))) == (0, [f"i{item}"])
