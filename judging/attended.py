@@ -87,7 +87,7 @@ def _endpoint(settings: EndpointConfig) -> Endpoint:
     place = [socket.gethostname(), str(keys.data_dir())]
     name = f"command:{_digest(provider, settings.base_url, variable, os.environ.get(variable), place)}"
     existing = Endpoint.objects.filter(name=name).first()
-    values = settings.model_dump() | {"provider": provider, "api_key_env": variable}
+    values = settings.model_copy(update={"provider": provider, "api_key_env": variable}).model_dump()
     return actions.save_endpoint(name=name, **values, command_line=True, endpoint=existing)
 
 

@@ -107,7 +107,7 @@ class Lane:
 
         if self.idle and not (leased or reused):
             if cap:
-                self.pause(Run.Pause.CAP, f"The next call could pass the cap of {cap}. Raise the cap to go on.")
+                self._pause_at(cap)
             elif not jobs:
                 self._pause_if_stuck(run)
 
@@ -198,6 +198,13 @@ class Lane:
             self.retries.append(job)
         if must_pause:
             self.pause(_PAUSES.get(trouble.kind, Run.Pause.OUTAGE), advice(trouble))
+        if trouble.kind == Kind.TIMEOUT and ledger.account(self.run.pk, hold=job.held):  # It may well be billed.
+            run = self._rows.get()
+            if cap := run.caps.broken_by(run.committed):
+                self._pause_at(cap)
+
+    def _pause_at(self, cap: str) -> None:
+        self.pause(Run.Pause.CAP, f"The next call could pass the cap of {cap}. Raise the cap to go on.")
 
     def _give_back(self, jobs: list[Job], state: int) -> None:
         if jobs:

@@ -140,7 +140,7 @@ class Run(models.Model):
     tokens_out = models.BigIntegerField(default=0)
     usd = models.FloatField(default=0)
 
-    # Set aside for calls whose cost is not known: those under way, lost in a crash, or answered with no usage.
+    # Set aside for calls whose cost is not known: under way, timed out, lost in a crash, or answered with no usage.
     held_calls = models.IntegerField(default=0)
     held_tokens = models.BigIntegerField(default=0)
     held_usd = models.FloatField(default=0)

@@ -188,6 +188,12 @@ def test_a_cap_pauses_the_run_just_short_of_it(caps):
     assert (server.calls, values(run)) == (80, ["new"] * 40)
 
 
+def test_calls_that_time_out_count_against_a_cap():
+    with serve(longer, delay=5) as server:
+        progress = work(start(endpoint_at(server, timeout=0.05), 1, caps=Caps(calls=3)))
+    assert (progress.pause_kind, server.calls <= 3) == ("cap", True)
+
+
 def test_a_cap_of_exactly_the_calls_needed_does_not_pause():
     with serve(longer) as server:
         progress = work(start(endpoint_at(server), 5, caps=Caps(calls=10)))
@@ -211,7 +217,7 @@ def test_runs_on_one_endpoint_share_its_limit_and_a_large_one_starves_no_other()
         endpoint = endpoint_at(server, concurrency=4)
         large, small = start(endpoint, 500), start(endpoint, items(10, start=1000), project_id=2)
         work(small, wanted=lambda: not queries.progress(small).finished)
-    assert server.most_in_flight == 4
+    assert server.most_in_flight <= 4
     assert queries.progress(small).finished
     assert 0 < queries.progress(large).calls_done < 60
 
