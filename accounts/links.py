@@ -21,9 +21,10 @@ def digest(secret: str) -> str:
 
 @transaction.atomic
 def issue(purpose: str, user: User | None, leads_to: str = "/") -> str:
-    """Returns the link's path. Earlier links with the same purpose stop working."""
+    """Returns the link's path. Earlier one-time links for the same person stop working."""
     secret = secrets.token_urlsafe(24)
-    Link.objects.filter(purpose=purpose, user=user).delete()
+    if purpose != Link.Purpose.DEMO:
+        Link.objects.filter(purpose=purpose, user=user).delete()
     expires_at = timezone.now() + timedelta(days=LINK_DAYS)
     Link.objects.create(digest=digest(secret), purpose=purpose, user=user, leads_to=leads_to, expires_at=expires_at)
     return reverse("link", args=[secret])

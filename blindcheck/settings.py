@@ -165,7 +165,7 @@ LOGGING = {
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }
 
-CELERY_BROKER_URL = env("REDIS_URL", "memory://")
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05} if CELERY_BROKER_URL == "memory://" else {}
+CELERY_BROKER_URL = env("REDIS_URL", "memory://localhost/")
+CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05} if not env("REDIS_URL") else {}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False

@@ -1,7 +1,6 @@
 """Reads that the desk, the life cycle and the lead's pages share."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from django.db.models import Max, Min
 
 from accounts.models import Role
 from labelling import importing
-from labelling.exposure import Fingerprint
+from labelling.exposure import Fingerprint, batches
 from labelling.models import Annotator, Assignment, Entry, Item, Label, Queue
 
 
@@ -69,10 +68,12 @@ def last_label_at(queue: Queue) -> datetime | None:
     return Label.objects.filter(assignment__annotator__queue=queue).aggregate(last=Max("at"))["last"]
 
 
-def labelled(queue: Queue, below: int) -> Iterator[Labelled]:
-    answers: dict[int, list[Given]] = defaultdict(list)
-    assignments = Assignment.objects.filter(entry__queue=queue, entry__rank__lt=below).order_by("at", "pk")
-    for entry_id, *given in assignments.values_list("entry", "annotator__user", *Given._fields[1:]):
-        answers[entry_id].append(Given(*given))
-    for entry in queue.entries.filter(rank__lt=below).select_related("item").order_by("rank").iterator(2000):
-        yield Labelled(entry, answers[entry.pk])
+def labelled(queue: Queue, ranks: Sequence[int]) -> Iterator[Labelled]:
+    """The entries with these ranks, which must be in order, each with its item and its answers."""
+    for batch in batches(ranks, 500):
+        entries = list(queue.entries.filter(rank__in=batch).select_related("item").order_by("rank"))
+        answers: dict[int, list[Given]] = {entry.pk: [] for entry in entries}
+        assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
+        for entry_id, *given in assignments.values_list("entry", "annotator__user", *Given._fields[1:]):
+            answers[entry_id].append(Given(*given))
+        yield from (Labelled(entry, answers[entry.pk]) for entry in entries)

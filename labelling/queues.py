@@ -62,6 +62,7 @@ def bar_unsealer(queue_id: UUID, user: User) -> None:
 @transaction.atomic
 def delete_dataset(dataset: Dataset) -> None:
     """Its queues must have gone first."""
+    Dataset.objects.select_for_update().filter(pk=dataset.pk).first()  # An import may still be adding items.
     Item.objects.filter(dataset=dataset).delete()
     dataset.delete()
 

@@ -23,7 +23,10 @@ class Pane(NamedTuple):
 
 def choices(queue: Queue) -> list[Choice]:
     count = len(queue.candidates)
-    texts = [*ascii_uppercase[:count], *("Tie" for _ in queue.classes[count:])] if count > 1 else queue.classes
+    texts = queue.classes
+    if count > 1:
+        wins = "is better" if count == 2 else "is best"
+        texts = [*(f"{letter} {wins}" for letter in ascii_uppercase[:count]), *("Tie" for _ in queue.classes[count:])]
     if all(len(text) == 1 and text in "0123456789" for text in texts):
         return [Choice(text, text) for text in texts]  # On a 0 to 4 scale, the key 1 must not mean 0.
     keys = [*"123456789", *ascii_uppercase[9:]]

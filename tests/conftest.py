@@ -1,12 +1,20 @@
 import os
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
+from judging import batch
+from tests.browser import CHROMIUM, Browser, launch
 from tests.cast import Cast
+from tests.endpoint import serve
 from tests.needs import DATA, ROOT, need
+from tests.scene import Scene, mostly_right
+from tests.server import Server
+from validation import lifecycle
 
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -40,3 +48,33 @@ def cli(environment, tmp_path):
 @pytest.fixture
 def cast(db):
     return Cast()
+
+
+@pytest.fixture
+def scene(cast, monkeypatch):
+    """Needs `pytestmark = BOTH_DATABASES`."""
+    monkeypatch.setattr(lifecycle, "GRACE", timedelta(0))
+    monkeypatch.setattr(batch, "LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(batch, "IDLE_SECONDS", 0)
+    with serve(mostly_right) as server:
+        yield Scene(cast, server)
+
+
+@pytest.fixture
+def server(environment, tmp_path):
+    """A real `blindcheck serve`, not yet started."""
+    with Server(environment, tmp_path) as process:
+        yield process
+
+
+@pytest.fixture(scope="module")  # While Playwright runs, so does an event loop, and Django refuses to query.
+def chromium():
+    need(CHROMIUM, "Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def browser(chromium):
+    with Browser(chromium) as opened:
+        yield opened

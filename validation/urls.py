@@ -1,1 +1,34 @@
-urlpatterns: list = []
+from django.urls import include, path
+
+from validation.views import judges, live, projects, reports, scorings, setup
+
+in_project = [
+    path("", projects.start, name="project-start"),
+    path("delete/", projects.delete_project, name="delete-project"),
+    path("datasets/", projects.datasets, name="datasets"),
+    path("datasets/<int:dataset_id>/delete/", projects.delete_dataset, name="delete-dataset"),
+    path("validations/", projects.validations, name="project"),
+    path("validations/new/", setup.create, name="new-validation"),
+    path("validations/of/<uuid:queue_id>/", live.outcome, name="queue-outcome"),
+    path("validations/<int:validation_id>/", live.page, name="validation"),
+    path("validations/<int:validation_id>/setup/<slug:step>/", setup.setup, name="setup"),
+    path("validations/<int:validation_id>/act/", live.act, name="validation-act"),
+    path("validations/<int:validation_id>/export/", live.export, name="export"),
+    path("runs/<int:run_id>/", live.steer_run, name="steer-run"),
+    path("records/<int:record_id>/", reports.report, name="report"),
+    path("records/<int:record_id>/items/", reports.cell, name="cell"),
+    path("records/<int:record_id>/against/<int:other_id>/<slug:kind>/", reports.changes, name="changes"),
+    path("records/<int:record_id>/download/", reports.download_record, name="download-record"),
+    path("records/<int:record_id>/act/", reports.act, name="record-act"),
+    path("judges/", judges.judges, name="judges"),
+    path("judges/<int:judge_id>/", judges.judge, name="judge"),
+    path("judges/<int:judge_id>/judge.toml", judges.judge_file, name="judge-file"),
+    path("judges/<int:judge_id>/edit/", judges.edit, name="edit-judge"),
+    path("scoring/", scorings.scorings, name="scorings"),
+    path("scoring/new/", scorings.start, name="new-scoring"),
+    path("scoring/<int:scoring_id>/", scorings.page, name="scoring"),
+    path("scoring/<int:scoring_id>/items/", scorings.doubtful, name="doubtful"),
+    path("scoring/<int:scoring_id>/act/", scorings.act, name="scoring-act"),
+]
+
+urlpatterns = [path("projects/<int:project_id>/", include(in_project))]

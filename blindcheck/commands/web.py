@@ -1,12 +1,9 @@
 import argparse
 import ipaddress
 import os
-from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
 from django.db import connections
-from django.urls import get_resolver
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
@@ -24,15 +21,14 @@ def run(args: argparse.Namespace) -> int:
     host, port = processes.claim_address(args.host, args.port)
     if not settings.URL:
         # On an open address, the name that people will type is unknown.
-        settings.ALLOWED_HOSTS.append(host if ipaddress.ip_address(host).is_loopback else "*")
+        os.environ.setdefault("BLINDCHECK_ALLOWED_HOSTS", host if ipaddress.ip_address(host).is_loopback else "*")
     if processes.PARENT not in os.environ and not settings.ANNOTATORS_ONLY and (link := links.first_admin_link()):
         url = settings.URL or processes.local_url(host, port)
         print(f"Create the admin with this one-time link: {url}{link}", flush=True)
     processes.stop_with_parent()
-    get_resolver().url_patterns  # noqa: B018 - Imports the views once, before the server forks.
     connections.close_all()
     server = Granian(
-        "blindcheck",
+        "blindcheck.wsgi:application",
         address=host,
         port=port,
         interface=Interfaces.WSGI,
@@ -45,10 +41,5 @@ def run(args: argparse.Namespace) -> int:
         log_level=LogLevels.error,
         log_dictconfig={**settings.LOGGING, "loggers": {"_granian": {"propagate": True}}},
     )
-    server.serve(target_loader=_application)
+    server.serve()
     return 0
-
-
-def _application(target: str) -> Any:
-    processes.stop_with_parent(os.getppid())
-    return get_wsgi_application()

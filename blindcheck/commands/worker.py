@@ -1,10 +1,12 @@
 """A Celery worker, with the dispatcher that feeds it."""
 
 import argparse
+import itertools
 import logging
 import os
 import socket
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -12,12 +14,16 @@ from celery import signals
 from django.db import close_old_connections
 
 import judging.tasks
+import labelling.tasks
+import validation.tasks
+from accounts.models import Heartbeat
+from blindcheck import processes
 from blindcheck.celery import app
 
 log = logging.getLogger(__name__)
 
 # Each turns the rows that are due into tasks. Rows hold all state, so a lost or repeated message does no harm.
-DISPATCHERS: list[Callable[[], None]] = [judging.tasks.dispatch]
+DISPATCHERS: list[Callable[[], None]] = [judging.tasks.dispatch, validation.tasks.dispatch, labelling.tasks.dispatch]
 DISPATCH_SECONDS = 0.25
 
 
@@ -26,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    processes.stop_with_parent()
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")  # Its cure is a flag that we lack.
     stopping = threading.Event()
 
     @signals.worker_ready.connect(weak=False)
@@ -50,8 +58,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def dispatch_until(stopping: threading.Event) -> None:
-    while not stopping.wait(DISPATCH_SECONDS):
-        for dispatch in DISPATCHERS:
+    for turn in itertools.count():
+        if stopping.wait(DISPATCH_SECONDS if turn else 0):
+            return
+        beats = turn % round(Heartbeat.SECONDS / DISPATCH_SECONDS) == 0
+        for dispatch in [*DISPATCHERS, Heartbeat.beat] if beats else DISPATCHERS:
             try:
                 dispatch()
             except Exception:

@@ -91,7 +91,7 @@ def test_an_abandoned_claim_returns_and_a_late_label_is_kept_but_not_counted(cas
     assert numbers(quick) == [0, 1]
     quick.answer(FAIL)
     slow.answer(PASS)
-    [labelled] = queries.labelled(queue, below=1)
+    [labelled] = queries.labelled(queue, range(1))
     assert [given.value for given in labelled.answers] == ["fail", "pass"]
     assert [given.value for given in labelled.counted] == ["fail"]
     assert outcome(queue) == ("agreed", "fail")
@@ -259,4 +259,4 @@ def test_twenty_annotators_with_double_submits_leave_exactly_the_acknowledged_la
         acknowledged = [pair for answers in pool.map(work, people) for pair in answers.items()]
     assert sorted(Label.objects.values_list("assignment__token", "value")) == sorted(acknowledged)
     assert not queue.entries.filter(state=Entry.State.OPEN).exists()
-    assert all(len(item.answers) == item.entry.wanted for item in queries.labelled(queue, below=60))
+    assert all(len(item.answers) == item.entry.wanted for item in queries.labelled(queue, range(60)))

@@ -1,0 +1,1 @@
+"""The example that `blindcheck demo` runs. Its items, its judge and its first labels are all simulated."""

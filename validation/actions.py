@@ -1,0 +1,121 @@
+"""What a lead can do to a registered validation. The judge database is always locked before the main one."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.errors import BadInput, Refused
+from accounts.models import User
+from judging import actions as judging
+from judging.caps import Caps
+from judging.models import DATABASE, Judge, Run
+from labelling import queues
+from labelling.models import Dataset, Queue
+from validation import drafts, jobs
+from validation.models import OPEN, Entrant, Record, Unsealing, Validation
+from validation.stats.criteria import LOOK_LEVELS
+
+State = Validation.State
+
+
+def pause(*, actor: User, validation: Validation) -> None:
+    with _acting(actor, validation, "paused", OPEN):
+        _move(validation, State.PAUSED, Queue.State.PAUSED)
+        for run in _runs(validation):
+            judging.pause_run(run)
+
+
+def resume(*, actor: User, validation: Validation) -> None:
+    with _acting(actor, validation, "resumed", [State.PAUSED]):
+        _move(validation, State.RUNNING, Queue.State.OPEN)
+        for run in _runs(validation):
+            judging.resume_run(run)
+
+
+def cancel(*, actor: User, validation: Validation) -> None:
+    with _acting(actor, validation, "cancelled", OPEN):
+        _move(validation, State.CANCELLED, Queue.State.CLOSED)
+        for run in _runs(validation):
+            judging.cancel_run(run)
+
+
+def extend(*, actor: User, validation: Validation) -> None:
+    """One more look, at the size that registration fixed."""
+    with _acting(actor, validation, "extended", [State.RECORDED]):
+        if not can_extend(validation):
+            raise Refused("Only an inconclusive validation can be extended, and only twice.")
+        validation.look += 1
+        validation.save(update_fields=["look"])
+        _move(validation, State.RUNNING, Queue.State.OPEN)
+
+
+def can_extend(validation: Validation) -> bool:
+    latest = Record.objects.filter(entrant__validation=validation, entrant__tuned=False, look=validation.look)
+    open_question = latest.filter(headline__result="inconclusive").exists()
+    return validation.state == State.RECORDED and validation.look < len(LOOK_LEVELS) and open_question
+
+
+def add_items(*, actor: User, validation: Validation, dataset: Dataset) -> None:
+    """They follow the items before them. Any that the sample already has are passed over."""
+    with _acting(actor, validation, "added items to", OPEN):
+        if dataset.pk in validation.dataset_ids:
+            raise BadInput(f"This validation already draws from {dataset.name}.")
+        if validation.scoring_id or validation.entrants.filter(judge__endpoint=None).exists():
+            raise Refused("Its verdicts cover the first dataset only. Start a validation on a file with all the items.")
+        drafts.require_columns(dataset, validation.question.fields.columns)
+        validation.more_dataset_ids.append(dataset.pk)
+        if validation.state == State.EXHAUSTED:
+            validation.state = State.RUNNING
+        validation.save(update_fields=["more_dataset_ids", "state"])
+
+
+def unseal(*, actor: User, validation: Validation) -> None:
+    with _acting(actor, validation, "unsealed", OPEN):
+        Unsealing.objects.get_or_create(validation=validation, user_id=actor.pk, defaults={"name": actor.username})
+        queues.bar_unsealer(validation.queue_id, actor)
+
+
+def measure(*, actor: User, validation: Validation, judge: Judge) -> Entrant:
+    """Measures another judge on the same labels. They may have helped to choose it, so its record is marked tuned."""
+    with _acting(actor, validation, "measured another judge in", [State.RECORDED]):
+        if validation.scoring_id:
+            raise Refused("A spot check has too few labels to measure a judge.")
+        return drafts.enter(validation, judge, tuned=True)
+
+
+def steer_run(*, actor: User, project_id: int, run: Run, step: str, caps: Caps | None = None) -> None:
+    """For one judge's calls, in a validation, a scoring or a re-check. Resuming also retries stuck items."""
+    if step == "resume":
+        judging.resume_run(run, caps)
+    elif step == "pause":
+        judging.pause_run(run)
+    elif step == "fail-stuck":
+        judging.fail_stuck(run)
+    else:
+        raise BadInput("A judge's run takes one of: pause, resume, fail-stuck.")
+    did = {"resume": "resumed", "pause": "paused", "fail-stuck": "failed the stuck items in"}[step]
+    audit.log(actor, project_id, f"{did} the run of", run.judge.name)
+
+
+@contextmanager
+def _acting(actor: User, validation: Validation, did: str, states: Collection[str]) -> Iterator[None]:
+    with transaction.atomic(DATABASE):
+        validation.refresh_from_db(from_queryset=Validation.objects.select_for_update())
+        if validation.state not in states:
+            raise Refused(f"This validation is {validation.get_state_display().lower()}, so that cannot be done now.")
+        yield
+        jobs.wake(validation)
+        audit.log(actor, validation.project_id, did, validation.name)
+
+
+def _move(validation: Validation, state: str, queue_state: str) -> None:
+    validation.state = state
+    validation.save(update_fields=["state"])
+    Queue.objects.filter(pk=validation.queue_id).update(state=queue_state)
+
+
+def _runs(validation: Validation) -> list[Run]:
+    """A run of imported verdicts makes no calls, and may serve other validations too."""
+    return [entrant.run for entrant in validation.entrants.exclude(judge__endpoint=None).select_related("run")]

@@ -1,0 +1,241 @@
+"""Setting a validation up, and registering it. Until then, all of it can change."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts import audit
+from accounts.errors import BadInput, Refused
+from accounts.models import Role, User
+from judging import actions as judging
+from judging.caps import Caps
+from judging.config import JudgeConfig, parse_config
+from judging.models import DATABASE, Judge, Run
+from labelling import exposure, files, importing, queues
+from labelling.exposure import Fingerprint
+from labelling.models import Dataset, Queue
+from validation import jobs, versions
+from validation.models import Entrant, Validation
+from validation.records.evidence import Criteria
+from validation.records.tables.verdicts import read_verdicts
+from validation.stats.criteria import OFFERED
+
+MAX_JUDGES = 20
+MOST_UNJUDGED = 0.05  # The share of a dataset that a file of verdicts may leave out.
+COPIED = ["mode", "fields", "guidelines", "labels_per_item", "min_per_class", "size", "growth", "stratified"]
+COPIED += ["whole_dataset", "group_by", "guess", "criteria", "caps", "simulated"]
+
+
+def create(*, dataset: Dataset, **design: Any) -> Validation:
+    if dataset.state == Dataset.State.FAILED:
+        raise BadInput(dataset.error)
+    design = {"name": dataset.name[:200], "criteria": asdict(OFFERED)} | design
+    return Validation.objects.create(project_id=dataset.project_id, dataset_id=dataset.pk, **design)
+
+
+def copy(validation: Validation, *, only: Judge | None = None) -> Validation:
+    """A new draft with the same design and a new seed. With `only`, it is to confirm that one judge."""
+    if validation.scoring_id:
+        raise Refused("A spot check cannot be copied. Start another from its scoring.")
+    people = validation.annotator_ids
+    if validation.registered_at:
+        people = list(validation.queue.annotators.exclude(state="removed").values_list("user", flat=True))
+    eligible = set(annotators(validation.project_id).values_list("pk", flat=True))
+    design = {name: getattr(validation, name) for name in COPIED}
+    design["name"] = f"{validation.name[:180]} ({'confirmation' if only else 'copy'})"
+    design["annotator_ids"] = [pk for pk in people if pk in eligible]
+    with transaction.atomic(DATABASE):
+        draft = create(dataset=validation.dataset, **design)
+        for judge in [only] if only else [entrant.judge for entrant in validation.entrants.all()]:
+            enter(draft, judge)
+    return draft
+
+
+def annotators(project_id: int) -> QuerySet[User]:
+    people = User.objects.filter(memberships__project=project_id, memberships__role=Role.ANNOTATOR, is_active=True)
+    return people.order_by("username")
+
+
+@contextmanager
+def editing(draft: Validation) -> Iterator[None]:
+    with transaction.atomic(DATABASE):
+        if not Validation.objects.select_for_update().filter(pk=draft.pk, state=Validation.State.DRAFT).first():
+            raise Refused("This validation is registered, so its design is locked. Copy it to change something.")
+        yield
+
+
+def change(draft: Validation, **design: Any) -> None:
+    with editing(draft):
+        Validation.objects.filter(pk=draft.pk).update(**design)
+    draft.refresh_from_db()
+
+
+def set_fields(draft: Validation, *, name: str, mode: str, fields: Mapping[str, Any]) -> None:
+    """Judges are bound to their fields, so those that no longer fit leave the draft."""
+    with editing(draft):
+        for entrant in draft.entrants.select_related("judge"):
+            if (entrant.judge.config["mode"], entrant.judge.config["fields"]) != (mode, fields):
+                remove_judge(draft, entrant)
+        change(draft, name=name, mode=mode, fields=fields)
+
+
+def add_judge(draft: Validation, judge: Judge) -> Entrant:
+    with editing(draft):
+        entrant = enter(draft, judge)
+        change(draft, mode=judge.config["mode"], fields=judge.config["fields"])
+        return entrant
+
+
+def remove_judge(draft: Validation, entrant: Entrant) -> None:
+    with editing(draft):
+        entrant.delete()
+        if not Entrant.objects.filter(run=entrant.run).exists():
+            judging.delete_runs([entrant.run])
+
+
+def enter(validation: Validation, judge: Judge, *, tuned: bool = False) -> Entrant:
+    """Adds a judge that answers the same question as the validation's other judges."""
+    others = [entrant.judge for entrant in validation.entrants.select_related("judge")]
+    if len(others) >= MAX_JUDGES:
+        raise Refused(f"A validation takes at most {MAX_JUDGES} judges.")
+    if same := [other for other in others if other.hash == judge.hash and not (other.imported or judge.imported)]:
+        raise BadInput(f"{same[0].name} has exactly these settings, and is already in this validation.")
+    for part in ("mode", "fields", "grades", "ordinal", "positive"):
+        if others and others[0].config[part] != judge.config[part]:
+            raise BadInput(f"The judges of one validation share its labels, so they must have the same {part}.")
+    require_columns(validation.dataset, judge.settings.fields.columns)
+    if judge.imported:
+        run = Run.objects.filter(key=_imported_key(judge, validation.dataset)).first()
+        if run is None:
+            raise BadInput(f"{judge.name} has no endpoint, and no verdicts were imported for this dataset.")
+    else:
+        key = f"validation {validation.queue_id} judge {judge.pk}"
+        run = judging.start_run(judge=judge, key=key, caps=Caps(**validation.caps), fresh=versions.has_drifted(judge))
+    return Entrant.objects.create(validation=validation, judge=judge, run=run, tuned=tuned)
+
+
+def import_judge(*, actor: User, dataset: Dataset, name: str, config: JudgeConfig, upload: UploadedFile) -> Judge:
+    """A judge that ran elsewhere, with its verdicts on this dataset. Whoever uploads them has had sight of them."""
+    rows, fields = _read_verdicts(upload, config), config.fields
+    given, found = {row[0] for row in rows}, []
+    shape = {"orders": len({row[1] for row in rows}), "draws": len({row[2] for row in rows})}
+    config = parse_config(config.model_dump(by_alias=True) | shape, imported=True)
+    for item in dataset.items.iterator(2000):
+        if item.key in given:
+            found.append(Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates))
+    if dataset.size - len(found) > MOST_UNJUDGED * dataset.size:
+        raise BadInput(
+            f"The file has verdicts for only {len(found):,} of the {dataset.size:,} items in {dataset.name}, and the "
+            "rest would count as failed. Check that the ids match, or upload only the judged items as the dataset."
+        )
+    with transaction.atomic(DATABASE):
+        judge = judging.create_judge(project_id=dataset.project_id, name=name, config=config, endpoint=None)
+        judging.import_verdicts(run=judging.start_run(judge=judge, key=_imported_key(judge, dataset)), rows=rows)
+        exposure.expose(actor, found)
+        audit.log(actor, dataset.project_id, "uploaded the verdicts of", name)
+    return judge
+
+
+def require_columns(dataset: Dataset, columns: Iterable[str]) -> None:
+    if dataset.state != Dataset.State.READY:
+        raise Refused(dataset.error or f"{dataset.name} is still being imported. Wait for it to finish.")
+    rows = importing.first_rows(dataset)
+    for column in columns:
+        if column not in dataset.columns and all(files.pick(row, column) is None for row in rows):
+            raise BadInput(f"{dataset.name} has no column {column!r}. It has: {', '.join(dataset.columns[:30])}.")
+
+
+def check(draft: Validation) -> None:
+    """Raises BadInput with the first thing that stands in the way of registering."""
+    if not draft.entrants.exists():
+        raise BadInput("Add a judge first.")
+    if not draft.annotator_ids:
+        raise BadInput("Choose at least one annotator.")
+    if draft.labels_per_item > len(draft.annotator_ids):
+        raise BadInput(
+            f"{draft.labels_per_item} labels per item need as many annotators. Add people, or ask for fewer."
+        )
+    if draft.dataset.size < (least := max(2 * draft.min_per_class, draft.size or 0)):
+        raise BadInput(f"This design needs at least {least:,} items, and the dataset has {draft.dataset.size:,}.")
+    require_columns(draft.dataset, filter(None, [draft.group_by]))
+    criteria = Criteria(**draft.criteria)
+    if criteria.ceiling_margin is not None and draft.labels_per_item < 2:
+        raise BadInput("The human ceiling needs two labels per item. Ask for two, or clear that criterion.")
+    if criteria.max_swap is not None and not can_check_swaps(draft):
+        raise BadInput("A judge that is asked in one order only cannot meet a swap criterion. Clear that criterion.")
+
+
+def can_check_swaps(draft: Validation) -> bool:
+    return not draft.entrants.filter(run__orders__lt=2).exists()
+
+
+def register(*, actor: User, draft: Validation) -> None:
+    """Locks the judges, the sample, the seed and the criteria, and starts."""
+    with editing(draft):
+        draft.refresh_from_db()
+        check(draft)
+        entrants = list(draft.entrants.select_related("judge__endpoint", "run"))
+        for entrant in entrants:
+            if entrant.judge.endpoint:
+                judging.resume_run(entrant.run, Caps(**draft.caps))
+                draft.simulated |= entrant.judge.endpoint.simulated
+        tuned = Entrant.objects.filter(tuned=True, judge__hash__in=[entrant.judge.hash for entrant in entrants])
+        draft.avoids = sorted(
+            set(tuned.filter(validation__project_id=draft.project_id).values_list("validation", flat=True))
+        )
+        start(actor=actor, validation=draft)
+
+
+def start(*, actor: User, validation: Validation) -> None:
+    validation.state, validation.registered_at = Validation.State.RUNNING, timezone.now()
+    validation.save()
+    jobs.wake(validation)
+    with transaction.atomic():
+        queue_for(validation).save()
+        queues.set_annotators(actor=actor, queue_id=validation.queue_id, user_ids=validation.annotator_ids)
+        audit.log(actor, validation.project_id, "registered", validation.name)
+
+
+def queue_for(validation: Validation) -> Queue:
+    """Unsaved. It holds all that the labelling side ever learns about the validation."""
+    question = validation.question
+    return Queue(
+        id=validation.queue_id,
+        created_at=timezone.now(),
+        project_id=validation.project_id,
+        name=validation.name,
+        rubric=question.rubric,
+        guidelines=validation.guidelines,
+        context=list(question.fields.context),
+        reference=question.fields.reference or "",
+        candidates=list(question.fields.candidates),
+        classes=list(question.classes),
+        ordinal=question.ordinal,
+        labels_per_item=validation.labels_per_item,
+        seed=validation.seed,
+        simulated=validation.simulated,
+    )
+
+
+def _imported_key(judge: Judge, dataset: Dataset) -> str:
+    return f"imported judge {judge.pk} dataset {dataset.pk}"
+
+
+def _read_verdicts(upload: UploadedFile, config: JudgeConfig) -> list[tuple[str, int, int, str | None]]:
+    with NamedTemporaryFile(dir=settings.DATA_DIR) as file:
+        file.writelines(upload.chunks())
+        file.flush()
+        candidates = config.fields.candidates if config.compares else ()
+        judges = read_verdicts(file.name, config.classes, candidates=candidates, name=upload.name)
+    if len(judges) > 1 and config.model not in judges:
+        raise BadInput(f"{upload.name} holds several judges. Give one of them as the model: {', '.join(judges)}.")
+    run = judges.get(config.model) or next(iter(judges.values()))
+    return [(item_id, *call[:3]) for item_id, calls in run.calls.items() for call in calls]

@@ -1,0 +1,115 @@
+"""A scored dataset's pass rate, raw and corrected for the judge's errors. Pure: pages and `score` share it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from judging.combine import FAILED, UNRESOLVED, Judgement
+from validation.records.rows import Rows
+from validation.stats import correction
+
+LOW_CONFIDENCE = 0.8
+MOST_LISTED = 1000
+MODEL_COLUMNS = ("source_model", "model", "model_name", "generator")
+
+METHODS = {
+    "labels": "Corrected with the labels on this very data (prediction-powered inference, PPI++).",
+    "transfer": "Corrected with the record's error rates (Rogan–Gladen). This assumes that the judge errs on these "
+    "items as it did on the validated ones. A blind spot check needs no such assumption.",
+    "spot check": "Corrected with a blind spot check on this very data (prediction-powered inference, PPI++).",
+}
+
+
+@dataclass
+class Tally:
+    """Counts that can be added to a chunk at a time. `others` are the items that the record does not hold."""
+
+    n: int = 0
+    positive: int = 0
+    unresolved: int = 0
+    failed: int = 0
+    low_confidence: int = 0
+    self_judged: int = 0
+    others: int = 0
+    others_positive: int = 0
+    doubtful: list[str] = field(default_factory=list)  # Ids of the first items that people should look at.
+
+
+class Marker:
+    """What scoring says of each item beyond its judgement."""
+
+    def __init__(self, record: Mapping[str, Any]) -> None:
+        self.positive = set(record["positive"])
+        self.models = {_model(name) for name in (record["config"]["model"], *record["served_models"])}
+        items = record["rows"]["items"] if "rows" in record else {"id": [], "gold": []}
+        self.labelled = {item_id for item_id, gold in zip(items["id"], items["gold"], strict=True) if gold}
+
+    def marks(self, judgement: Judgement, source_model: str) -> dict[str, bool]:
+        unsure = judgement.confidence is not None and judgement.confidence < LOW_CONFIDENCE
+        return {
+            "positive": judgement.value in self.positive,
+            "doubtful": judgement.value is None or unsure,
+            "self_judged": not self.models.isdisjoint(map(_model, re.split(r"[,;|\s\"\[\]]+", source_model))),
+        }
+
+    def count(self, tally: Tally, item_id: str, judgement: Judgement, source_model: str) -> dict[str, bool]:
+        marks = self.marks(judgement, source_model)
+        tally.n += 1
+        tally.positive += marks["positive"]
+        tally.unresolved += judgement.outcome == UNRESOLVED
+        tally.failed += judgement.outcome == FAILED
+        tally.low_confidence += marks["doubtful"] and judgement.value is not None
+        tally.self_judged += marks["self_judged"]
+        if item_id not in self.labelled:
+            tally.others += 1
+            tally.others_positive += marks["positive"]
+        if marks["doubtful"] and len(tally.doubtful) < MOST_LISTED:
+            tally.doubtful.append(item_id)
+        return marks
+
+
+def model_column(columns: Collection[str]) -> str:
+    """The column that likely names the model that wrote each item, or an empty string."""
+    by_name = {column.rpartition(".")[2].strip().casefold(): column for column in columns}
+    return next((by_name[name] for name in MODEL_COLUMNS if name in by_name), "")
+
+
+def summary(record: Mapping[str, Any], tally: Tally, *, validated_data: bool) -> dict[str, Any]:
+    """Holds no item's id or verdict. `validated_data` says that the record's sample was drawn from these items."""
+    rows = Rows(record)
+    calls = rows.judges[[judge["name"] for judge in record["judges"]].index(record["judge"])].positive
+    rate: correction.PoweredRate | correction.TransferredRate
+    if validated_data:
+        others = _calls(tally.others_positive, tally.others)
+        rate = correction.prediction_powered(rows.positive, calls, others, rows.design)
+    else:
+        rate = correction.rogan_gladen(rows.positive, calls, tally.positive, tally.n, rows.design)
+    method = "labels" if validated_data else "transfer"
+    counts = {name: getattr(tally, name) for name in ("n", "unresolved", "failed", "low_confidence", "self_judged")}
+    return counts | {
+        "positive": record["positive"],
+        "raw": asdict(rate.raw),
+        "corrected": asdict(rate.corrected),
+        "method": method,
+        "note": METHODS[method],
+        "record": record["hash"],
+        "tuned": record["tuned"],
+    }
+
+
+def spot_check(tally: Tally, gold: Sequence[bool], calls: Sequence[bool]) -> dict[str, Any]:
+    others = _calls(tally.positive - sum(calls), tally.n - len(calls))
+    corrected = correction.prediction_powered(gold, calls, others).corrected
+    return {"n": len(gold), "corrected": asdict(corrected), "method": "spot check", "note": METHODS["spot check"]}
+
+
+def _calls(positive: int, n: int) -> np.ndarray:
+    return np.arange(n) < positive
+
+
+def _model(name: str) -> str:
+    """`openai/GPT-4o-2024-08-06` and `gpt-4o` are one model."""
+    return re.sub(r"[-@:](\d{4}-?\d\d-?\d\d|latest)$", "", name.strip().casefold().rpartition("/")[2])

@@ -1,0 +1,68 @@
+"""What a draft would cost, and its chance of a clear answer."""
+
+from judging import queries as judging
+from labelling import importing
+from validation.models import Validation
+from validation.stats import planner, sampling
+from validation.stats.criteria import Criteria
+
+GUESS = {"prevalence": 0.5, "sensitivity": 0.9, "specificity": 0.9, "seconds": 30}
+SAMPLE_ITEMS = 20
+
+
+def guess(validation: Validation) -> planner.Guess:
+    given = GUESS | validation.guess
+    return planner.Guess(given["prevalence"], given["sensitivity"], given["specificity"])
+
+
+def expected_sample(validation: Validation) -> tuple[int, int]:
+    """The expected size of a stratified sample, and its pool's."""
+    size = max(validation.dataset.size, 1)
+    return planner.expected_sample(guess(validation), size, validation.min_per_class, validation.size)
+
+
+def plan(validation: Validation) -> planner.Plan:
+    first, *others = estimates(validation)
+    prices = [each.usd for each in others]
+    costs = planner.Costs(
+        labels_per_item=validation.labels_per_item,
+        seconds_per_label=(GUESS | validation.guess)["seconds"],
+        calls_per_item=first.calls,
+        usd_per_item=first.usd,
+        other_calls_per_item=sum(each.calls for each in others),
+        other_usd_per_item=None if None in prices else sum(filter(None, prices)),
+    )
+    return planner.plan(
+        guess(validation),
+        validation.dataset.size,
+        criteria=Criteria(**validation.criteria),
+        min_per_class=max(validation.min_per_class, sampling.MIN_PER_CLASS),
+        size=validation.size,
+        costs=costs,
+    )
+
+
+def spend(validation: Validation, option: planner.Option) -> judging.Estimate:
+    """All judges together, over the whole validation."""
+    first, rest = (validation.dataset.size,) * 2 if validation.whole_dataset else (option.pool, option.items)
+    parts = [(each, rest if number else first) for number, each in enumerate(estimates(validation))]
+    priced = all(each.usd is not None for each, _ in parts)
+    return judging.Estimate(
+        calls=sum(each.calls * items for each, items in parts),
+        tokens_in=sum(each.tokens_in * items for each, items in parts),
+        tokens_out=sum(each.tokens_out * items for each, items in parts),
+        usd=sum((each.usd or 0) * items for each, items in parts) if priced else None,
+    )
+
+
+def estimates(validation: Validation) -> list[judging.Estimate]:
+    """Each judge's calls, tokens and money for one item. Imported verdicts cost nothing."""
+    columns = validation.question.fields.columns
+    sample = [importing.fields(item, columns) for item in validation.dataset.items.order_by("position")[:SAMPLE_ITEMS]]
+    judges = [entrant.judge for entrant in validation.entrants.select_related("judge__endpoint")]
+    return [
+        judging.estimate(judge.settings, sample, 1, judge.endpoint.provider)
+        if judge.endpoint
+        else judging.Estimate(0, 0, 0, 0.0)
+        for judge in judges
+    ]

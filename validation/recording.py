@@ -1,0 +1,164 @@
+"""Where labels meet judgements: gathering a validation's evidence, and storing the records built from it."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Sum
+
+from judging import queries as judging
+from judging.models import DATABASE
+from labelling import exposure, importing
+from labelling import queries as labelling
+from labelling.exposure import Fingerprint
+from labelling.models import Assignment, Entry, Queue
+from validation import standing, versions
+from validation.models import Entrant, Reading, Record, Sampled, Validation
+from validation.records import evidence, export
+from validation.records.build import build
+from validation.records.judgements import summarise
+from validation.records.report.plots import plots
+
+MAX_REASON = 200
+
+
+def issue(validation: Validation, covered: int) -> None:
+    """Builds the records that this look still lacks, on the ranks below `covered`, for the judges that are ready."""
+    sample = list(validation.sample.filter(rank__lt=covered).order_by("rank"))
+    titles = versions.titles(validation.project_id)
+    entrants = list(validation.entrants.select_related("judge", "run"))
+    judges = {entrant: judge for entrant in entrants if (judge := _judge(entrant, titles[entrant.judge_id], sample))}
+    if any(entrant not in judges and not entrant.tuned for entrant in entrants):
+        return
+    recorded = set(Record.objects.filter(entrant__in=entrants, look=validation.look).values_list("entrant", flat=True))
+    if not (wanted := [entrant for entrant in judges if entrant.pk not in recorded]):
+        return
+    gathered = evidence.Evidence(
+        title=validation.name,
+        classes=validation.question.classes,
+        positive=validation.question.positive_classes,
+        ordinal=validation.question.ordinal,
+        items=_items(validation, sample),
+        judges=list(judges.values()),
+        group_by=validation.group_by or None,
+        criteria=evidence.Criteria(**validation.criteria, registered=True),
+        sample=_sample(validation, covered, stratified_by=titles[entrants[0].judge_id]),
+        history=_history(validation, sample, judges_measured=len(entrants)),
+    )
+    records = [_stored(entrant, covered, build(gathered, judges[entrant].name)) for entrant in wanted]
+    with transaction.atomic(DATABASE):
+        # It may have been cancelled, or recorded by another worker and extended, while these were being built.
+        current = Validation.objects.filter(pk=validation.pk, look=validation.look)
+        if current.exclude(state=Validation.State.CANCELLED).update(state=Validation.State.RECORDED, covered=covered):
+            Record.objects.bulk_create(records, ignore_conflicts=True)
+
+
+def pseudonyms(queue: Queue) -> dict[int, str]:
+    """By user id."""
+    users = queue.annotators.order_by("pk").values_list("user", flat=True)
+    return {user_id: f"Annotator {number}" for number, user_id in enumerate(users, 1)}
+
+
+def _stored(entrant: Entrant, covered: int, record: dict[str, Any]) -> Record:
+    summary = {name: value for name, value in record.items() if name != "rows"}
+    headline = {name: record[name] for name in ("n", "kappa", "sensitivity", "specificity")}
+    row = Record(
+        entrant=entrant,
+        look=record["history"]["look"],
+        covered=covered,
+        hash=record["hash"],
+        headline=headline | {"result": record["criteria"] and record["criteria"]["result"]},
+        page=json.dumps({"record": summary, "plots": plots(record)}),
+        body=export.as_json(record),
+    )
+    row.stamp = standing.stamp(row)
+    return row
+
+
+def _judge(entrant: Entrant, name: str, sample: list[Sampled]) -> evidence.Judge | None:
+    """None until it has judged the whole sample."""
+    judgements = judging.judgements(entrant.run, [sampled.key for sampled in sample])
+    if len(judgements) < len(sample):
+        return None
+    costs = [judgement.cost for judgement in judgements.values()]
+    prices = [cost["usd"] for cost in costs]
+    totals = [sum(cost[part] for cost in costs) for part in ("tokens_in", "tokens_out", "calls")]
+    return evidence.Judge(
+        name=name,
+        judgements={key: summarise(judgement) for key, judgement in judgements.items()},
+        config=entrant.judge.config,
+        config_hash=entrant.judge.hash,
+        served_models=sorted({model for judgement in judgements.values() for model in judgement.served_models}),
+        cost=None if entrant.judge.imported else evidence.Cost(None if None in prices else sum(prices), *totals),
+        imported=entrant.judge.imported,
+        tuned=entrant.tuned,
+    )
+
+
+def _items(validation: Validation, sample: list[Sampled]) -> list[evidence.Item]:
+    queue, names = validation.queue, pseudonyms(validation.queue)
+    columns = [*queue.candidates, *filter(None, [validation.group_by])]
+
+    def item(sampled: Sampled, labelled: labelling.Labelled) -> evidence.Item:
+        fields = importing.fields(labelled.entry.item, columns)
+        return evidence.Item(
+            id=sampled.key,
+            labels=[
+                evidence.Label(names[given.user_id], given.value, tie_break=number >= queue.labels_per_item)
+                for number, given in enumerate(labelled.counted)
+            ],
+            gold=labelled.entry.gold or None,
+            drawn=labelled.entry.state == Entry.State.DRAWN,
+            dropped=None if labelled.entry.gold else _why_dropped(labelled),
+            stratum=sampled.stratum or None,
+            group=fields.get(validation.group_by, "")[:MAX_REASON] or None,
+            lengths=[len(fields[column]) for column in queue.candidates],
+        )
+
+    return [item(*pair) for pair in zip(sample, labelling.labelled(queue, range(len(sample))), strict=True)]
+
+
+def _why_dropped(labelled: labelling.Labelled) -> str:
+    reasons = [given.note for given in labelled.answers if given.state == Assignment.State.CANNOT]
+    return f"cannot be labelled: {reasons[0][:MAX_REASON]}" if reasons else "every annotator had seen a verdict on it"
+
+
+def _sample(validation: Validation, covered: int, stratified_by: str) -> evidence.Sample:
+    pool: Mapping[str, int] = {}
+    if validation.stratified:
+        sizes = dict(validation.sample.exclude(rank=None).values_list("stratum").annotate(Count("pk")))
+        pool = {name: sizes[name] for name in validation.strata if name in sizes}
+    assignments = Assignment.objects.filter(entry__queue=validation.queue, entry__rank__lt=covered)
+    datasets = validation.queue.project.datasets.filter(pk__in=validation.dataset_ids).order_by("pk")
+    return evidence.Sample(
+        dataset=", ".join(dataset.name for dataset in datasets),
+        dataset_size=sum(dataset.size for dataset in datasets),
+        seed=validation.seed,
+        registered_at=validation.registered_at and _moment(validation.registered_at),
+        min_per_class=validation.target[0],
+        stratified_by=stratified_by if validation.stratified else None,
+        pool=pool,
+        skips=assignments.aggregate(skips=Sum("skips", default=0))["skips"],
+    )
+
+
+def _history(validation: Validation, sample: list[Sampled], judges_measured: int) -> evidence.History:
+    earlier = Record.objects.filter(entrant__validation=validation, look__lt=validation.look).order_by("pk")
+    readers = set(Reading.objects.filter(record__in=earlier).values_list("user_id", flat=True))
+    fingerprints = [Fingerprint(sampled.candidates, sampled.context) for sampled in sample]
+    printed = exposure.seen_by(None, fingerprints)
+    return evidence.History(
+        look=validation.look,
+        earlier_records=list(earlier.values_list("hash", flat=True)),
+        read_by=[name for user_id, name in pseudonyms(validation.queue).items() if user_id in readers],
+        unsealed=[evidence.Unsealing(each.name, _moment(each.at)) for each in validation.unsealings.order_by("pk")],
+        printed=any(fingerprint in printed for fingerprint in fingerprints),
+        judges_measured=judges_measured,
+        simulated=validation.simulated,
+    )
+
+
+def _moment(at: datetime) -> str:
+    return at.strftime("%Y-%m-%dT%H:%M:%SZ")

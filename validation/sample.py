@@ -1,0 +1,115 @@
+"""Drawing a validation's items in their seeded order, and giving each its rank in the queue."""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+from django.db.models import F, Max, Q
+
+from judging import queries as judging
+from judging.models import DATABASE, Run
+from labelling import importing
+from labelling.exposure import Fingerprint, Fingerprints
+from labelling.models import Dataset, Item
+from validation import planning
+from validation.handover import CHUNK
+from validation.models import Sampled, Validation
+from validation.stats import sampling
+
+
+def drawn_count(validation: Validation) -> int:
+    return validation.sample.aggregate(count=Max("position", default=-1) + 1)["count"]
+
+
+def ranked_count(validation: Validation) -> int:
+    return validation.sample.aggregate(count=Max("rank", default=-1) + 1)["count"]
+
+
+def all_drawn(validation: Validation) -> bool:
+    return validation.drawn >= sum(dataset.size for dataset in _datasets(validation))
+
+
+def draw(validation: Validation, up_to: int) -> None:
+    """Draws towards `up_to` items in all, at most a chunk at a time."""
+    have = drawn_count(validation)
+    start, wanted = validation.drawn, min(up_to - have, CHUNK)
+    if wanted <= 0 or not (items := list(_next_items(validation, wanted))):
+        return
+    fields = validation.question.fields
+    prints = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in items]
+    used = _used(validation, prints, added=items[0].dataset_id != validation.dataset_id)
+    taken = set(validation.sample.filter(key__in=[item.key for item in items]).values_list("key", flat=True))
+    fresh = [(item, fingerprint) for item, fingerprint in zip(items, prints, strict=True) if fingerprint not in used]
+    rows = [
+        Sampled(
+            validation=validation,
+            position=position,
+            rank=None if validation.stratified else position,
+            item_id=item.pk,
+            # Files that number their rows repeat each other's ids.
+            key=f"{item.key} (file {_file_number(validation, item)})" if item.key in taken else item.key,
+            **fingerprint._asdict(),
+        )
+        for position, (item, fingerprint) in enumerate(fresh, have)
+    ]
+    with transaction.atomic(DATABASE):
+        if Validation.objects.filter(pk=validation.pk, drawn=start).update(drawn=start + len(items)):
+            Sampled.objects.bulk_create(rows, batch_size=500)
+    validation.refresh_from_db(fields=["drawn"])
+
+
+def stratify(validation: Validation, run: Run) -> None:
+    """Ranks the judged part of the pool that has no ranks yet. A later part joins the first one's strata."""
+    pool = list(validation.sample.filter(rank=None).order_by("position"))
+    judgements = judging.judgements(run, [sampled.key for sampled in pool])
+    if not pool or len(judgements) < len(pool):
+        return
+    positive = validation.question.positive_classes
+    ordered = [judgements[sampled.key] for sampled in pool]
+    calls = [sampling.NO_CALL if each.value is None else int(each.value in positive) for each in ordered]
+    unanimous = [each.confidence in (None, 1) for each in ordered]
+    names = validation.strata
+    if not names:
+        strata = sampling.stratify(calls, unanimous, planning.expected_sample(validation)[0])
+        names = [strata.names[stratum] for stratum in strata.of_kind]
+    stratum_of = [names[kind] for kind in sampling.kinds(calls, unanimous)]
+    order = sampling.serving_order([names.index(name) for name in stratum_of], validation.seed)
+    for rank, place in enumerate(order.tolist(), pool[0].position):
+        pool[place].rank, pool[place].stratum = rank, stratum_of[place]
+    with transaction.atomic(DATABASE):
+        Validation.objects.filter(pk=validation.pk).update(strata=names)
+        Sampled.objects.bulk_create(
+            pool, 500, update_conflicts=True, update_fields=["rank", "stratum"], unique_fields=["id"]
+        )
+    validation.strata = names
+
+
+def _datasets(validation: Validation) -> list[Dataset]:
+    found = Dataset.objects.only("size").in_bulk(validation.dataset_ids)
+    return [found[pk] for pk in validation.dataset_ids]
+
+
+def _file_number(validation: Validation, item: Item) -> int:
+    return validation.dataset_ids.index(item.dataset_id) + 1
+
+
+def _next_items(validation: Validation, count: int) -> Iterator[Item]:
+    """From one dataset. Each that was added follows the ones before it, in an order of its own."""
+    start = validation.drawn
+    for number, dataset in enumerate(_datasets(validation)):
+        if start < dataset.size:
+            positions = sampling.random_order(dataset.size, validation.seed + number)[start : start + count].tolist()
+            items = {item.position: item for item in Item.objects.filter(dataset=dataset, position__in=positions)}
+            yield from (items[position] for position in positions)
+            return
+        start -= dataset.size
+
+
+def _used(validation: Validation, among: list[Fingerprint], *, added: bool) -> Fingerprints:
+    """Items that are not fresh: a judge was tuned on them, or an added file repeats them."""
+    # What a stratified sample leaves of its pool is no fair sample, so all of the pool is avoided.
+    tuned_on = Q(validation__stratified=True) | Q(rank__lt=F("validation__covered"))
+    used = Q(validation__in=validation.avoids) & tuned_on
+    if added:
+        used |= Q(validation=validation)
+    rows = Sampled.objects.filter(used, candidates__in={fingerprint.candidates for fingerprint in among})
+    return Fingerprints(rows.values_list("candidates", "context"))

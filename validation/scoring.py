@@ -1,0 +1,131 @@
+"""Judging a whole dataset with a judge whose record holds, and checking the result with a few blind labels."""
+
+import json
+import uuid
+from dataclasses import asdict
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.errors import BadInput, Refused
+from accounts.models import User
+from judging import actions as judging
+from judging import queries
+from judging.caps import Caps
+from judging.models import DATABASE
+from labelling import importing
+from labelling.models import Dataset
+from validation import drafts, handover, jobs, passrate, standing, versions
+from validation.models import OPEN, Record, Scoring, Validation
+
+SPOT_CHECK_SIZES = range(20, 5001)
+
+
+def start(
+    *, actor: User, record: Record, dataset: Dataset, model_column: str = "", caps: Caps | None = None
+) -> Scoring:
+    judge = record.entrant.judge
+    page = standing.require_holds(record)
+    if judge.imported:
+        raise Refused("This judge's verdicts were imported, so there is no endpoint to score with.")
+    drafts.require_columns(dataset, [*judge.settings.fields.columns, *filter(None, [model_column])])
+    with transaction.atomic(DATABASE):
+        run = judging.start_run(
+            judge=judge,
+            key=f"scoring {uuid.uuid4()}",
+            caps=caps,
+            fresh=versions.has_drifted(judge),
+            served_models=page["served_models"],
+        )
+        scoring = Scoring.objects.create(
+            record=record,
+            dataset_id=dataset.pk,
+            model_column=model_column or passrate.model_column(dataset.columns),
+            run=run,
+        )
+        require_unsealed(scoring, actor)
+        jobs.wake(scoring)
+        audit.log(actor, dataset.project_id, "started scoring", f"{dataset.name} with {judge.name}")
+    return scoring
+
+
+def require_unsealed(scoring: Scoring, user: User) -> None:
+    """Scoring must not be a way round the seal on a validation of the same judge on the same items."""
+    running = Validation.objects.filter(
+        project_id=scoring.dataset.project_id, state__in=OPEN, entrants__judge__hash=scoring.run.judge.hash
+    )
+    for validation in running.exclude(unsealings__user_id=user.pk):
+        if scoring.dataset_id in validation.dataset_ids:
+            raise Refused(f"This judge's verdicts on these items are sealed until “{validation.name}” has its record.")
+
+
+def advance(scoring: Scoring) -> float | None:
+    if scoring.result:
+        return None
+    swept = handover.give_dataset(scoring.run, scoring.dataset, scoring.swept)
+    Scoring.objects.filter(pk=scoring.pk).update(swept=swept)
+    tally = passrate.Tally(**scoring.tally)
+    end = min(tally.n + handover.CHUNK, scoring.dataset.size)
+    if queries.progress(scoring.run).items_done < end:
+        return jobs.SOON if scoring.run.state == "running" else jobs.LATER
+    items = list(scoring.dataset.items.filter(position__gte=tally.n, position__lt=end).order_by("position"))
+    judgements = queries.judgements(scoring.run, [item.key for item in items])
+    if len(judgements) < len(items):
+        return jobs.LATER
+
+    record = json.loads(scoring.record.body)
+    marker, column = passrate.Marker(record), scoring.model_column
+    for item in items:
+        marker.count(tally, item.key, judgements[item.key], column and importing.fields(item, [column])[column])
+    result = None
+    if tally.n == scoring.dataset.size:
+        validated = scoring.record.entrant.validation.dataset_ids == [scoring.dataset_id]
+        result = passrate.summary(record, tally, validated_data=validated)
+    Scoring.objects.filter(pk=scoring.pk).update(tally=asdict(tally), result=result)
+    return None if result else jobs.NOW
+
+
+def start_spot_check(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int]) -> Validation:
+    """A random sample of the scored items goes to the same desk as any other."""
+    if size not in SPOT_CHECK_SIZES or size > scoring.dataset.size:
+        most = min(SPOT_CHECK_SIZES[-1], scoring.dataset.size)
+        raise BadInput(f"A spot check takes at least {SPOT_CHECK_SIZES[0]} items, and here at most {most:,}.")
+    if not annotator_ids:
+        raise BadInput("Choose at least one annotator.")
+    validated = scoring.record.entrant.validation
+    with transaction.atomic(DATABASE):
+        scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update())
+        if not scoring.result or scoring.spot_checks.exclude(state=Validation.State.CANCELLED).exists():
+            raise Refused("A scoring takes one spot check, once all of its items are judged.")
+        check = drafts.create(
+            dataset=scoring.dataset,
+            name=f"Spot check of {scoring.dataset.name}"[:200],
+            scoring=scoring,
+            criteria={},
+            min_per_class=0,
+            size=size,
+            annotator_ids=annotator_ids,
+            guidelines=validated.guidelines,
+            simulated=validated.simulated,
+        )
+        drafts.start(actor=actor, validation=check)
+    return check
+
+
+def finish_spot_check(check: Validation, covered: int) -> None:
+    assert check.scoring
+    golds = dict(check.queue.entries.filter(rank__lt=covered).exclude(gold="").values_list("rank", "gold"))
+    keys = {
+        rank: key for rank, key in check.sample.filter(rank__lt=covered).values_list("rank", "key") if rank in golds
+    }
+    judgements, positive = queries.judgements(check.scoring.run, keys.values()), check.question.positive_classes
+    result = passrate.spot_check(
+        passrate.Tally(**check.scoring.tally),
+        gold=[golds[rank] in positive for rank in keys],
+        calls=[judgements[key].value in positive for key in keys.values()],
+    )
+    with transaction.atomic(DATABASE):
+        if Validation.objects.filter(pk=check.pk, state__in=OPEN).update(
+            state=Validation.State.RECORDED, covered=covered
+        ):
+            Scoring.objects.filter(pk=check.scoring.pk).update(spot_result=result | {"dropped": covered - len(golds)})

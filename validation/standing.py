@@ -1,0 +1,69 @@
+"""Whether a stored record is intact, still holds, and lets a judge through the gate."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from accounts import keys
+from accounts.errors import Refused
+from judging.config import hash_of
+from validation import versions
+from validation.models import Recheck, Record
+from validation.records import gate, words
+from validation.records.verify import changed_parts
+from validation.records.words import Standing
+
+
+class Opened(NamedTuple):
+    record: dict[str, Any]  # Without its rows.
+    plots: dict[str, str]
+    standing: Standing
+
+
+def records(project_ids: Iterable[int]) -> QuerySet[Record]:
+    """Newest first. The large columns load only when they are used."""
+    found = Record.objects.filter(entrant__validation__project_id__in=project_ids).defer("page", "body")
+    return found.select_related("entrant__judge", "entrant__validation").order_by("-pk")
+
+
+def stamp(record: Record) -> str:
+    """Signs the row as stored, so that a page can check it without recomputing the figures, as `verify` does."""
+    parts = (record.hash, json.dumps(record.headline, sort_keys=True), record.page, record.body)
+    digests = b"".join(hashlib.sha256(part.encode()).digest() for part in parts)
+    return keys.signing_key().sign(b"stored record " + digests).hex()
+
+
+def open_record(record: Record, config: Mapping[str, Any] | None = None) -> Opened:
+    """Holds the record against `config` or, by default, against the latest version of its judge."""
+    if stamp(record) != record.stamp:
+        return Opened({"title": record.entrant.validation.name}, {}, Standing(intact=False))
+    page = json.loads(record.page)
+    changed = changed_parts(page["record"], config or versions.family(record.entrant.judge)[-1].config)
+    return Opened(page["record"], page["plots"], Standing(changed=changed, stale=is_stale(record)))
+
+
+def is_stale(record: Record) -> bool:
+    """A failed re-check is about the judge, so it is held against all of its records until then."""
+    judge = record.entrant.judge
+    same = {"record__entrant__judge__hash": judge.hash, "record__entrant__judge__project_id": judge.project_id}
+    return Recheck.objects.filter(moved=True, created_at__gt=record.created_at, **same).exists()
+
+
+def require_holds(record: Record) -> dict[str, Any]:
+    summary, _, standing = open_record(record)
+    if not standing.intact or standing.changed or standing.stale:
+        answer = words.holding(summary, standing)
+        raise Refused(f"This record does not hold. {answer.detail}")
+    return summary
+
+
+def decide(project_ids: Iterable[int], config: Mapping[str, Any]) -> gate.Decision:
+    """The gate, on the judge's newest record. A tuned one decides only if it has no other."""
+    record = records(project_ids).filter(entrant__judge__hash=hash_of(config)).order_by("entrant__tuned", "-pk").first()
+    if record is None:
+        return gate.NO_RECORD
+    summary, _, standing = open_record(record, config)
+    return gate.gate(summary, standing)

@@ -1,0 +1,37 @@
+"""The worker's side. A message names a row and nothing else, so losing or repeating one does no harm."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from celery import shared_task
+from django.db import close_old_connections
+
+from validation import jobs, lifecycle, rechecks, scoring
+from validation.models import Job, Recheck, Scoring, Validation
+
+RESEND_SECONDS = 2
+STEPS: dict[str, tuple[type[Job], Callable[[Any], float | None]]] = {
+    "validation": (Validation, lifecycle.advance),
+    "scoring": (Scoring, scoring.advance),
+    "recheck": (Recheck, rechecks.advance),
+}
+
+_sent_at: dict[tuple[object, ...], float] = {}
+
+
+def dispatch() -> None:
+    now = time.monotonic()
+    for key in [key for key, at in _sent_at.items() if now - at > RESEND_SECONDS]:
+        del _sent_at[key]
+    for kind, (model, _) in STEPS.items():
+        for pk, due_at in jobs.due(model).values_list("pk", "due_at"):
+            if _sent_at.setdefault((kind, pk, due_at), now) == now:
+                advance.apply_async([kind, pk], expires=60)
+
+
+@shared_task
+def advance(kind: str, pk: int) -> None:
+    close_old_connections()
+    model, step = STEPS[kind]
+    jobs.take_step(model, pk, step)

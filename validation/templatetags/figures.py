@@ -1,0 +1,61 @@
+"""How the pages of leads and reviewers write numbers, and the notice that no worker is running."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+
+from accounts.models import Heartbeat
+from validation.records import words
+from validation.stats.criteria import Criteria
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float | None, decimals: int = 0) -> str:
+    return "–" if share is None else words.percent(share, decimals)
+
+
+@register.filter
+def number(value: float | None, sign: str = "") -> str:
+    return "–" if value is None else words.number(value, sign=sign)
+
+
+@register.filter
+def money(usd: float | None) -> str:
+    return "unknown" if usd is None else "under $0.01" if 0 < usd < 0.01 else f"${usd:,.2f}"
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+@register.filter
+def hours(value: float) -> str:
+    return duration(3600 * value)
+
+
+@register.filter
+def chance(share: float | None) -> str:
+    """A simulated chance, to no more digits than it has."""
+    return "–" if share is None else "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+@register.filter
+def criteria(bounds: Mapping[str, float | None]) -> str:
+    checks = [{"name": name, "side": side, "bound": bound} for name, side, bound in Criteria(**bounds).bounds()]
+    return "; ".join(f"{words.NAMES[str(check['name'])]} {words.bound(check)}" for check in checks)
+
+
+@register.filter
+def of(mapping: Mapping[Any, Any], key: Any) -> Any:
+    return mapping[key]
+
+
+@register.simple_tag
+def worker_is_running() -> bool:
+    return Heartbeat.is_alive()

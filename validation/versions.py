@@ -1,0 +1,75 @@
+"""A judge is never edited. A change makes the next version, and the last version is the judge as now configured."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.errors import BadInput, Refused
+from accounts.models import User
+from judging import actions as judging
+from judging import queries
+from judging.combine import Verdict
+from judging.config import JudgeConfig
+from judging.models import DATABASE, Endpoint, Judge
+from labelling import exposure
+from labelling.exposure import Fingerprint
+from validation.models import Recheck, Sampled
+
+
+def families(project_id: int | None) -> list[list[Judge]]:
+    """Each judge's versions, oldest first."""
+    found: list[list[Judge]] = []
+    family_of: dict[int | None, list[Judge]] = {}
+    for judge in Judge.objects.filter(project_id=project_id).select_related("endpoint").order_by("pk"):
+        if judge.parent_id not in family_of:
+            found.append([])
+        family_of[judge.pk] = family_of.get(judge.parent_id, found[-1])
+        family_of[judge.pk].append(judge)
+    return found
+
+
+def family(judge: Judge) -> list[Judge]:
+    return next(versions for versions in families(judge.project_id) if judge in versions)
+
+
+def titles(project_id: int | None) -> dict[int, str]:
+    """A name for each version that no other in the project has, by its id."""
+    names: dict[int, str] = {}
+    for versions in families(project_id):
+        for number, judge in enumerate(versions, 1):
+            title = judge.name if number == 1 else f"{judge.name}, version {number}"
+            names[judge.pk] = f"{title} (#{judge.pk})" if title in names.values() else title
+    return names
+
+
+def create(
+    *, actor: User, project_id: int, name: str, config: JudgeConfig, endpoint: Endpoint, after: Judge | None = None
+) -> Judge:
+    """A new judge or, with `after`, the next version of that one."""
+    with transaction.atomic(DATABASE):
+        parent = family(after)[-1] if after else None
+        if parent and (parent.hash, parent.endpoint, parent.name) == (config.hash, endpoint, name):
+            return parent
+        judge = judging.create_judge(project_id=project_id, name=name, config=config, endpoint=endpoint, parent=parent)
+        audit.log(actor, project_id, "changed the judge" if parent else "created the judge", name)
+    return judge
+
+
+def has_drifted(judge: Judge) -> bool:
+    """Once a re-check has failed, stored replies describe a model that is no longer there."""
+    return Recheck.objects.filter(moved=True, record__entrant__judge__hash=judge.hash).exists()
+
+
+def try_out(*, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None) -> Verdict:
+    """One live call, on a made-up item or a typed one. The typed one is never later given to this person to label."""
+    if fields is not None:
+        if not any(fields[column].strip() for column in config.fields.candidates):
+            raise BadInput("Type the text to judge, or clear every box to use a made-up item.")
+        typed = Fingerprint.of_fields(fields, config.fields.candidates)
+        project_ids = list(actor.memberships.values_list("project", flat=True))
+        sampled = Sampled.objects.filter(candidates=typed.candidates, validation__project_id__in=project_ids)
+        if typed in exposure.Fingerprints(sampled.values_list("candidates", "context")):
+            raise Refused("This item is in a validation's sample, so the judge cannot be tried on it. Make one up.")
+        exposure.expose(actor, [typed])
+    return queries.try_judge(config, endpoint, fields)

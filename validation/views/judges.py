@@ -1,0 +1,153 @@
+"""A project's judges: their versions, what each one measured, and the form for the next."""
+
+import difflib
+import json
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from accounts.access import LEADS, READERS, Request, project_view
+from accounts.errors import UserError
+from judging import queries
+from judging.config import changed_parts, to_toml
+from judging.forms import JudgeForm
+from judging.models import DATABASE, Judge
+from validation import actions, standing, versions
+from validation.models import Record, Validation
+
+
+@project_view(*READERS)
+@require_safe
+def judges(request: Request) -> HttpResponse:
+    newest = {record.entrant.judge.hash: record for record in standing.records([request.project.pk]).reverse()}
+    rows = [(family[-1], len(family), newest.get(family[-1].hash)) for family in versions.families(request.project.pk)]
+    return render(request, "validation/judges.html", {"rows": rows[::-1]})
+
+
+@project_view(*READERS)
+@require_safe
+def judge(request: Request, judge_id: int) -> HttpResponse:
+    family = versions.family(_find(request, judge_id))
+    records = list(standing.records([request.project.pk]).filter(entrant__judge__in=family))
+    titles = versions.titles(request.project.pk)
+    history = [
+        {
+            "number": number,
+            "judge": version,
+            "changes": _changes(before, version) if before else [],
+            "records": [_measured(each, records, titles) for each in records if each.entrant.judge == version],
+        }
+        for number, (before, version) in enumerate(zip([None, *family], family, strict=False), 1)
+    ]
+    return render(request, "validation/judge.html", {"judge": family[-1], "history": history[::-1]})
+
+
+@project_view(*READERS)
+@require_safe
+def judge_file(request: Request, judge_id: int) -> HttpResponse:
+    disposition = content_disposition_header(True, "judge.toml") or ""
+    text = to_toml(_find(request, judge_id).settings)
+    return HttpResponse(text, content_type="application/toml", headers={"Content-Disposition": disposition})
+
+
+@project_view(*LEADS)
+def edit(request: Request, judge_id: int) -> HttpResponse:
+    """Saves the next version and, if the judge has labels to be measured on, measures it."""
+    old = _find(request, judge_id)
+    recorded = Validation.objects.filter(entrants__judge__in=versions.family(old), state=Validation.State.RECORDED)
+    if (wanted := request.GET.get("validation", "")).isdecimal():
+        recorded = recorded.filter(pk=wanted)
+    validation = recorded.order_by("pk").last()
+    initial = JudgeForm.initial_for(old.settings, name=old.name, endpoint=old.endpoint)
+    form = JudgeForm(request.POST or None, mode=old.config["mode"], columns=old.config["fields"], initial=initial)
+    do = request.POST.get("do")
+    if do == "try":
+        return trial(request, form)
+    if form.is_valid():
+        try:
+            with transaction.atomic(DATABASE):
+                new = versions.create(
+                    actor=request.user,
+                    project_id=request.project.pk,
+                    name=form.cleaned_data["name"],
+                    config=form.config,
+                    endpoint=form.cleaned_data["endpoint"],
+                    after=None if do == "separate" else old,
+                )
+                if validation and do != "save":
+                    actions.measure(actor=request.user, validation=validation, judge=new)
+                    messages.success(request, "It is being measured on the same labels. Nobody has to label again.")
+                    return redirect(validation)
+            return redirect("judge", request.project.pk, new.pk)
+        except UserError as error:
+            form.add_error(None, str(error))
+    calls = validation and validation.covered * old.settings.calls_per_item
+    context = {"form": form, "judge": old, "validation": validation, "calls": calls}
+    return render(request, "validation/judge_edit.html", context)
+
+
+def trial(request: Request, form: JudgeForm) -> HttpResponse:
+    """The exact prompt in each order, and one live call."""
+    if form.imported:
+        raise Http404
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid():
+        typed = {column: request.POST.get(f"try:{column}", "") for column in form.config.fields.columns}
+        fields = typed if any(text.strip() for text in typed.values()) else None
+        context["prompts"] = queries.prompts(form.config, fields)
+        try:
+            endpoint = form.cleaned_data["endpoint"]
+            context["verdict"] = versions.try_out(
+                actor=request.user, config=form.config, endpoint=endpoint, fields=fields
+            )
+        except UserError as error:
+            context["trouble"] = str(error)
+    return render(request, "validation/trial.html", context)
+
+
+def _changes(old: Judge, new: Judge) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each changed part as a word-by-word difference: "+", "-" or " ", with its words."""
+    found = []
+    for part in changed_parts(old.config, new.config):
+        before, after = (
+            (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()
+            for value in (old.config.get(part), new.config.get(part))
+        )
+        pieces = []
+        for kind, a, b, c, d in difflib.SequenceMatcher(None, before, after).get_opcodes():
+            spans = [(" ", after[c:d])] if kind == "equal" else [("-", before[a:b]), ("+", after[c:d])]
+            pieces += [(sign, " ".join(words)) for sign, words in spans if words]
+        found.append((part.replace("_", " "), pieces))
+    return found
+
+
+def _measured(record: Record, family_records: list[Record], titles: dict[int, str]) -> dict[str, Any]:
+    """A record, and its paired difference with the nearest earlier version that has the same labels."""
+    summary, _, now = standing.open_record(record)
+    described = {each["name"]: each for each in summary.get("judges", [])}
+    compared = {each["name"]: each["lead"] for each in summary.get("comparison", [])}
+    earlier = [
+        other
+        for other in family_records
+        if (other.entrant.validation_id, other.look) == (record.entrant.validation_id, record.look)
+        and other.entrant.judge_id < record.entrant.judge_id
+        and titles[other.entrant.judge_id] in compared
+    ]
+    other = max(earlier, key=lambda each: each.entrant.judge_id, default=None)
+    return {
+        "record": record,
+        "standing": now,
+        "cost": described.get(summary.get("judge"), {}).get("cost"),
+        "other": other,
+        "other_name": other and titles[other.entrant.judge_id],
+        "lead": other and compared[titles[other.entrant.judge_id]],
+    }
+
+
+def _find(request: Request, judge_id: int) -> Judge:
+    return get_object_or_404(Judge, project_id=request.project.pk, pk=judge_id)

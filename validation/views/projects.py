@@ -1,0 +1,80 @@
+"""A project's front page and its datasets."""
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Prefetch
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import ADMIN, LEADS, READERS, Request, project_view
+from accounts.errors import BadInput
+from accounts.models import Role
+from labelling import importing
+from labelling.models import Dataset
+from validation import deleting, standing, versions
+from validation.models import Entrant, Validation
+
+
+def uploaded(request: Request, name: str = "file") -> UploadedFile:
+    if name not in request.FILES:
+        raise BadInput("Choose a file first.")
+    return request.FILES[name]  # type: ignore[return-value]
+
+
+def chosen_dataset(request: Request) -> Dataset:
+    """The file that was uploaded with the form or, failing that, the dataset that was picked."""
+    picked = request.POST.get("dataset", "")
+    if "file" not in request.FILES and picked.isdecimal():
+        return get_object_or_404(request.project.datasets, pk=picked)
+    return importing.start_import(actor=request.user, project=request.project, upload=uploaded(request))
+
+
+@project_view(*READERS, ADMIN)
+@require_safe
+def start(request: Request) -> HttpResponse:
+    return redirect("members" if request.roles.isdisjoint(READERS) else "project", request.project.pk)
+
+
+@project_view(*READERS)
+@require_safe
+def validations(request: Request) -> HttpResponse:
+    found = Validation.objects.filter(project_id=request.project.pk, scoring=None).order_by("-pk")
+    if Role.LEAD not in request.roles:
+        found = found.exclude(state=Validation.State.DRAFT)
+    latest = Prefetch("records", standing.records([request.project.pk]), "newest_first")
+    context = {
+        "validations": found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))),
+        "titles": versions.titles(request.project.pk),
+        "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
+    }
+    return render(request, "validation/list.html", context)
+
+
+@project_view(*LEADS)
+def datasets(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        chosen_dataset(request)
+        return redirect("datasets", request.project.pk)
+    found = list(request.project.datasets.order_by("-pk"))
+    importing_any = any(dataset.state == Dataset.State.IMPORTING for dataset in found)
+    return render(request, "validation/datasets.html", {"datasets": found, "importing": importing_any})
+
+
+@project_view(*LEADS)
+@require_POST
+def delete_dataset(request: Request, dataset_id: int) -> HttpResponse:
+    dataset = get_object_or_404(request.project.datasets, pk=dataset_id)
+    deleting.delete_dataset(actor=request.user, dataset=dataset)
+    messages.success(request, f"{dataset.name} is deleted, with all that rested on it.")
+    return redirect("datasets", request.project.pk)
+
+
+@project_view(ADMIN)
+@require_POST
+def delete_project(request: Request) -> HttpResponse:
+    if request.POST.get("name", "").strip() != request.project.name:
+        raise BadInput("To delete the project, type its name exactly.")
+    deleting.delete_project(actor=request.user, project=request.project)
+    messages.success(request, f"The project {request.project.name} is deleted.")
+    return redirect("home")

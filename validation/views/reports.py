@@ -1,0 +1,138 @@
+"""A record's report, the items behind its figures, and its downloads."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.http import Http404, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import LEADS, READERS, Request, project_view
+from accounts.errors import BadInput, Refused
+from judging.config import JudgeConfig
+from labelling import rendering
+from validation import actions, disclosure, drafts, progress, rechecks, standing
+from validation.disclosure import Case
+from validation.models import Record
+from validation.records import export
+from validation.records.report import page as report_page
+from validation.records.rows import Calls, Rows
+from validation.views.live import download, watching
+
+PAGE_SIZE = 10
+
+
+@project_view(*READERS)
+@require_safe
+def report(request: Request, record_id: int) -> HttpResponse:
+    record = _find(request, record_id)
+    recheck = record.rechecks.order_by("pk").last()
+    runs = [progress.of_run(run, "Re-check") for run in recheck.runs.all()] if recheck and recheck.moved is None else []
+    context: dict[str, Any] = {"record": record, "recheck": recheck, "runs": runs}
+    if not request.htmx:
+        summary, plots, now = standing.open_record(record)
+        disclosure.note_reading(request.user, record)
+        cells = reverse("cell", args=[request.project.pk, record.pk])
+        context |= report_page.context(summary, now, plots, cells) | {"standing": now}
+        context["can_extend"] = actions.can_extend(record.entrant.validation)
+        context["recheck_calls"] = (
+            record.covered * record.entrant.judge.settings.calls_per_item * rechecks.passes(record)
+        )
+    shape = "-".join(run.state for run in runs)
+    return watching(request, shape, "validation/recheck_progress.html", "validation/report.html", context)
+
+
+@project_view(*READERS)
+@require_safe
+def cell(request: Request, record_id: int) -> HttpResponse:
+    """The items in one cell of the confusion matrix or, with no cell named, all on which the two disagree."""
+    record = _find(request, record_id)
+    rows, calls = _rows(record)
+    gold, said = request.GET.get("gold"), request.GET.get("judge", "")
+    if gold is None:
+        title, chosen = "Where the judge and the people disagree", calls.value != rows.gold
+    elif gold in rows.classes and (said in rows.classes or not said):
+        title = f"People said {gold}, and the judge {f'said {said}' if said else 'gave no answer'}"
+        chosen = (rows.gold == rows.classes.index(gold)) & (calls.nominal == [*rows.classes, ""].index(said))
+    else:
+        raise Http404
+    return _items(request, [record], rows.column("id")[chosen].tolist(), title)
+
+
+@project_view(*READERS)
+@require_safe
+def changes(request: Request, record_id: int, other_id: int, kind: str) -> HttpResponse:
+    """The items that one judge fixed or broke, against another that was measured on the same labels."""
+    record, other = _find(request, record_id), _find(request, other_id)
+    same_labels = (record.entrant.validation, record.look) == (other.entrant.validation, other.look)
+    if kind not in ("fixed", "broken") or not same_labels:
+        raise Http404
+    (rows, new), (_, old) = _rows(record), _rows(other)
+    chosen = (new.positive != old.positive) & ((new.positive == rows.positive) == (kind == "fixed"))
+    title = "Items that the new version fixed" if kind == "fixed" else "Items that the new version broke"
+    return _items(request, [record, other], rows.column("id")[chosen].tolist(), title)
+
+
+@project_view(*READERS)
+@require_POST
+def download_record(request: Request, record_id: int) -> HttpResponseBase:
+    record, form = _find(request, record_id), request.POST.get("form")
+    name = f"{record.entrant.validation.name} record {record.hash[:8]}"
+    if form == "html":
+        disclosure.note_reading(request.user, record)
+        summary, plots, now = standing.open_record(record)
+        return download(iter([report_page.standalone(summary, now, plots)]), name, form)
+    if form not in ("json", "csv"):
+        raise BadInput("A record downloads as json, html or csv.")
+    body = disclosure.record_body(request.user, record)
+    return download(iter([body]) if form == "json" else export.csv_rows(json.loads(body)), name, form)
+
+
+@project_view(*LEADS)
+@require_POST
+def act(request: Request, record_id: int) -> HttpResponse:
+    record = _find(request, record_id)
+    if request.POST.get("do") == "confirm":
+        messages.info(request, "This draft will draw only items that the judge was not tuned on.")
+        return redirect(drafts.copy(record.entrant.validation, only=record.entrant.judge))
+    if request.POST.get("do") != "recheck":
+        raise BadInput("A record can be confirmed or re-checked.")
+    rechecks.start(actor=request.user, record=record)
+    return redirect(record)
+
+
+def case_list(
+    request: Request, ids: Sequence[str], config: JudgeConfig, read: Callable[[Sequence[str]], list[Case]]
+) -> dict[str, Any]:
+    """One page of items. Only those on it are disclosed."""
+    page: Page[str] = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+
+    def panes(case: Case, columns: Sequence[str]) -> list[dict[str, str]]:
+        return [{"title": c, "text": case.fields[c], "html": rendering.render(case.fields[c])} for c in columns]
+
+    given = [column for column in config.fields.columns if column not in config.fields.candidates]
+    cases = [(case, panes(case, given), panes(case, config.fields.candidates)) for case in read(list(page))]
+    return {"page": page, "cases": cases, "compares": config.compares}
+
+
+def _items(request: Request, records: list[Record], ids: list[str], title: str) -> HttpResponse:
+    settings = records[0].entrant.judge.settings
+    context = case_list(request, ids, settings, lambda shown: disclosure.cases(request.user, records, shown))
+    return render(request, "validation/cases.html", context | {"title": title, "record": records[0]})
+
+
+def _rows(record: Record) -> tuple[Rows, Calls]:
+    if not standing.open_record(record).standing.intact:
+        raise Refused("This record is not intact, so its rows cannot be relied on.")
+    body = json.loads(record.body)
+    rows = Rows(body)
+    return rows, rows.judges[[judge["name"] for judge in body["judges"]].index(body["judge"])]
+
+
+def _find(request: Request, record_id: int) -> Record:
+    return get_object_or_404(standing.records([request.project.pk]), pk=record_id)

@@ -1,0 +1,186 @@
+"""The guided set-up: items, judge, people, plan, start. Each step saves into the draft."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts import actions as accounts
+from accounts import links
+from accounts.access import LEADS, Request, project_view
+from accounts.errors import BadInput, UserError
+from accounts.forms import InviteForm
+from accounts.models import Role, User
+from judging.config import MAX_FILE_BYTES, read_judge_file
+from judging.forms import JudgeForm
+from judging.models import Endpoint, Judge
+from labelling import columns, importing, showing
+from labelling.models import Dataset
+from labelling.views import question
+from validation import drafts, planning, versions
+from validation.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
+from validation.models import Validation
+from validation.views.judges import trial
+from validation.views.projects import chosen_dataset, uploaded
+
+Context = dict[str, Any]
+
+
+@project_view(*LEADS)
+@require_POST
+def create(request: Request) -> HttpResponse:
+    return _go(drafts.create(dataset=chosen_dataset(request)), "items")
+
+
+@project_view(*LEADS)
+def setup(request: Request, validation_id: int, step: str) -> HttpResponse:
+    draft = get_object_or_404(Validation, project_id=request.project.pk, pk=validation_id)
+    if step not in STEPS:
+        raise Http404
+    if draft.state != Validation.State.DRAFT:
+        return redirect(draft)
+    reachable = list(STEPS)[: list(STEPS).index(next_step(draft)) + 1]
+    if step not in reachable:
+        return _go(draft, reachable[-1])
+    result = STEPS[step](request, draft)
+    if isinstance(result, HttpResponse):
+        return result
+    steps = [(name, name in reachable) for name in STEPS]
+    return render(request, f"validation/setup/{step}.html", {"draft": draft, "step": step, "steps": steps} | result)
+
+
+def next_step(draft: Validation) -> str:
+    done = {"items": draft.mode, "judge": draft.entrants.exists(), "people": draft.annotator_ids, "plan": draft.guess}
+    return next((step for step, finished in done.items() if not finished), "start")
+
+
+def _items(request: Request, draft: Validation) -> Context | HttpResponse:
+    if draft.dataset.state != Dataset.State.READY:
+        return {}
+    if request.htmx:  # The import that the page was watching has ended.
+        return HttpResponse(headers={"HX-Refresh": "true"})
+    form = ColumnsForm(request.POST or None, draft)
+    if not form.is_valid():
+        return {"form": form}
+    drafts.set_fields(draft, name=form.cleaned_data["name"], mode=form.cleaned_data["mode"], fields=form.chosen)
+    return _go(draft, "judge")
+
+
+def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
+    do, imported = request.POST.get("do"), "imported" in request.GET
+    entered = [entrant.judge for entrant in draft.entrants.select_related("judge__endpoint")]
+    chosen = request.POST.get("judge", "")
+    initial = JudgeForm.initial_for(entered[0].settings, model="") if entered else {}
+    if do == "remove" and chosen.isdecimal():
+        drafts.remove_judge(draft, get_object_or_404(draft.entrants, judge=chosen))
+        return _go(draft, "judge")
+    if do == "reuse" and chosen.isdecimal():
+        drafts.add_judge(draft, get_object_or_404(Judge, project_id=draft.project_id, pk=chosen))
+        return _go(draft, "judge")
+    if do == "load":
+        config = read_judge_file(uploaded(request).read(MAX_FILE_BYTES + 1), imported=imported).config
+        drafts.require_columns(draft.dataset, config.fields.columns)
+        drafts.set_fields(draft, name=draft.name, mode=config.mode, fields=config.canonical()["fields"])
+        initial = JudgeForm.initial_for(config)
+
+    submitted = (request.POST, request.FILES) if do in ("add", "another", "try") else ()
+    form = (ImportedJudgeForm if imported else JudgeForm)(
+        *submitted, mode=draft.mode, columns=draft.fields, initial=initial
+    )
+    if do == "try":
+        return trial(request, form)
+    if form.is_valid():
+        try:
+            with drafts.editing(draft):
+                drafts.add_judge(draft, _new_judge(request.user, draft, form))
+            return _go(draft, "people" if do == "add" else "judge")
+        except UserError as error:
+            form.add_error(None, str(error))
+    current = [family[-1] for family in versions.families(draft.project_id)]
+    return {
+        "form": form,
+        "imported": imported,
+        "entered": draft.entrants.select_related("judge__endpoint"),
+        "reusable": [j for j in current if j.endpoint and j not in entered and j.config["fields"] == draft.fields],
+        "has_endpoints": Endpoint.objects.offered().exists(),
+    }
+
+
+def _new_judge(actor: User, draft: Validation, form: JudgeForm) -> Judge:
+    given = form.cleaned_data
+    shared = {"actor": actor, "name": given["name"], "config": form.config}
+    if form.imported:
+        return drafts.import_judge(dataset=draft.dataset, upload=given["verdicts"], **shared)
+    return versions.create(project_id=draft.project_id, endpoint=given["endpoint"], **shared)
+
+
+def _people(request: Request, draft: Validation) -> Context | HttpResponse:
+    context: Context = {"days": links.LINK_DAYS}
+    data = request.POST.copy()
+    if data.get("do") == "invite":
+        invite = InviteForm({"name": data.get("name"), "roles": [Role.ANNOTATOR]})
+        if invite.is_valid():
+            name = invite.cleaned_data["name"]
+            if path := accounts.invite(actor=request.user, project=request.project, **invite.cleaned_data):
+                context |= {"link": request.build_absolute_uri(path), "link_for": name}
+            data.appendlist("annotator_ids", str(User.objects.get(username__iexact=name).pk))
+        else:
+            messages.error(request, f"That name cannot be used. {invite.errors['name'][0]}")
+    saved = {name: getattr(draft, name) for name in PeopleForm.base_fields} if draft.annotator_ids else {}
+    if draft.labels_per_item == min(2, len(draft.annotator_ids)):
+        saved["labels_per_item"] = None  # The default, which follows the number of people.
+    form = PeopleForm(data or None, project_id=draft.project_id, initial=saved)
+    if form.is_valid() and data.get("do") != "invite":
+        drafts.change(draft, **form.design())
+        return _go(draft, "plan")
+    return context | {"form": form}
+
+
+def _plan(request: Request, draft: Validation) -> Context | HttpResponse:
+    form = PlanForm(request.POST or None, draft)
+    if form.is_valid():
+        if not request.htmx:
+            drafts.change(draft, **form.design())
+            return _go(draft, "start")
+        vars(draft).update(form.design())  # Only to plan with.
+    plan = None if form.errors else planning.plan(draft)
+    context = {"form": form, "plan": plan, "options": plan and [plan.random, plan.stratified]}
+    return render(request, "validation/setup/planner.html", context) if request.htmx else context
+
+
+def _start(request: Request, draft: Validation) -> Context | HttpResponse:
+    if request.method == "POST":
+        drafts.register(actor=request.user, draft=draft)
+        return redirect(draft)
+    try:
+        drafts.check(draft)
+        obstacle = ""
+    except BadInput as error:
+        obstacle = str(error)
+    queue, rows, plan = drafts.queue_for(draft), importing.first_rows(draft.dataset), planning.plan(draft)
+    option = plan.stratified if draft.stratified else plan.random
+    fields = importing.fields(draft.dataset.items.get(position=0), queue.columns)
+    return question(queue) | {
+        "obstacle": obstacle,
+        "warnings": list(filter(None, (columns.warning(column, rows) for column in queue.columns))),
+        "item": showing.item_html(queue, fields, range(len(queue.classes))),
+        "option": option,
+        "spend": planning.spend(draft, option),
+        "people": User.objects.filter(pk__in=draft.annotator_ids).order_by("username"),
+    }
+
+
+def _go(draft: Validation, step: str) -> HttpResponse:
+    return redirect("setup", draft.project_id, draft.pk, step)
+
+
+STEPS: dict[str, Callable[[Request, Validation], Context | HttpResponse]] = {
+    "items": _items,
+    "judge": _judge,
+    "people": _people,
+    "plan": _plan,
+    "start": _start,
+}
