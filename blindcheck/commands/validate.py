@@ -1,7 +1,6 @@
 """A record from labels and verdicts that already exist."""
 
 import argparse
-import gc
 import sys
 from pathlib import Path
 
@@ -54,7 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    gc.disable()  # Rows make no cycles, and searching millions of them for one takes as long as the work itself.
     options = dict(vars(args))
     as_json, output, html = options.pop("json"), options.pop("output"), options.pop("html")
     files = [args.table, args.labels, *(args.verdicts or ()), args.judge, args.items]

@@ -113,6 +113,7 @@ def _sample(evidence: Evidence, stored: dict[str, Any]) -> dict[str, Any]:
         ],
         "weighted": False,
         "effective_n": labelled.total(),
+        "n_annotators": len(set(stored["labels"].get("rater", []))),
         "n_labels": len(stored["labels"]["item"]),
         "n_tie_breaks": sum(stored["labels"].get("tie_break", [])),
         "n_drawn": sum(stored["items"].get("drawn", [])),

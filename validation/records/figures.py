@@ -150,16 +150,16 @@ def _length_bias(rows: Rows, judge: Calls, draws: Draws) -> dict[str, Any] | Non
 
 
 def _beside(rows: Rows, judge: Calls, other: Calls, name: str, draws: Draws) -> dict[str, Any]:
-    """`lead` is the record's own judge's kappa minus this one's, on the same items."""
-    lead = None
+    """`against` holds this judge's kappa minus that of the record's own, on the same items."""
+    against = None
     if other is not judge:
-        lead = paired.compare_judges(rows.positive, other.positive, judge.positive, rows.design, draws)
+        against = paired.compare_judges(rows.positive, judge.positive, other.positive, rows.design, draws)
     return {
         "name": name,
         **_main_figures(rows, other, draws),
         "n_unresolved": _count(~other.answered),
         "swap_inconsistency": _swap(rows, other, draws),
-        "lead": lead and {key: vars(lead)[key] for key in ("difference", "fixed", "broken", "reading")},
+        "against": against and {key: vars(against)[key] for key in ("difference", "fixed", "broken", "reading")},
     }
 
 

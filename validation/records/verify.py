@@ -18,7 +18,8 @@ from validation.stats.figures import Draws
 
 MAX_FILE_BYTES = 1_000_000_000
 # Random streams differ between NumPy versions, so what rests on them is held by the signature alone.
-DRAWN = {"lower", "upper", "sens_halfwidth", "kappa_se"}
+DRAWN = {"lower", "upper", "sens_halfwidth", "kappa_se", "reading"}
+ADVICE = {"reason", "items_needed"}  # A later version may word or estimate these better.
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _problems(record: Mapping[str, Any], signer: str | None) -> Iterator[str]:
 
 
 def _same(written: Any, recomputed: Any, key: str) -> bool:
-    if key in DRAWN or key in ("reason", "reading"):
+    if key in DRAWN or key in ADVICE:
         return True
     if isinstance(recomputed, dict):
         return isinstance(written, dict) and all(_same(written.get(k), value, k) for k, value in recomputed.items())

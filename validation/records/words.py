@@ -17,6 +17,13 @@ NAMES = {
     "swap": "swap inconsistency",
     "ceiling": "the gap to the human ceiling",
 }
+FAULTS = {
+    "kappa": "agrees with people too little",
+    "sensitivity": "misses too many positives",
+    "specificity": "lets too many negatives through",
+    "swap": "flips too often when the order is swapped",
+    "ceiling": "falls too far below the annotators",
+}
 RESULTS = {"met": "met", "not_met": "not met", "inconclusive": "inconclusive"}
 TONES = {"met": "good", "not_met": "bad", "inconclusive": "warn"}
 CEILING = {
@@ -66,6 +73,15 @@ def number(value: float, decimals: int = 2, sign: str = "") -> str:
     return f"{value:{sign}z.{decimals}f}".replace("-", "−")
 
 
+def _quoted(names: Sequence[str]) -> str:
+    return listed([f"“{name}”" for name in names], "or") if len(names) <= 5 else f"one of {len(names)} classes"
+
+
+def sides(record: Record) -> tuple[str, str]:
+    """The positive and the negative classes, in words."""
+    return _quoted(record["positive"]), _quoted([name for name in record["classes"] if name not in record["positive"]])
+
+
 def bound(check: Mapping[str, Any]) -> str:
     rate = check["name"] in ("sensitivity", "specificity", "swap")
     value = f"{check['bound'] * 100:g}%" if rate else f"{check['bound']:g}".replace("-", "−")
@@ -99,42 +115,45 @@ def trust(record: Record, standing: Standing | None = None) -> Answer:
     """Can this judge be trusted for this task?"""
     then = _trust_as_sealed(record)
     if standing and (standing.changed or standing.stale):
-        detail = f"This record no longer holds. When it was sealed, the answer was: “{then.headline}”"
-        return Answer("bad", "Not known. Validate it again.", detail)
+        detail = f"Validate the judge again. When the record was sealed, the answer was: “{then.headline}”"
+        return Answer("bad", "Unknown. This record is void.", detail)
     return then
 
 
 def _trust_as_sealed(record: Record) -> Answer:
     decided, own = decision(record), bool(record["criteria"])
-    bar = "its criteria" if own else "the usual bar"
-    guide = "" if own else "No criteria were set, so this is only a guide. "
+    finds, rejects = (percent(record[name]["estimate"]) for name in ("sensitivity", "specificity"))
+    does = f"It finds {finds} of what people call {sides(record)[0]}, and rejects {rejects} of the rest."
+    guide = "" if own else " No criteria were set, so this is only a guide."
     if decided["result"] == "not_met":
+        faults = [
+            f"was not measured on {NAMES[check['name']]}" if check["reason"] else FAULTS[check["name"]]
+            for check in decided["checks"]
+            if check["result"] == "not_met"
+        ]
         headline = "No. It falls short of its criteria." if own else "Probably not. It falls short of the usual bar."
-        return Answer("bad", headline, f"{guide}It is not good enough on {with_result(decided, 'not_met')}.")
+        return Answer("bad", headline, f"{does} It {listed(faults)}.{guide}")
     if decided["result"] == "inconclusive":
-        detail = f"It may or may not clear {bar} on {with_result(decided, 'inconclusive')}."
-        return Answer("warn", "Too early to tell.", f"{guide}{detail} {what_would_settle(record, decided)}")
-    cleared = f"It is good enough on {with_result(decided, 'met')}, even allowing for chance."
-    cleared += "" if record["swap_inconsistency"] else " Its position bias was not measured."
+        doubt = f"On {with_result(decided, 'inconclusive')}, it could be on either side of the line."
+        return Answer("warn", "Too early to tell.", f"{does} {doubt}{guide}")
+    does += "" if record["swap_inconsistency"] else " Its position bias was not measured."
     if record["tuned"]:
-        detail = f"It clears {bar}, but it was chosen with the help of these labels. Confirm it on fresh items."
-        return Answer("warn", "Promising, but not confirmed.", guide + detail)
-    return Answer(
-        "good", "Yes. It meets its criteria." if own else "Probably. It clears the usual bar.", guide + cleared
-    )
+        doubt = "That is good enough, but it was chosen with the help of these labels. Confirm it on fresh items."
+        return Answer("warn", "Promising, but not confirmed.", f"{does} {doubt}{guide}")
+    return Answer("good", "Yes. It meets its criteria." if own else "Probably. It clears the usual bar.", does + guide)
 
 
 def certainty(record: Record) -> Answer:
     """How sure are we?"""
-    rates = record["sensitivity"], record["specificity"]
+    decided, rates = decision(record), (record["sensitivity"], record["specificity"])
     reach = max(max(rate["estimate"] - rate["lower"], rate["upper"] - rate["estimate"]) for rate in rates)
-    points = max(round(100 * reach), 1)
-    word = "Very sure" if points <= 3 else "Fairly sure" if points <= 7 else "Only roughly"
     detail = (
-        f"People labelled {counted(record['n'], 'item')}: {record['n_pos']:,} positive and {record['n_neg']:,} "
-        f"negative. The judge's true rates are likely within {counted(points, 'point')} of those shown."
+        f"From {counted(record['n'], 'labelled item')} ({record['n_pos']:,} positive, {record['n_neg']:,} negative), "
+        f"both rates are known to within {counted(max(round(100 * reach), 1), 'percentage point')}."
     )
-    return Answer("plain", f"{word}: within {counted(points, 'point')}.", detail)
+    if decided["result"] == "inconclusive":
+        return Answer("plain", "Not sure enough to decide.", f"{detail} {what_would_settle(record, decided)}")
+    return Answer("plain", "Sure enough to decide.", detail)
 
 
 def holding(record: Record, standing: Standing) -> Answer:
@@ -149,10 +168,14 @@ def holding(record: Record, standing: Standing) -> Answer:
         detail = "A re-check found that the judge's verdicts or its served model have moved. Validate it again."
         return Answer("bad", "No. The record is stale.", detail)
     if standing.changed is not None:
-        return Answer("good", "Yes.", "It is intact, and the judge is configured exactly as it was.")
+        return Answer("good", "Yes.", "It is intact, and the judge has not changed.")
     if not record["config_hash"]:
-        return Answer("plain", "It names no judge configuration.", "So nothing can tell whether the judge has changed.")
-    return Answer("plain", "While the judge is unchanged.", "Check the signed JSON with “blindcheck verify”.")
+        return Answer(
+            "plain", "There is no way to tell.", "It was made without a judge file, so a change would go unseen."
+        )
+    return Answer(
+        "plain", "As long as the judge is unchanged.", "To check, run “blindcheck verify” on the signed JSON."
+    )
 
 
 def marks(record: Record) -> list[Mark]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from validation.records.report.parts import Cell, Grid, Row, Stat, gap, rate, score, sides
-from validation.records.words import Record, counted, percent
+from validation.records.report.parts import Cell, Grid, Row, Stat, gap, rate, score
+from validation.records.words import Record, counted, percent, sides
 from validation.stats.binary import FLAGS
 
 
@@ -50,6 +50,8 @@ def matrix(record: Record, cell_url: str | None) -> Matrix:
         f"Of the {counted(record['n'], 'labelled item')}, the judge missed {counted(table['fn'], 'positive')} and "
         f"wrongly called {counted(table['fp'], 'negative')} positive. Positive means {sides(record)[0]}."
     )
+    if record["sample"]["weighted"]:
+        lead += " Some kinds of item were sampled more often, so percentages are weighted and differ from the counts."
     weighted = "weighted " if record["sample"]["weighted"] else ""
     return Matrix(
         lead,
@@ -58,8 +60,8 @@ def matrix(record: Record, cell_url: str | None) -> Matrix:
         f"Items, and their {weighted}share of the row.{' Open a cell to read them.' if cell_url else ''}",
         [
             Stat("Agreement", rate(agreement["observed"]), "Items on which both said positive, or neither did."),
-            Stat("A positive is right", rate(agreement["ppv"]), "When the judge says positive, people agree (PPV)."),
-            Stat("A negative is right", rate(agreement["npv"]), "When it does not, people agree (NPV)."),
+            Stat("Right when positive", rate(agreement["ppv"]), "When the judge says positive, people agree (PPV)."),
+            Stat("Right when negative", rate(agreement["npv"]), "When it does not, people agree (NPV)."),
             Stat(
                 "Prevalence", rate(agreement["prevalence"]), "Items that people called positive. Kappa moves with it."
             ),

@@ -39,6 +39,7 @@ def context(
         "trust": words.trust(record, standing),
         "certainty": words.certainty(record),
         "holding": holding,
+        "void": holding.tone == "bad",
         "lines": picture.lines(record),
         "level": level(record),
         "has_criteria": bool(record["criteria"]),

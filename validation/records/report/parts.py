@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from validation.records.words import Record, listed, number, percent
+from validation.records.words import Record, number, percent
 
 Figure = Mapping[str, Any]
 
@@ -72,15 +72,6 @@ def points(figure: Figure | None) -> Cell:
 
 def count(n: int) -> Cell:
     return Cell(f"{n:,}")
-
-
-def quoted(names: Sequence[str]) -> str:
-    return listed([f"“{name}”" for name in names], "or") if len(names) <= 5 else f"one of {len(names)} classes"
-
-
-def sides(record: Record) -> tuple[str, str]:
-    """The positive and the negative classes, in words."""
-    return quoted(record["positive"]), quoted([name for name in record["classes"] if name not in record["positive"]])
 
 
 def level(record: Record) -> str:

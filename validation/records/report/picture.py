@@ -4,8 +4,15 @@ import math
 from dataclasses import dataclass
 
 from validation.records import words
-from validation.records.report.parts import Cell, Figure, rate, score, sides
+from validation.records.report.parts import Cell, Figure, rate, score
 from validation.records.words import Record
+
+BESIDE_PEOPLE = {
+    "better": "Its kappa with one annotator is above theirs with each other.",
+    "as_good": "Its kappa with one annotator is close to theirs with each other.",
+    "worse": "Its kappa with one annotator is below theirs with each other.",
+    "unclear": "Its kappa with one annotator may or may not reach theirs with each other.",
+}
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ def lines(record: Record) -> list[Line]:
             words.TONES[check["result"]] if check else "plain",
         )
 
-    positive, negative = sides(record)
+    positive, negative = words.sides(record)
     found = [
         line(
             "sensitivity",
@@ -80,14 +87,14 @@ def lines(record: Record) -> list[Line]:
         ),
     ]
     ceiling = record["ceiling"]
-    title, meaning = "Matches an annotator", "Its kappa with one annotator, beside theirs with each other."
+    title = "Matches an annotator"
     if ceiling and ceiling["difference"]["lower"] is not None:
         # The paired difference is what decides, so its interval is the one drawn, measured from the people's kappa.
         people = ceiling["people"]["estimate"]
         shifted = {part: people + ceiling["difference"][part] for part in words.PARTS}
-        found.append(line("ceiling", title, meaning, shifted, people))
+        found.append(line("ceiling", title, BESIDE_PEOPLE[ceiling["reading"]], shifted, people))
     elif "ceiling" in checks:
-        found.append(line("ceiling", title, meaning, None))
+        found.append(line("ceiling", title, "This takes two labels on each item.", None))
     return found
 
 

@@ -18,13 +18,14 @@ def sample_facts(record: Record) -> list[Fact]:
     sample, history = record["sample"], record["history"]
     size = f" ({counted(sample['dataset_size'], 'item')})" if sample["dataset_size"] else ""
     dropped = "; ".join(f"{each['reason']} ({each['n']:,})" for each in sample["dropped"])
-    labels = f"{sample['n_labels']:,} {'simulated ' * history['simulated']}labels by "
-    labels += f"{counted(record['raters']['n_people'], 'annotator')}."
-    if record["ceiling"]:
-        labels += f" {counted(sample['n_tie_breaks'], 'tie-break')}." * (not history["labels_imported"])
-        labels += f" A seeded draw settled {counted(sample['n_drawn'], 'split item')}, and none was dropped."
-    if sample["skips"]:
-        labels += f" {counted(sample['skips'], 'skip')}."
+    annotator = "simulated annotator" if history["simulated"] else "annotator"
+    labels = f"{sample['n_labels']:,} by {counted(sample['n_annotators'], annotator)}"
+    extras = {"tie-break": sample["n_tie_breaks"], "skip": sample["skips"]}
+    labels += (
+        f", with {listed([counted(n, name) for name, n in extras.items() if n])}." if any(extras.values()) else "."
+    )
+    if sample["n_drawn"]:
+        labels += f" A seeded draw settled {counted(sample['n_drawn'], 'item')} on which they stayed split."
     facts = [
         Fact("Dataset", sample["dataset"] and sample["dataset"] + size),
         Fact("Sample", _drawing(record)),
@@ -77,14 +78,14 @@ def judge_facts(record: Record) -> list[Fact]:
 
 def _drawing(record: Record) -> str:
     sample = record["sample"]
-    weighted = f" Every figure is weighted; they count for as much as {sample['effective_n']:,.0f} random items."
+    weighted = " Every figure is weighted, so that it speaks for all the items and not for the sample alone."
     if record["history"]["labels_imported"]:
         return f"{counted(record['n'], 'item')}, chosen by the importer." + weighted * sample["weighted"]
     how = f"stratified by the calls of {sample['stratified_by']}" if sample["stratified_by"] else "drawn at random"
     seed = "" if sample["seed"] is None else f" (seed {sample['seed']})"
     return (
-        f"{counted(record['n'], 'item')}, {how}{seed} and labelled in that order until each side had at least "
-        f"{sample['min_per_class']:,}.{weighted * sample['weighted']}"
+        f"{counted(record['n'], 'item')}, {how}{seed}, with at least {sample['min_per_class']:,} needed on each side."
+        + weighted * sample["weighted"]
     )
 
 

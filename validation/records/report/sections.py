@@ -4,12 +4,13 @@ from validation.records import words
 from validation.records.report.parts import Cell, Grid, Row, Section, Stat, count, gap, points, rate, score
 from validation.records.words import Record, counted, percent
 
-LEADS = {"better": "behind", "worse": "ahead", "as_good": "no clear gap", "unclear": "no clear gap"}
+PLACES = {"better": "ahead", "worse": "behind", "as_good": "no clear gap", "unclear": "no clear gap"}
+NOTABLE_GAP = 0.05
 MAIN_COLUMNS = ["Kappa", "Sensitivity", "Specificity"]
 
 
 def sections(record: Record) -> list[Section]:
-    makers = [_scale, _unanswered, _position, _length, _confidence, _raters, _judges, _groups]
+    makers = [_scale, _unanswered, _position, _confidence, _length, _raters, _judges, _groups]
     return [section for make in makers if (section := make(record))]
 
 
@@ -37,16 +38,21 @@ def _unanswered(record: Record) -> Section | None:
         return None
     of = record["unresolved"]
     answered = of["answered_only"]
+    causes = {"its verdicts disagreed": record["n_unresolved"] - of["n_failed"], "its calls failed": of["n_failed"]}
+    why = [cause if n == record["n_unresolved"] else f"{cause} on {n:,}" for cause, n in causes.items() if n]
     lead = (
-        f"The judge gave no answer on {counted(record['n_unresolved'], 'item')}: "
-        f"{record['n_unresolved'] - of['n_failed']:,} unresolved, where its verdicts disagreed, and {of['n_failed']:,} "
-        f"failed. People called {of['n_pos']:,} of them positive and {of['n_neg']:,} negative. All count as not "
-        "positive, as they will in use, which favours specificity."
+        f"The judge gave no answer on {counted(record['n_unresolved'], 'item')} ({of['n_pos']:,} positive, "
+        f"{of['n_neg']:,} negative), because {words.listed(why)}. Such items count as not positive, here as in use, "
+        "which flatters specificity."
     )
     stats = [
         Stat("Specificity, strictly", rate(of["specificity_if_wrong"]), "With every missing answer counted wrong."),
         *(
-            Stat(f"{name}, answered items", cell, f"On the {answered['n']:,} that it answered, which are the easier.")
+            Stat(
+                f"{name}, answered items",
+                cell,
+                f"On the {answered['n']:,} items that it answered, which tend to be the easier.",
+            )
             for name, cell in zip(MAIN_COLUMNS, _main(answered), strict=True)
         ),
     ]
@@ -58,7 +64,8 @@ def _position(record: Record) -> Section:
     lead = "Position bias is unmeasured: no item has verdicts from two orders."
     if swap:
         lead = f"Asked again in another order, the judge changed its verdict on {swap['x']:,} of {swap['n']:,} items."
-        stats.append(Stat("Swap inconsistency", rate(swap), "Items whose verdict depends on the order of showing."))
+        weighted = ", weighted" if record["sample"]["weighted"] else ""
+        stats.append(Stat("Swap inconsistency", rate(swap), f"Items whose verdict depends on the order{weighted}."))
     if first := position["favours_first"]:
         side = "first" if first["lower"] > 0.5 else "last" if first["upper"] < 0.5 else None
         lead += f" The flips favour what is shown {side}." if side else " The flips favour no position clearly."
@@ -93,11 +100,13 @@ def _confidence(record: Record) -> Section | None:
         return None
     claimed, right = calibration["mean_confidence"]["estimate"], calibration["accuracy"]
     lead = f"On average the judge is {percent(claimed)} confident, and right {percent(right['estimate'])} of the time."
-    if not right["lower"] <= claimed <= right["upper"]:
+    if not right["lower"] <= claimed <= right["upper"] and abs(claimed - right["estimate"]) >= NOTABLE_GAP:
         lead += f" It is {'over' if claimed > right['upper'] else 'under'}confident."
     stats = [
         Stat("Calibration error (ECE)", score(calibration["ece"]), "The usual gap between confidence and being right."),
-        Stat("Brier score", score(calibration["brier"]), "0 is sure and right every time; 0.25 is a shrug."),
+        Stat(
+            "Brier score", score(calibration["brier"]), "0 is sure and right every time. Always saying 50% scores 0.25."
+        ),
     ]
     rows = [
         Row(Cell(percent(each["confidence"])), [rate(each["kept"]), rate(each["error"])])
@@ -105,7 +114,11 @@ def _confidence(record: Record) -> Section | None:
     ]
     note = "If you accept only answers this confident, and send the rest to people."
     return Section(
-        "confidence", "Confidence", lead, stats, Grid("At least", ["Answers kept", "Wrong among them"], rows, note)
+        "confidence",
+        "Confidence",
+        lead,
+        stats,
+        Grid("Confidence from", ["Answers kept", "Wrong among them"], rows, note),
     )
 
 
@@ -130,7 +143,7 @@ def _raters(record: Record) -> Section:
         Stat("Difference", gap(ceiling["difference"]), "At 0, the judge is as good as one more annotator."),
     ]
     together = {
-        "fleiss": ("Fleiss' kappa", "Agreement beyond chance among all the people."),
+        "fleiss": ("Fleiss' kappa", "Agreement beyond chance among the people."),
         "alpha": ("Krippendorff's alpha", "Much the same, and made for missing labels."),
         "alpha_ordinal": ("Ordinal alpha", "Alpha that goes by the order of the grades."),
         "alpha_interval": ("Interval alpha", "Alpha that takes the grades as equal steps."),
@@ -138,10 +151,8 @@ def _raters(record: Record) -> Section:
     judges = "the judge" if len(record["judges"]) == 1 else "the judges"
     for key, (name, meaning) in together.items():
         if raters["people"][key]:
-            joined = score(raters["with_judges"][key])
-            stats.append(
-                Stat(name, score(raters["people"][key]), f"{meaning} With {judges}: {joined.text} ({joined.detail}).")
-            )
+            joined = score(raters["with_judges"][key]).text
+            stats.append(Stat(name, score(raters["people"][key]), f"{meaning} With {judges}, it is {joined}."))
 
     # Pairs that hold another judge but not this one stay in the JSON.
     pairs = [pair for pair in raters["pairs"] if pair["kind"] == "human-human" or _holds_own(record, pair)]
@@ -179,13 +190,14 @@ def _judges(record: Record) -> Section | None:
     flips, priced = any(each["swap_inconsistency"] for _, each in both), any(judge["cost"] for judge, _ in both)
     rows = []
     for judge, figures in both:
-        lead = figures["lead"]
-        tags = [LEADS[lead["reading"]] if lead else "this record", *["tuned"] * judge["tuned"]]
-        cells = [*_main(figures), gap(lead["difference"]) if lead else Cell("")]
+        against = figures["against"]
+        tags = [PLACES[against["reading"]] if against else "this record", *["tuned"] * judge["tuned"]]
+        kappa, *rates = _main(figures)
+        cells = [kappa, gap(against["difference"]) if against else Cell(""), *rates]
         cells += [rate(figures["swap_inconsistency"])] * flips + [cost(judge["cost"])] * priced
-        rows.append(Row(Cell(judge["name"], ", ".join(tags)), cells, own=not lead))
-    readings = [each["lead"]["reading"] for each in record["comparison"] if each["lead"]]
-    ahead, behind = readings.count("better"), readings.count("worse")
+        rows.append(Row(Cell(judge["name"], ", ".join(tags)), cells, own=not against))
+    readings = [each["against"]["reading"] for each in record["comparison"] if each["against"]]
+    ahead, behind = readings.count("worse"), readings.count("better")
     standing = [f"{side} {n}" for side, n in (("ahead of", ahead), ("behind", behind)) if n]
     others = "the other judge" if len(readings) == 1 else f"the {len(readings)} other judges"
     lead = f"On the same items, {record['judge']} cannot be told apart from {others}."
@@ -194,8 +206,8 @@ def _judges(record: Record) -> Section | None:
         lead = (
             f"On the same items, {record['judge']} is clearly {place or ('ahead of' if ahead else 'behind')} {others}."
         )
-    columns = [*MAIN_COLUMNS, "Lead over it", *["Flips"] * flips, *["Cost"] * priced]
-    note = "The lead is the kappa of this record's judge minus the other's."
+    columns = ["Kappa", "Gap", "Sensitivity", "Specificity", *["Flips"] * flips, *["Cost"] * priced]
+    note = "The gap is each judge's kappa minus that of this record's judge."
     return Section("judges", "The judges side by side", lead, grid=Grid("Judge", columns, rows, note))
 
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from validation.records import words
 from validation.records.report import picture
-from validation.records.report.parts import level, sides
+from validation.records.report.parts import level
 from validation.records.report.sections import sections
 from validation.records.words import Record
 from validation.stats.binary import FLAGS
@@ -28,7 +28,7 @@ def summary(record: Record, to: TextIO | None = None) -> str:
     console = Console(file=to or io.StringIO(), force_jupyter=False)
     console.width = min(console.width, MOST_COLUMNS) if console.is_terminal else MOST_COLUMNS
     trust, table = words.trust(record), record["agreement"]["counts"]
-    positive, negative = sides(record)
+    positive, negative = words.sides(record)
 
     figures = Table(box=None, pad_edge=False, header_style="dim")
     for name in ("", "Estimate", f"{level(record)} interval", "Criterion" if record["criteria"] else "Usual bar", ""):
@@ -43,6 +43,8 @@ def summary(record: Record, to: TextIO | None = None) -> str:
         f"The judge missed {words.counted(table['fn'], 'positive')} and wrongly called "
         f"{words.counted(table['fp'], 'negative')} positive.",
     ]
+    if (decided := words.decision(record))["result"] == "inconclusive":
+        facts[0] += f" {words.what_would_settle(record, decided)}"
     if record["n_dropped"]:
         facts.append(f"Left out for want of a label: {words.counted(record['n_dropped'], 'item')}.")
     if record["n_unresolved"]:

@@ -12,6 +12,7 @@ from validation.records.words import listed
 
 MOST_CLASSES = 101
 BOOLEAN = ("true", "false")
+PAIRS = (BOOLEAN, ("yes", "no"), ("pass", "fail"), ("1", "0"))
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0*|,00?)?")
 _RANGE = re.compile(r"(-?\d{1,3})\s*(?:-|–|\.\.|to)\s*(-?\d{1,3})")
@@ -76,7 +77,8 @@ def settle(
         candidates = config.fields.candidates if config.compares else ()
         return Classes(config.classes, config.positive_classes, config.ordinal, candidates)
 
-    names = declared or sorted(seen, key=_natural)
+    # If one of a usual pair never occurs, the trouble to report is that it has too few labels.
+    names = declared or sorted(next((pair for pair in PAIRS if seen <= set(pair)), seen), key=_natural)
     if len(names) > MOST_CLASSES:
         raise BadInput(f"There are {len(names):,} different values, and the limit is {MOST_CLASSES}. Use fewer grades.")
     if len({spelling(name) for name in names}) < len(names):
@@ -107,8 +109,8 @@ def _values(given: Any) -> list[str]:
 def _positive(given: Any, names: Sequence[str]) -> list[str]:
     known = {spelling(name) for name in names}
     wanted = {spelling(given)} if spelling(given) in known else set(map(spelling, _values(given)))
-    if unknown := sorted(wanted - known) or not wanted:
-        which = repr(unknown[0]) if isinstance(unknown, list) else "nothing"
+    if not wanted or wanted - known:
+        which = repr(min(wanted - known, default=""))
         raise BadInput(
             f"--positive names {which}, but the classes are {_shown(names, 'and')}. "
             "If a grade was never used, declare them all with --grades or --scale."

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from accounts.errors import BadInput
 from labelling.files import Table, limits, pick
+from labelling.files.items import id_column
 from labelling.files.values import fold, storable
 
 T = TypeVar("T")
@@ -93,6 +94,8 @@ def _from_file(table: Table, required: Sequence[str], optional: Sequence[str]) -
     wanted = [*required, *optional]
     paths = {column: column for column in wanted if column in required or table.has(column)}
     paths |= _matching(table.name, table.columns, wanted)
+    if not paths.keys() & set(ID_COLUMNS) and (other := id_column(table)):
+        paths["id"] = other
     columns: dict[str, list[str]] = {column: [] for column in paths}
     feeds = [(columns[column].append, path) for column, path in paths.items()]
     lines, keys = [], set[str]()
