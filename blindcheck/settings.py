@@ -166,6 +166,9 @@ LOGGING = {
 }
 
 CELERY_BROKER_URL = env("REDIS_URL", "memory://localhost/")
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05} if not env("REDIS_URL") else {}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"polling_interval": 0.05}
+if env("REDIS_URL"):
+    # Installations that share a Redis must not take each other's messages.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"global_keyprefix": f"{DATABASES['default']['NAME']}:"}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False

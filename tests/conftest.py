@@ -8,6 +8,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from judging import batch
+from tests import services
 from tests.browser import CHROMIUM, Browser, launch
 from tests.cast import Cast
 from tests.endpoint import serve
@@ -31,7 +32,8 @@ def data():
 def environment(tmp_path):
     """The environment of a fresh installation, for processes that a test starts."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("BLINDCHECK_")}
-    return inherited | {"BLINDCHECK_DATA_DIR": str(tmp_path / "state"), "PYTHONPATH": str(ROOT)}
+    with services.fresh_databases(services.POSTGRES_URL, services.REDIS_URL) as servers:
+        yield inherited | servers | {"BLINDCHECK_DATA_DIR": str(tmp_path / "state"), "PYTHONPATH": str(ROOT)}
 
 
 @pytest.fixture

@@ -1,12 +1,21 @@
-"""The real settings, on a throwaway data folder."""
+"""The real settings, on a throwaway data folder, and on SQLite or on the servers that tests/services.py describes."""
 
 import atexit
 import os
 import shutil
 import tempfile
 
+from tests import services
+
+# Whatever installation the shell points at, the tests must not touch it.
+for name in [name for name in os.environ if name.startswith("BLINDCHECK_") and "_TEST_" not in name]:
+    del os.environ[name]
 os.environ["BLINDCHECK_DATA_DIR"] = tempfile.mkdtemp(prefix="blindcheck-tests-")
 atexit.register(shutil.rmtree, os.environ["BLINDCHECK_DATA_DIR"], ignore_errors=True)
+if services.POSTGRES_URL:
+    for which, variable in services.URLS.items():
+        os.environ[variable] = services.database_url(services.POSTGRES_URL, f"blindcheck_{os.getpid()}_{which}")
+    os.environ["BLINDCHECK_REDIS_URL"] = services.REDIS_URL or ""
 
 from blindcheck.settings import *  # noqa: E402, F403
 from blindcheck.settings import DATA_DIR, DATABASES  # noqa: E402

@@ -1,15 +1,14 @@
 import csv
 import json
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from judging.config import to_toml
+from tests import services
 from tests.endpoint import Raw, error, replay, serve
 from tests.judging.runs import config, items, longer, until
 
@@ -37,7 +36,7 @@ def output(folder):
     return [json.loads(line) for line in (folder / "out.jsonl").read_text().splitlines()]
 
 
-def test_all_of_llmbar_as_gpt_4_judged_it(cli, data, server, tmp_path):
+def test_all_of_llmbar_as_gpt_4_judged_it(cli, environment, data, server, tmp_path):
     server.respond = replay(data / "llmbar", "GPT-4/Vanilla")
     write_judge(tmp_path, server, fields={"context": ["prompt"], "candidates": ["a", "b"]})
     result = cli("judge", "judge.toml", data / "llmbar" / "items.jsonl", "-o", "out.jsonl")
@@ -49,8 +48,8 @@ def test_all_of_llmbar_as_gpt_4_judged_it(cli, data, server, tmp_path):
     assert round(cohen_kappa_score(list(gold.values()), [line["value"] == "a" for line in lines]), 3) == 0.713
     assert "389 answered, 30 unresolved, 0 failed" in result.stderr
     assert server.calls == 838
-    with closing(sqlite3.connect(tmp_path / "state" / "main.sqlite3")) as database:
-        assert database.execute("SELECT COUNT(*) FROM labelling_exposure WHERE user_id IS NULL").fetchone() == (419,)
+    printed = services.sql(environment, "main", "SELECT COUNT(*) FROM labelling_exposure WHERE user_id IS NULL")
+    assert printed == [(419,)]
 
 
 def test_estimate_cap_resume_and_reuse(cli, server, tmp_path):

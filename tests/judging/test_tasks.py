@@ -1,16 +1,16 @@
 """Real workers, as processes of their own."""
 
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
 from judging import actions, ledger, tasks
 from judging.models import Run
+from tests import services
 from tests.endpoint import Raw, serve
 from tests.judging.runs import endpoint_at, longer, start, until, with_database
 
@@ -39,12 +39,8 @@ def worker(environment):
 
 
 @pytest.fixture
-def sql(tmp_path):
-    def first(statement):
-        with closing(sqlite3.connect(tmp_path / "state" / "judge.sqlite3", timeout=30)) as database, database:
-            return database.execute(statement).fetchone()
-
-    return first
+def sql(environment):
+    return lambda statement: next(iter(services.sql(environment, "judge", statement)), None)
 
 
 def test_workers_that_are_killed_stopped_and_doubled_judge_every_item_once(environment, worker, sql):
