@@ -1,4 +1,4 @@
-"""How often the headline 95% intervals hold the truth. About four minutes: `python -m benchmarks.coverage`."""
+"""How often the headline 95% intervals hold the truth. About five minutes: `python -m benchmarks.coverage`."""
 
 import itertools
 

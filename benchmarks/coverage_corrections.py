@@ -1,4 +1,4 @@
-"""How often a corrected rate's 95% interval holds the true rate. About three minutes:
+"""How often a corrected rate's 95% interval holds the true rate. About two minutes:
 `python -m benchmarks.coverage_corrections`.
 """
 

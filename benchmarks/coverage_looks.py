@@ -1,4 +1,4 @@
-"""How often a judge exactly on a bound is "met" over three looks. About four minutes:
+"""How often a judge exactly on a bound is "met" over three looks. About five minutes:
 `python -m benchmarks.coverage_looks`.
 """
 

@@ -72,6 +72,8 @@ def prediction_powered(
     rectifier, call_rate = by_gold - reliance * by_judge, called / max(among, 1)
     estimate = float(reliance * call_rate + table.shares @ rectifier)
     values = reliance * _rate_draws(called, among, draws) + rectifier @ table.draws
+    # The reliance was fitted to these same labels, which makes a small spot check look tighter than it is.
+    values = estimate + (values - estimate) * math.sqrt((table.n + 3) / max(table.n - 3, 1))
     corrected = drawn(min(max(estimate, 0), 1), np.clip(values, 0, 1), table.n, draws.conf)
     if table.design:
         return PoweredRate(raw, corrected, None, reliance)

@@ -58,7 +58,7 @@ class Option:
     """One design. The chances are for the first look, and are None when no criterion could be planned for.
 
     `pool` is the number of items that the first judge is asked about. `chance_enough` is the chance that the dataset
-    holds enough of both classes; the other chances allow for it.
+    holds enough of both classes. The other chances allow for it, while the half-widths assume that it does.
     """
 
     items: int
