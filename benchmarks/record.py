@@ -1,4 +1,4 @@
-"""The time to make and check a record with every interval. About two minutes: `python -m benchmarks.record`.
+"""The time to make and check a record with every interval. About a minute: `python -m benchmarks.record`.
 
 Each item has two simulated people's labels and a simulated judge's verdicts in two orders, so four rows of input.
 """
@@ -17,7 +17,6 @@ from pathlib import Path
 import pandas as pd
 
 import blindcheck
-from validation.records.report.page import standalone
 
 ITEMS_AND_RUNS = ((200, 5), (20_000, 5), (250_000, 1))
 TABLE_ROWS = 1_000_000
@@ -38,12 +37,13 @@ def simulate(items: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def seconds(work: Callable[[], object], runs: int) -> str:
+    """The median time on the processor, which a busy machine changes little, and in brackets on the clock."""
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        used, start = sum(os.times()[:4]), time.perf_counter()
         work()
-        times.append(time.perf_counter() - start)
-    return f"{statistics.median(times):.3f} s"
+        times.append((sum(os.times()[:4]) - used, time.perf_counter() - start))
+    return "{:.2f} s ({:.2f})".format(*map(statistics.median, zip(*times, strict=True)))
 
 
 def command(folder: Path, *arguments: str) -> None:
@@ -55,12 +55,10 @@ def row(name: str, folder: Path, runs: int, **frames: pd.DataFrame) -> str:
     for option, frame in frames.items():
         frame.to_csv(folder / f"{option}.csv", index=False)
         arguments += ["table.csv"] if option == "table" else [f"--{option}", f"{option}.csv"]
-    record = blindcheck.validate(**frames)
     cells = [
         seconds(partial(blindcheck.validate, **frames), runs),
         seconds(partial(command, folder, "validate", *arguments, "-o", "record.json"), runs),
         seconds(partial(command, folder, "verify", "record.json"), runs),
-        seconds(partial(standalone, record), 5),
         f"{(folder / 'record.json').stat().st_size / 1e6:.2f} MB",
     ]
     return f"| {name} | {' | '.join(cells)} |"
@@ -70,7 +68,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         os.environ["BLINDCHECK_DATA_DIR"] = str(folder / "state")
-        print("| Input | Python | `validate` | `verify` | Page | Record |\n|---|---|---|---|---|---|")
+        print("| Input | Python | `validate` | `verify` | Record |\n|---|---|---|---|---|")
         for items, runs in ITEMS_AND_RUNS:
             labels, verdicts = simulate(items)
             print(

@@ -1,6 +1,7 @@
 """A record from labels and verdicts that already exist."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -63,7 +64,11 @@ def run(args: argparse.Namespace) -> int:
         taken.append(target.resolve())
 
     options["positive"] = args.positive and ",".join(args.positive)
-    record = validate(**options)
+    gc.disable()  # Rows make no cycles, and searching them for one takes a third of the time.
+    try:
+        record = validate(**options)
+    finally:
+        gc.enable()
     if output:
         record.save(output)
     if html:

@@ -50,7 +50,7 @@ def test_spelling_changes_nothing_in_a_frame_or_a_file(tmp_path, human, judge):
 @given(st.lists(st.tuples(*[st.sampled_from(["pass", "fail", "unsure", "NA", None])] * 2), max_size=60))
 def test_no_row_is_lost_and_no_answer_counts_as_not_positive(extra):
     pairs = [(row["judge"], row["human"]) for row in simulated.table(45, 5, 5, 45)] + extra
-    record = validate(pd.DataFrame(pairs, columns=["judge", "human"]), draws=200)
+    record = validate(pd.DataFrame(pairs, columns=["judge", "human"]), grades="pass,fail,unsure", draws=200)
     labelled = [(judge == "pass", human == "pass") for judge, human in pairs if human not in ("NA", None)]
     assert (record["n"], record["n_dropped"]) == (len(labelled), len(pairs) - len(labelled))
     assert record["kappa"]["estimate"] == pytest.approx(cohen_kappa_score(*zip(*labelled, strict=True)))
@@ -91,6 +91,9 @@ def test_a_declared_grade_is_never_taken_for_missing():
         (frame(Human="pass"), {}, "2 columns named 'human'"),
         (frame(judge="yes"), {}, "share no value"),
         (frame("good", "poor"), {}, "Which of 'good' and 'poor' is positive"),
+        (frame(judge=["pass.", *frame().judge[1:]]), {}, "looks like 'pass'"),
+        (frame(human=["pas", *frame().human[1:]]), {}, "'pas' looks like 'pass'"),
+        (frame(judge=["error", *frame().judge[1:]]), {}, "by the judge but by no person"),
         (frame(1, 2), {}, "Which of '1' and '2' is positive"),
         (frame(), {"positive": "passed"}, "names 'passed'"),
         (frame(), {"positive": ["pass", "fail"]}, "Every class is positive"),

@@ -1,7 +1,7 @@
 """The report's sections between the confusion matrix and the sample. One with nothing to say is left out."""
 
 from validation.records import words
-from validation.records.report.parts import Cell, Grid, Row, Section, Stat, count, gap, points, rate, score
+from validation.records.report.parts import Cell, Grid, Row, Section, Stat, gap, points, rate, score
 from validation.records.words import Record, counted, percent
 
 PLACES = {"better": "ahead", "worse": "behind", "as_good": "no clear gap", "unclear": "no clear gap"}
@@ -158,8 +158,8 @@ def _raters(record: Record) -> Section:
     pairs = [pair for pair in raters["pairs"] if pair["kind"] == "human-human" or _holds_own(record, pair)]
     rows = [
         Row(
-            Cell(f"{pair['a']} and {pair['b']}"),
-            [count(pair["n"]), rate(pair["agreement"]), score(pair["kappa"])]
+            Cell(f"{pair['a']} and {pair['b']}", counted(pair["n"], "item")),
+            [rate(pair["agreement"]), score(pair["kappa"])]
             + ([score(pair["scale"]["kappa_quadratic"])] if pair["scale"] else []),
         )
         for pair in sorted(pairs, key=lambda pair: ["human-human", "judge-human", "judge-judge"].index(pair["kind"]))
@@ -167,7 +167,7 @@ def _raters(record: Record) -> Section:
     note = "Over all classes, with no answer as a class of its own. Tie-break labels are left out."
     if raters["n_people_paired"] < raters["n_people"]:
         note += f" Pairs are listed for the {raters['n_people_paired']} busiest of {raters['n_people']:,} people."
-    columns = ["Items", "Same answer", "Kappa", *["Quadratic kappa"] * record["ordinal"]]
+    columns = ["Same answer", "Kappa", *["Quadratic kappa"] * record["ordinal"]]
     return Section(
         "raters",
         "Agreement between raters",
@@ -216,15 +216,13 @@ def _groups(record: Record) -> Section | None:
         return None
     rows = [
         Row(
-            Cell("All others" if group["name"] is None else group["name"] or "(empty)"),
-            [count(group["n"]), *_main(group)],
+            Cell("All others" if group["name"] is None else group["name"] or "(empty)", counted(group["n"], "item")),
+            _main(group),
         )
         for group in record["groups"]
     ]
     lead = "The same figures for each group. A small group has wide intervals, so read those before its estimates."
-    return Section(
-        "groups", f"By {record['group_by']}", lead, grid=Grid(record["group_by"], ["Items", *MAIN_COLUMNS], rows)
-    )
+    return Section("groups", f"By {record['group_by']}", lead, grid=Grid(record["group_by"], MAIN_COLUMNS, rows))
 
 
 def cost(spent: Record | None) -> Cell:

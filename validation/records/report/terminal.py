@@ -68,6 +68,7 @@ def summary(record: Record, to: TextIO | None = None) -> str:
         named = f"judge {record['config_hash'][:12]}" if record["config_hash"] else "tied to no judge file"
         console.print(_text(f"Record {record['hash'][:12]}, {named}.", "dim"))
     text = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    text = text if console.encoding.startswith("utf") else text.translate(str.maketrans("“”−–", '""--'))
     return text.encode(console.encoding, "replace").decode(console.encoding)
 
 

@@ -1,8 +1,10 @@
 """Which classes a table's labels and verdicts fall in, and which of them are positive."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from accounts.errors import BadInput
@@ -28,7 +30,7 @@ class Classes:
 
 def spelling(value: Any) -> str:
     """The form in which values are compared: `Pass ` is `pass`, `TRUE` is `true` and `1.0` is `1`."""
-    text = folded(str(value))
+    text = folded(unicodedata.normalize("NFKC", str(value)))
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text
 
@@ -81,6 +83,8 @@ def settle(
     names = declared or sorted(next((pair for pair in PAIRS if seen <= set(pair)), seen), key=_natural)
     if len(names) > MOST_CLASSES:
         raise BadInput(f"There are {len(names):,} different values, and the limit is {MOST_CLASSES}. Use fewer grades.")
+    if not declared and len(names) > 2:
+        _refuse_strays(by_people, by_judge)
     if len({spelling(name) for name in names}) < len(names):
         raise BadInput(f"The grades ({_shown(names, 'and')}) must differ by more than letter case.")
     if positive is not None:
@@ -93,6 +97,23 @@ def settle(
     if not declared and not pairwise and not all(map(_WHOLE.fullmatch, names)):
         names = sorted(names, key=lambda name: name not in chosen)
     return Classes(names, chosen, bool(scale), ("a", "b") if pairwise else ())
+
+
+def _refuse_strays(by_people: set[str], by_judge: set[str]) -> None:
+    """A slip such as `pass.` would become a class of its own, and so count as negative."""
+    seen = by_people | by_judge
+    for name in sorted(seen - {TIE}, key=lambda name: (name in by_people and name in by_judge, -len(name), name)):
+        if _WHOLE.fullmatch(name):
+            continue
+        alike = [other for other in sorted(seen - {name}) if other == name.strip(".,;!*_`'\" ")]
+        if name not in by_judge:
+            alike += get_close_matches(name, sorted(by_people & by_judge), cutoff=0.7)
+        if alike or name not in by_people:
+            doubt = f"looks like {alike[0][:40]!r}" if alike else "is given by the judge but by no person"
+            raise BadInput(
+                f"The value {name[:80]!r} {doubt}. If it is a slip, correct it, and leave a failed verdict empty. "
+                "If it is a class of its own, declare all the classes with --grades."
+            )
 
 
 def _values(given: Any) -> list[str]:
