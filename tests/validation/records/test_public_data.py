@@ -8,6 +8,8 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
 from blindcheck import validate
+from judging.config import parse_config, to_toml
+from tests.endpoint import replay, serve
 
 
 def run(folder, judge, **options):
@@ -112,3 +114,19 @@ def test_llm_rubric(data):
     calibration = validate(table, scale="1-4", positive="3,4")["calibration"]
     assert calibration["ece"]["estimate"] == approx(expected["calibration"]["ece"])
     assert calibration["brier"]["estimate"] == approx(expected["calibration"]["brier_top_label"])
+
+
+def test_judge_and_then_validate_on_all_of_llmbar(data, cli, tmp_path):
+    folder = data / "llmbar"
+    judge = {"model": "gpt-4", "mode": "pairwise", "rubric": "Which follows the instruction better?"}
+    config = parse_config(judge | {"fields": {"context": ["prompt"], "candidates": ["a", "b"]}})
+    with serve(replay(folder, "GPT-4/Vanilla")) as server:
+        (tmp_path / "judge.toml").write_text(f'{to_toml(config)}[endpoint]\nbase_url = "{server.url}"\n')
+        assert cli("judge", "judge.toml", folder / "items.jsonl", "-o", "out.jsonl").returncode == 0
+    made = cli("validate", "out.jsonl", "--labels", folder / "labels.csv", "--judge", "judge.toml", "--json")
+    record = json.loads(made.stdout)
+    swap = record["swap_inconsistency"]
+    assert (round(record["kappa"]["estimate"], 3), swap["x"], swap["n"]) == (0.713, 30, 419)
+    assert (record["config_hash"], record["judges"][0]["cost"]["calls"]) == (config.hash, 838)
+    assert record["position"]["n_first"] + record["position"]["n_last"] == 30
+    assert record["served_models"]
