@@ -95,3 +95,10 @@ class Heartbeat(models.Model):
     @classmethod
     def is_alive(cls) -> bool:
         return cls.objects.filter(at__gt=timezone.now() - timedelta(seconds=5 * cls.SECONDS)).exists()
+
+
+class KeyCheck(models.Model):
+    """The fingerprint of one of the installation's keys, by which a process finds out that it has another."""
+
+    name = models.CharField(max_length=10, primary_key=True)
+    fingerprint = models.CharField(max_length=16)

@@ -57,7 +57,7 @@ def _text(rows: int) -> forms.Textarea:
 class JudgeForm(forms.Form):
     """Makes the same thing as a judge file. The mode and the fields are given, and `parse_config` holds the rules."""
 
-    MAIN = ("rubric", "grades", "ordinal", "positive", "endpoint", "model", "name")
+    MAIN: tuple[str, ...] = ("rubric", "grades", "ordinal", "positive", "endpoint", "model", "name")
 
     rubric = forms.CharField(widget=_text(4), help_text="The question. The judge and the annotators get these words.")
     grades = ListField(required=False, help_text="Separated by commas, such as: pass, fail or 1, 2, 3, 4, 5")
@@ -65,7 +65,7 @@ class JudgeForm(forms.Form):
     positive = ListField(
         label="What counts as positive",
         required=False,
-        help_text="The headline figures set this against the rest. By default, the first. A scale takes several: 3, 4, 5",
+        help_text="The headline figures set this against the rest. By default, the first. On a scale: 3, 4, 5",
     )
     endpoint = forms.ModelChoiceField(Endpoint.objects.none(), empty_label=None)
     model = forms.CharField(max_length=200, help_text="As the endpoint names it, such as gpt-4o-mini.")

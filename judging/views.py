@@ -24,7 +24,9 @@ def endpoints(request: Request, endpoint_id: int | None = None) -> HttpResponse:
     initial = {name: getattr(endpoint, name) for name in EndpointForm.base_fields if endpoint and name != "key"}
     form = EndpointForm(request.POST or None, initial=initial)
     if form.is_valid():
-        settings = form.settings() | ({"key": ""} if request.POST.get("do") == "forget-key" else {})
+        settings = form.settings()
+        if request.POST.get("do") == "forget-key":
+            settings["key"] = ""
         try:
             saved = actions.save_endpoint(**settings, endpoint=endpoint)
         except BadInput as error:

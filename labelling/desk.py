@@ -6,17 +6,15 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
-from django.http import Http404
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from accounts.errors import BadInput, Refused
-from accounts.models import Membership, Role, User
-from labelling import exposure, queries
+from accounts.models import User
+from labelling import claims, exposure, queries
 from labelling.models import Annotator, Assignment, Entry, Label, Queue
 from labelling.settling import FINAL, Answer, settle
 
@@ -27,24 +25,11 @@ MAX_NOTE = 5000
 State = Assignment.State
 
 
-def place_of(user: User, queue: Queue) -> Annotator:
-    roles = set(Membership.objects.filter(user=user, project=queue.project_id).values_list("role", flat=True))
-    if not roles:
-        raise Http404
-    place = Annotator.objects.filter(queue=queue, user=user).first()
-    if place and place.state == Annotator.State.UNSEALED:
-        raise PermissionDenied("You have unsealed this validation, so you label no more here.")
-    if not place or place.state != Annotator.State.ACTIVE or Role.ANNOTATOR not in roles:
-        raise PermissionDenied("You are not an annotator on this queue. Its lead can add you.")
-    place.queue = queue
-    return place
-
-
 @contextmanager
 def visit(user: User, queue_id: UUID) -> Iterator["Desk"]:
     """One request at the desk, as one transaction. The queue's lock decides every race for a slot."""
     with transaction.atomic():
-        desk = Desk(place_of(user, get_object_or_404(Queue.objects.select_for_update(), pk=queue_id)))
+        desk = Desk(claims.place_of(user, get_object_or_404(Queue.objects.select_for_update(), pk=queue_id)))
         yield desk
         desk.place.save(update_fields=["lease_until", "answered", "seconds"])
 
@@ -52,15 +37,20 @@ def visit(user: User, queue_id: UUID) -> Iterator["Desk"]:
 class Desk:
     def __init__(self, place: Annotator) -> None:
         self.place, self.queue, self.now = place, place.queue, timezone.now()
-        self.mine = Assignment.objects.filter(annotator=place).select_related("entry__item")
         if place.lease_until and place.lease_until > self.now:
             place.seconds += (self.now - (place.lease_until - LEASE)).total_seconds()
         else:
             self.mine.filter(state=State.CLAIMED).update(state=State.LAPSED)
         place.lease_until = self.now + LEASE
+        self.held = claims.held(place)
+
+    @property
+    def mine(self) -> QuerySet[Assignment]:
+        return Assignment.objects.filter(annotator=self.place).select_related("entry__item")
 
     def find(self, token: str) -> Assignment:
-        return get_object_or_404(self.mine, token=token)
+        held = [assignment for assignment in self.held if assignment.token == token]
+        return held[0] if held else get_object_or_404(self.mine, token=token)
 
     def label(self, token: str, choice: int, note: str = "") -> None:
         """`choice` counts the answers as this annotator was shown them."""
@@ -77,12 +67,13 @@ class Desk:
     def skip(self, token: str, note: str = "") -> None:
         held = self.mine.filter(token=token, state__in=[State.CLAIMED, State.LAPSED])
         held.update(state=State.SKIPPED, skips=F("skips") + 1, note=_tidy(note), at=self.now)
+        self.held = [held for held in self.held if held.token != token]
 
     def hand(self) -> list[Assignment]:
         """The annotator's claims, topped up with the earliest free entries, so tie-breaks and returns come first."""
         if self.queue.state != Queue.State.OPEN:
             return []
-        held = self._unseen(list(self.mine.filter(state=State.CLAIMED).order_by("at", "pk")))
+        held = self.held = self._unseen([held for held in self.held if held.state == State.CLAIMED])
         while len(held) < HAND:
             claimed = self._claim(HAND - len(held), skipped_before=self.now - SKIP_RETURNS)
             if not claimed and not held:
@@ -90,13 +81,14 @@ class Desk:
             if not claimed:
                 break
             held += self._unseen(claimed)
-        return held
+        return list(held)
 
     def why_idle(self) -> str:
         if self.queue.state != Queue.State.OPEN:
             return self.queue.state
         answered = self.mine.filter(entry=OuterRef("pk"), state__in=FINAL)
-        return "held" if self._open_entries().exclude(Exists(answered)).exists() else "done"
+        still_open = self.queue.entries.filter(state=Entry.State.OPEN, rank__lt=self.queue.horizon)
+        return "held" if still_open.exclude(Exists(answered)).exists() else "done"
 
     def _answer(self, assignment: Assignment, value: str, note: str) -> None:
         note = _tidy(note)
@@ -124,23 +116,17 @@ class Desk:
             self._settle(assignment.entry)
 
     def _settle(self, entry: Entry) -> None:
-        rows = entry.assignments.order_by("at", "pk").values_list(*Answer._fields)
+        rows = Assignment.objects.filter(entry_id=entry.pk).order_by("at", "pk").values_list(*Answer._fields)
         settlement = settle(self.queue, entry.rank, [Answer(*row) for row in rows], lambda: queries.roster(self.queue))
         Entry.objects.filter(pk=entry.pk).update(**settlement._asdict())
 
-    def _open_entries(self) -> QuerySet[Entry]:
-        return self.queue.entries.filter(state=Entry.State.OPEN, rank__lt=self.queue.horizon)
-
     def _claim(self, count: int, skipped_before: datetime) -> list[Assignment]:
-        on_entry = Assignment.objects.filter(entry=OuterRef("pk"))
-        taken = on_entry.filter(Q(state=State.LABELLED) | Q(state=State.CLAIMED, annotator__lease_until__gt=self.now))
-        returns = Q(state=State.LAPSED) | Q(state=State.SKIPPED, at__lte=skipped_before)
-        free = (
-            self._open_entries()
-            .exclude(Exists(on_entry.filter(annotator=self.place).exclude(returns)))
-            .filter(wanted__gt=Subquery(taken.annotate(n=Func("pk", function="COUNT")).values("n")))
-        )
-        return [self._assign(entry) for entry in free.select_related("item").order_by("rank")[:count]]
+        claimed = []
+        for entry, earlier_claim in claims.free(self.place, count, self.now, skipped_before):
+            if earlier_claim:
+                self.mine.filter(pk=earlier_claim).update(state=State.CLAIMED, at=self.now)
+            claimed.append(self.mine.get(pk=earlier_claim) if earlier_claim else self._assign(entry))
+        return claimed
 
     def _assign(self, entry: Entry) -> Assignment:
         secret = salted_hmac("assignment", f"{self.queue.pk}:{entry.rank}:{self.place.user_id}", algorithm="sha256")
@@ -149,16 +135,11 @@ class Desk:
         random.Random(digest[24:]).shuffle(order)
         # The candidates come in a drawn order, and "tie" after them. Grades keep their own order.
         shown = [*order, *range(len(order), len(self.queue.classes))]
-        assignment, _ = Assignment.objects.update_or_create(
-            entry=entry,
-            annotator=self.place,
-            defaults={"state": State.CLAIMED, "at": self.now},
-            create_defaults={"token": digest[:24], "shown": shown, "at": self.now},
-        )
-        assignment.entry = entry
-        return assignment
+        return Assignment.objects.create(entry=entry, annotator=self.place, token=digest[:24], shown=shown, at=self.now)
 
     def _seen(self, assignments: list[Assignment]) -> list[Assignment]:
+        if not vars(self.place)["has_seen_verdicts"]:
+            return []
         fingerprints = [queries.fingerprint(self.queue, assignment.entry.item) for assignment in assignments]
         seen = exposure.seen_by(self.place.user_id, fingerprints)
         return [held for held, fingerprint in zip(assignments, fingerprints, strict=True) if fingerprint in seen]

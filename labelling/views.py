@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 from accounts.access import READERS, Request, roles_of
 from accounts.errors import BadInput
 from accounts.models import Membership, Project, Role
-from labelling import desk, rendering, showing
+from labelling import claims, desk, rendering, showing
 from labelling.models import Annotator, Assignment, Queue
 
 ANSWERED = (Assignment.State.LABELLED, Assignment.State.LATE, Assignment.State.CANNOT)
@@ -44,8 +44,8 @@ def label(request: Request, queue_id: UUID) -> HttpResponse:
         hand = visit.hand()
         idle = None if hand else visit.why_idle()
         # What this browser tab still shows may have been answered in another.
-        strays = set(have[: desk.HAND + 1]) - {held.token for held in hand}
-        done = list(visit.mine.filter(token__in=strays, state__in=ANSWERED).values_list("token", flat=True))
+        strays = set(have[: desk.HAND + 1]) - {held.token for held in hand} - {request.POST.get("token")}
+        done = [each.token for each in visit.mine.filter(token__in=strays, state__in=ANSWERED)] if strays else []
     queue = visit.queue
     state: dict[str, Any] = {
         "hand": [{"token": held.token} if held.token in have else showing.card(queue, held) for held in hand],
@@ -66,7 +66,7 @@ def label(request: Request, queue_id: UUID) -> HttpResponse:
 @require_safe
 def item(request: Request, queue_id: UUID) -> HttpResponse:
     """The raw text of `?raw=TOKEN`; else the annotator's last answer, or the one `?before=TOKEN`."""
-    place = desk.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
+    place = claims.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
     if token := request.GET.get("raw"):
         return JsonResponse(showing.card(place.queue, get_object_or_404(place.assignments, token=token), raw=True))
     earlier = _answers(place)
@@ -79,7 +79,7 @@ def item(request: Request, queue_id: UUID) -> HttpResponse:
 
 @require_safe
 def own_labels(request: Request, queue_id: UUID) -> HttpResponse:
-    place = desk.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
+    place = claims.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
     page = Paginator(_answers(place), 50).get_page(request.GET.get("page"))
     rows = [showing.summary(place.queue, assignment) for assignment in page]
     return render(request, "labelling/own_labels.html", {"queue": place.queue, "page": page, "rows": rows})

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from datetime import timedelta
@@ -8,11 +7,11 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from judging import batch
-from tests import services
 from tests.browser import CHROMIUM, Browser, launch
 from tests.cast import Cast
 from tests.endpoint import serve
-from tests.needs import DATA, ROOT, need
+from tests.journeys.installed import fresh_environment
+from tests.needs import DATA, need
 from tests.scene import Scene, mostly_right
 from tests.server import Server
 from validation import lifecycle
@@ -30,10 +29,8 @@ def data():
 
 @pytest.fixture
 def environment(tmp_path):
-    """The environment of a fresh installation, for processes that a test starts."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("BLINDCHECK_")}
-    with services.fresh_databases(services.POSTGRES_URL, services.REDIS_URL) as servers:
-        yield inherited | servers | {"BLINDCHECK_DATA_DIR": str(tmp_path / "state"), "PYTHONPATH": str(ROOT)}
+    with fresh_environment(tmp_path) as variables:
+        yield variables
 
 
 @pytest.fixture

@@ -187,11 +187,24 @@ def register(*, actor: User, draft: Validation) -> None:
             if entrant.judge.endpoint:
                 judging.resume_run(entrant.run, Caps(**draft.caps))
                 draft.simulated |= entrant.judge.endpoint.simulated
-        tuned = Entrant.objects.filter(tuned=True, judge__hash__in=[entrant.judge.hash for entrant in entrants])
-        draft.avoids = sorted(
-            set(tuned.filter(validation__project_id=draft.project_id).values_list("validation", flat=True))
-        )
+        draft.avoids = _not_fresh(draft, [entrant.judge.hash for entrant in entrants])
         start(actor=actor, validation=draft)
+
+
+def _not_fresh(draft: Validation, hashes: list[str]) -> list[int]:
+    """The validations whose whole samples this one passes over.
+
+    A judge must not be confirmed on items that it was tuned on. And if every annotator has read some of a sample, those
+    will be the judge's mistakes: dropping only them would flatter it.
+    """
+
+    def all_have_read(earlier: Validation) -> bool:
+        rows = earlier.sample.filter(rank__lt=earlier.covered).values_list("candidates", "context")
+        return all(exposure.seen_by(user_id, map(Fingerprint._make, rows)).contexts for user_id in draft.annotator_ids)
+
+    recorded = Validation.objects.filter(project_id=draft.project_id, covered__gt=0).order_by("pk")
+    tuned_on = recorded.filter(entrants__tuned=True, entrants__judge__hash__in=hashes)
+    return [earlier.pk for earlier in recorded if earlier in tuned_on or all_have_read(earlier)]
 
 
 def start(*, actor: User, validation: Validation) -> None:

@@ -83,8 +83,8 @@ def _supply(validation: Validation, reached: int, *, run_out: bool) -> int:
             complete = drawn >= validation.pool_size or sample.all_drawn(validation)
             if _feed(first, drawn, by="position") and complete:
                 sample.stratify(validation, first.run)
-    waiting = validation.sample.filter(rank__gte=length, rank__lt=reached + CHUNK).values_list("rank", "item_id")
-    if entries := list(waiting):
+    waiting = validation.sample.filter(rank__gte=length, rank__lt=reached + CHUNK)
+    if entries := list(enumerate(waiting.order_by("rank").values_list("item_id", flat=True), length)):
         queues.add_entries(validation.queue_id, entries)
     return length + len(entries)
 

@@ -61,7 +61,7 @@ class Validation(Job):
     guess = models.JSONField(default=dict)
     criteria = models.JSONField(default=dict)
     caps = models.JSONField(default=dict)
-    avoids = models.JSONField(default=list)  # Validations on whose items one of its judges was tuned.
+    avoids = models.JSONField(default=list)  # Validations whose items would not be fresh in this one.
     registered_at = models.DateTimeField(null=True)
 
     queue_id = models.UUIDField(default=uuid.uuid4, unique=True)

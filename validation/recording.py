@@ -136,7 +136,7 @@ def _sample(validation: Validation, covered: int, stratified_by: str) -> evidenc
         dataset=", ".join(dataset.name for dataset in datasets),
         dataset_size=sum(dataset.size for dataset in datasets),
         seed=validation.seed,
-        registered_at=validation.registered_at and _moment(validation.registered_at),
+        registered_at=_moment(validation.registered_at or validation.created_at),
         min_per_class=validation.target[0],
         stratified_by=stratified_by if validation.stratified else None,
         pool=pool,

@@ -105,10 +105,10 @@ def _next_items(validation: Validation, count: int) -> Iterator[Item]:
 
 
 def _used(validation: Validation, among: list[Fingerprint], *, added: bool) -> Fingerprints:
-    """Items that are not fresh: a judge was tuned on them, or an added file repeats them."""
+    """Items that are not fresh: an avoided validation had them, or an added file repeats them."""
     # What a stratified sample leaves of its pool is no fair sample, so all of the pool is avoided.
-    tuned_on = Q(validation__stratified=True) | Q(rank__lt=F("validation__covered"))
-    used = Q(validation__in=validation.avoids) & tuned_on
+    spent = Q(validation__stratified=True) | Q(rank__lt=F("validation__covered"))
+    used = Q(validation__in=validation.avoids) & spent
     if added:
         used |= Q(validation=validation)
     rows = Sampled.objects.filter(used, candidates__in={fingerprint.candidates for fingerprint in among})

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import rfc8785
 from django.db.models import QuerySet
 
 from accounts import keys
@@ -31,7 +32,8 @@ def records(project_ids: Iterable[int]) -> QuerySet[Record]:
 
 def stamp(record: Record) -> str:
     """Signs the row as stored, so that a page can check it without recomputing the figures, as `verify` does."""
-    parts = (record.hash, json.dumps(record.headline, sort_keys=True), record.page, record.body)
+    headline = rfc8785.dumps(record.headline).decode()  # PostgreSQL gives -0.0 back as 0.0.
+    parts = (record.hash, headline, record.page, record.body)
     digests = b"".join(hashlib.sha256(part.encode()).digest() for part in parts)
     return keys.signing_key().sign(b"stored record " + digests).hex()
 

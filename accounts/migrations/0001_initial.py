@@ -23,6 +23,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="KeyCheck",
+            fields=[
+                ("name", models.CharField(max_length=10, primary_key=True, serialize=False)),
+                ("fingerprint", models.CharField(max_length=16)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Project",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

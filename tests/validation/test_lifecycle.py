@@ -263,7 +263,7 @@ def test_one_edited_digit_or_a_changed_rubric_shows_on_the_report(scene, column)
     assert "It is intact, and the judge has not changed" in reviewer.get(record.get_absolute_url()).text
     scene.judge(after=record.entrant.judge, rubric="Which is kinder?")
     assert standing.open_record(record).standing.changed == ["rubric"]
-    assert "rubric changed" in reviewer.get(record.get_absolute_url()).text
+    assert "Changed since: rubric" in reviewer.get(record.get_absolute_url()).text
     Record.objects.update(**{column: getattr(record, column).replace('"n_dropped": 0', '"n_dropped": 1')})
     page = reviewer.get(record.get_absolute_url()).text
     assert "does not match its hash" in page

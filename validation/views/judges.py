@@ -130,7 +130,7 @@ def _measured(record: Record, family_records: list[Record], titles: dict[int, st
     """A record, and its paired difference with the nearest earlier version that has the same labels."""
     summary, _, now = standing.open_record(record)
     described = {each["name"]: each for each in summary.get("judges", [])}
-    compared = {each["name"]: each["lead"] for each in summary.get("comparison", [])}
+    compared = {each["name"]: each["against"] for each in summary.get("comparison", [])}
     earlier = [
         other
         for other in family_records
@@ -145,8 +145,16 @@ def _measured(record: Record, family_records: list[Record], titles: dict[int, st
         "cost": described.get(summary.get("judge"), {}).get("cost"),
         "other": other,
         "other_name": other and titles[other.entrant.judge_id],
-        "lead": other and compared[titles[other.entrant.judge_id]],
+        "lead": other and _turned(compared[titles[other.entrant.judge_id]]),
     }
+
+
+def _turned(against: dict[str, Any]) -> dict[str, Any]:
+    """A record sets each other judge against its own. A version's page asks the other way round."""
+    old = against["difference"]
+    ends = {"estimate": "estimate", "lower": "upper", "upper": "lower"}
+    difference = {end: None if old[source] is None else -old[source] for end, source in ends.items()}
+    return {"difference": difference, "fixed": against["broken"], "broken": against["fixed"]}
 
 
 def _find(request: Request, judge_id: int) -> Judge:

@@ -1,0 +1,73 @@
+"""The three reads behind every label. They are SQL, because the ORM takes ten times longer to build than to run them."""
+
+from datetime import datetime
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+
+from accounts.models import User
+from labelling.models import Annotator, Assignment, Entry, Item, Queue
+
+PLACE = """
+    SELECT place.*, EXISTS (SELECT 1 FROM labelling_exposure WHERE user_id = place.user_id) AS has_seen_verdicts
+    FROM labelling_annotator place
+    JOIN accounts_membership member ON member.user_id = place.user_id AND member.role = 'annotator'
+    WHERE place.queue_id = %s AND place.user_id = %s AND member.project_id = %s AND place.state = 'active'
+"""
+HELD = """
+    SELECT held.*, entry.rank, entry.item_id, item."row" AS item_row
+    FROM labelling_assignment held
+    JOIN labelling_entry entry ON entry.id = held.entry_id
+    JOIN labelling_item item ON item.id = entry.item_id
+    WHERE held.annotator_id = %s AND held.state = 'claimed'
+    ORDER BY held.at, held.id
+"""
+FREE = """
+    SELECT entry.id, entry.rank, entry.item_id, item."row" AS item_row, mine.id AS earlier_claim
+    FROM labelling_entry entry
+    JOIN labelling_item item ON item.id = entry.item_id
+    LEFT JOIN labelling_assignment mine ON mine.entry_id = entry.id AND mine.annotator_id = %s
+    WHERE entry.queue_id = %s AND entry.state = 'open' AND entry.rank < %s
+    AND (mine.id IS NULL OR mine.state = 'lapsed' OR (mine.state = 'skipped' AND mine.at <= %s))
+    AND entry.wanted > (
+        SELECT COUNT(*) FROM labelling_assignment taken
+        JOIN labelling_annotator holder ON holder.id = taken.annotator_id
+        WHERE taken.entry_id = entry.id
+        AND (taken.state = 'labelled' OR (taken.state = 'claimed' AND holder.lease_until > %s))
+    )
+    ORDER BY entry.rank LIMIT %s
+"""
+
+
+def place_of(user: User, queue: Queue) -> Annotator:
+    """Raises if this person may not label here. The result also has `has_seen_verdicts`, on any item at all."""
+    for place in Annotator.objects.raw(PLACE, [queue.pk.hex, user.pk, queue.project_id]):
+        place.queue = queue
+        return place
+    if not user.memberships.filter(project=queue.project_id).exists():
+        raise Http404
+    if queue.annotators.filter(user=user, state=Annotator.State.UNSEALED).exists():
+        raise PermissionDenied("You have unsealed this validation, so you label no more here.")
+    raise PermissionDenied("You are not an annotator on this queue. Its lead can add you.")
+
+
+def held(place: Annotator) -> list[Assignment]:
+    """In the order in which they were claimed."""
+    claims = list(Assignment.objects.raw(HELD, [place.pk]))
+    for claim in claims:
+        claim.entry = Entry(pk=claim.entry_id, rank=vars(claim)["rank"], item=_item(claim))
+    return claims
+
+
+def free(place: Annotator, count: int, now: datetime, skipped_before: datetime) -> list[tuple[Entry, int | None]]:
+    """The earliest entries with a slot for this person, each with the id of their earlier claim on it, if any."""
+    entries = list(
+        Entry.objects.raw(FREE, [place.pk, place.queue.pk.hex, place.queue.horizon, skipped_before, now, count])
+    )
+    for entry in entries:
+        entry.item = _item(entry)
+    return [(entry, vars(entry)["earlier_claim"]) for entry in entries]
+
+
+def _item(found: Assignment | Entry) -> Item:
+    return Item(pk=vars(found)["item_id"], row=vars(found)["item_row"])

@@ -1,0 +1,43 @@
+"""The demo, as a newcomer meets it. BLINDCHECK_TEST_PROGRAM names an installed `blindcheck` to try in its place."""
+
+import os
+import signal
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.journeys import steps
+from tests.server import until
+
+
+def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browser, tmp_path):
+    if program := os.environ.get("BLINDCHECK_TEST_PROGRAM"):
+        server.program = [program]
+        del server.environment["PYTHONPATH"]
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    server.environment["TMPDIR"] = str(scratch)
+    server.start("demo", ready="reviewer: ")
+
+    reviewer = browser.open(server.link("reviewer"))
+    expect(reviewer.get_by_text("Yes. It meets its criteria.")).to_be_visible()
+    expect(reviewer.get_by_text("Its judge and labels are simulated")).to_be_visible()
+    assert reviewer.evaluate("getComputedStyle(document.querySelector('.card')).borderRadius") != "0px"
+    lead = browser.open(server.link("lead"))
+    expect(lead.get_by_text("Likely still needed")).to_be_visible()
+
+    annotator = browser.open(server.link("annotator"))
+    assert annotator.locator("article").count() == 1
+    assert steps.label_all(annotator, lambda item: "1", most=12) == 12
+    steps.label_all(annotator, lambda item: "2")
+    steps.click(annotator, "Switch to the demo's reviewer and read the record")
+    expect(annotator.get_by_role("heading", name="This month's replies")).to_be_visible()
+    steps.click(lead, "Read the report")
+    expect(lead.get_by_text("Does the record still hold?")).to_be_visible()
+
+    os.killpg(server.process.pid, signal.SIGINT)
+    assert server.process.wait(30) == 0
+    until(lambda: not server.listens())
+    assert not list(scratch.iterdir())
+    assert not Path(server.environment["BLINDCHECK_DATA_DIR"]).exists()
+    assert "Traceback" not in server.output

@@ -1,0 +1,99 @@
+"""Walks the URL table, so that a new route is tested without anyone remembering to."""
+
+import re
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from accounts import actions as accounts
+from accounts import links
+from accounts.models import Token
+from tests.cast import client_of
+from tests.scene import items
+from validation import actions, scoring
+from validation.models import Record
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+
+
+def routes(resolver=None, prefix="/", namespace=""):
+    """Pairs of a route's name and its pattern."""
+    for each in (resolver or get_resolver()).url_patterns:
+        if isinstance(each, URLResolver):
+            yield from routes(each, prefix + str(each.pattern), f"{each.namespace}:" if each.namespace else namespace)
+        else:
+            yield namespace + str(each.name), prefix + str(each.pattern)
+
+
+@contextmanager
+def undone():
+    with transaction.atomic("judge"), transaction.atomic():
+        yield
+        for alias in ("default", "judge"):
+            transaction.set_rollback(True, alias)
+
+
+@dataclass
+class World:
+    """A project with one of everything. Its running validation has items 5000 to 5199."""
+
+    running: object
+    record: object
+    values: dict
+
+    @classmethod
+    def build(cls, scene, people, labels_per_item=1):
+        first = scene.record()
+        improved = scene.judge(after=first.entrant.judge, rubric="Which one is right?")
+        actions.measure(actor=scene.lead, validation=first.entrant.validation, judge=improved)
+        scene.work()
+        record = Record.objects.get(entrant__judge=improved)
+        scored = scoring.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(20, start=3000)))
+        running = scene.start(items(start=5000), judges=[improved], people=people, labels_per_item=labels_per_item)
+        link = accounts.invite(actor=scene.lead, project=scene.cast.project, name="invited", roles=["annotator"])
+        values = {
+            "project_id": scene.cast.project.pk,
+            "dataset_id": running.dataset_id,
+            "validation_id": running.pk,
+            "queue_id": running.queue_id,
+            "judge_id": improved.pk,
+            "run_id": running.entrants.get().run_id,
+            "record_id": record.pk,
+            "other_id": first.pk,
+            "scoring_id": scored.pk,
+            "endpoint_id": scene.endpoint.pk,
+            "user_id": scene.cast.annotators[2].pk,
+            "secret": link.split("/")[2],
+            "step": "items",
+            "kind": "fixed",
+        }
+        return cls(running, record, values)
+
+    def url(self, pattern, **instead):
+        return re.sub(r"<(?:\w+:)?(\w+)>", lambda found: str((self.values | instead)[found[1]]), pattern)
+
+
+class Visitor:
+    """Someone with a session and an API token or, with no user, a stranger."""
+
+    def __init__(self, world, user):
+        self.world, self.client, self.headers, self.own = world, Client(), {}, {"token_id": 0}
+        if user:
+            self.client = client_of(user)
+            self.headers = {"Authorization": f"Bearer {links.create_token(actor=user, name='test')}"}
+            self.own = {"token_id": Token.objects.filter(user=user).latest("pk").pk}
+
+    def ask(self, method, pattern, query="", body="", headers=None, **instead):
+        """The response, with its whole `body`. Whatever the request changed is undone."""
+        url, cookies = self.world.url(pattern, **self.own | instead), deepcopy(self.client.cookies)
+        kind = "application/json" if url.startswith("/api/") else "application/x-www-form-urlencoded"
+        body = "{}" if kind == "application/json" else body
+        with undone():
+            response = self.client.generic(method, f"{url}?{query}", body, kind, headers=self.headers | (headers or {}))
+            response.body = response.getvalue().decode()
+        self.client.cookies = cookies
+        return response

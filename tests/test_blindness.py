@@ -1,0 +1,125 @@
+"""Promises 1 and 2, over every route: nothing that a labeller receives depends on a verdict or on another's label."""
+
+import re
+
+import pytest
+from django.db import OperationalError, connections
+from django.db.models import Case, F, Value, When
+from django.http import HttpResponse
+from django.urls import get_resolver, path
+
+from accounts import actions
+from judging.models import Call
+from labelling.models import Assignment, Entry
+from tests.cast import Tab
+from tests.routes import Visitor, World, routes
+from tests.scene import BOTH_DATABASES, CANDIDATES
+
+pytestmark = BOTH_DATABASES
+
+SEALED = ["RUNNING-REASON", "OTHERS-NOTE", "SECRET-KEY"]
+HIDDEN = [*SEALED, "SEALED-REASON", *CANDIDATES, "hidden-id", "hidden-topic", "some-model", "annotator2"]
+RANDOM = r'name="csrfmiddlewaretoken" value="\w+"|bc_[\w-]{43}|/link/[\w-]+|csrftoken=\w+|expires=[^;]+'
+
+
+def prepare(scene, user):
+    """`user` has answered two items and holds two, all of which the other annotator has labelled."""
+    other = scene.cast.annotators[1]
+    world = World.build(scene, people=[user, other], labels_per_item=2)
+    scene.label(world.running, other, count=30)
+    Assignment.objects.filter(annotator__user=other).update(note="OTHERS-NOTE")
+    Call.objects.filter(run=world.values["run_id"]).update(reason="RUNNING-REASON", reply="RUNNING-REASON")
+    tab = Tab(user, world.running.queue_id)
+    answered = [tab.answer(0)["token"] for _ in range(2)]
+    return world, Visitor(world, user), answered[-1], tab.hand[0]["token"]
+
+
+def received(visitor, answered, held):
+    """Status, headers and body of every route, asked in every way that a page asks."""
+    asks = [("GET", "", ""), ("POST", "", f"token={held}&answer=1"), ("POST", "", "what=verdicts.csv&form=json")]
+    at_desk = [("GET", f"{key}={answered}", "") for key in ("item", "before", "raw")]
+    at_desk += [
+        ("POST", "", f"token={token}&answer={answer}") for token in (answered, held) for answer in (0, 9, "skip")
+    ]
+    found = {}
+    for name, pattern in routes():
+        for method, query, body in asks + at_desk * ("queue_id" in pattern):
+            for accept in ("text/html", "application/json")[: 1 + ("queue_id" in pattern)]:
+                response = visitor.ask(method, pattern, query, body, {"Accept": accept})
+                whole = f"{response.status_code}\n{response.serialize_headers()}\n{response.cookies}\n{response.body}"
+                found[name, method, query, body, accept] = re.sub(RANDOM, "", whole)
+    return found
+
+
+def flip(world, user):
+    def opposite(field):
+        pairs = zip(CANDIDATES, CANDIDATES[::-1], strict=True)
+        cases = [When(**{field: one}, then=Value(other)) for one, other in pairs]
+        return Case(*cases, default=F(field), output_field=Call._meta.get_field("value"))
+
+    assert Call.objects.filter(run=world.values["run_id"]).exclude(value="").update(value=opposite("value")) >= 200
+    others = Assignment.objects.filter(entry__queue=world.running.queue_id).exclude(annotator__user=user)
+    others.update(value=opposite("value"))
+    Entry.objects.filter(queue=world.running.queue_id).update(gold=opposite("gold"))
+
+
+def leaks(scene, user, secrets):
+    world, *asking = prepare(scene, user)
+    before = received(*asking)
+    assert any("Question 5" in whole for whole in before.values())
+    flip(world, user)
+    after = received(*asking)
+    shown = {ask[0] for ask, whole in before.items() if any(secret in whole for secret in secrets)}
+    return shown | {ask[0] for ask in before if before[ask] != after[ask]}
+
+
+def test_an_annotator_receives_nothing_that_is_hidden_and_the_same_bytes_when_all_is_flipped(scene):
+    assert leaks(scene, scene.cast.annotator, HIDDEN) == set()
+
+
+def test_so_does_a_lead_and_admin_who_labels(scene):
+    admin = scene.cast.admin
+    actions.set_roles(actor=admin, project=scene.cast.project, user=admin, roles=["lead", "annotator", "reviewer"])
+    assert leaks(scene, admin, SEALED) == set()
+
+
+def test_every_route_answers_an_annotator_alike_with_the_judge_database_gone(scene):
+    def gone(*args):
+        raise OperationalError("The judge database is gone.")
+
+    _, *asking = prepare(scene, scene.cast.annotator)
+    before = received(*asking)
+    with connections["judge"].execute_wrapper(
+        lambda run, sql, *args: run(sql, *args) if "SAVEPOINT" in sql else gone()
+    ):
+        after = received(*asking)
+    assert {ask[0] for ask in before if before[ask] != after[ask]} <= {"health"}
+
+
+def test_planted_leaks_are_caught(scene, monkeypatch):
+    def last_call():
+        return Call.objects.filter(reason="RUNNING-REASON").latest("pk")
+
+    def in_header(request):
+        return HttpResponse(headers={"ETag": str(CANDIDATES.index(last_call().value))})
+
+    def by_count(request):
+        return HttpResponse(str(Entry.objects.filter(rank__range=(3, 29), gold=CANDIDATES[0]).count()))
+
+    planted = [
+        path("reason", lambda request: HttpResponse(last_call().reason), name="reason"),
+        path("header", in_header, name="header"),
+        path("count", by_count, name="count"),
+    ]
+    monkeypatch.setitem(vars(get_resolver()), "url_patterns", get_resolver().url_patterns + planted)
+    assert leaks(scene, scene.cast.annotator, HIDDEN) == {"reason", "header", "count"}
+
+
+@pytest.mark.parametrize("who", ["lead", "reviewer"])
+def test_nobody_else_sees_a_running_validations_verdicts_either(scene, who):
+    world, _, answered, held = prepare(scene, scene.cast.annotator)
+    visitor = Visitor(world, getattr(scene.cast, who))
+    before = received(visitor, answered, held)
+    Call.objects.filter(run=world.values["run_id"]).update(value="tie")
+    assert received(visitor, answered, held) == before
+    assert not [ask for ask, whole in before.items() if any(secret in whole for secret in SEALED)]
