@@ -31,4 +31,4 @@ in_project = [
     path("scoring/<int:scoring_id>/act/", scorings.act, name="scoring-act"),
 ]
 
-urlpatterns = [path("projects/<int:project_id>/", include(in_project))]
+urlpatterns = [path("projects/<int:project_id>/", include(in_project)), path("api/", include("validation.api.urls"))]

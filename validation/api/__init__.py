@@ -1,0 +1,1 @@
+"""The JSON API. Like a page, a route parses, calls an action and presents; the rules live in the actions."""

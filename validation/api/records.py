@@ -1,0 +1,112 @@
+"""Records, re-checks and the gate."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import rfc8785
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+
+from accounts.access import LEADS, READERS, Request, enter
+from accounts.errors import BadInput
+from validation import disclosure, drafts, rechecks, standing
+from validation.api import answers, bodies
+from validation.api.judges import settings
+from validation.api.routes import PROJECT, Routes
+from validation.models import Recheck, Record, Validation
+from validation.records import export
+from validation.records.words import Standing
+from validation.views.live import CONTENT_TYPES, download
+
+routes = Routes(tags=["Records"])
+RECORD = f"{PROJECT}/records/{{int:record_id}}"
+
+
+@routes.route("GET", f"{PROJECT}/records", READERS, list[answers.ListedRecord])
+def list_records(request: Request, project_id: int) -> QuerySet[Record]:
+    """The records' headline figures, newest first"""
+    return standing.records([project_id])
+
+
+@routes.route("GET", RECORD, READERS, answers.Record)
+def get_record(request: Request, project_id: int, record_id: int) -> dict[str, Any]:
+    """All of a record's figures, and whether it still holds
+
+    It has no rows, so reading it bars nobody from labelling.
+    """
+    record = find_record(request, record_id)
+    summary, _, now = standing.open_record(record)
+    disclosure.note_reading(request.user, record)
+    return {
+        "id": record.pk,
+        "validation_id": record.entrant.validation_id,
+        "judge_id": record.entrant.judge_id,
+        "summary": summary if now.intact else None,
+        "standing": described(now),
+        "recheck": record.rechecks.order_by("pk").last(),
+    }
+
+
+@routes.route("POST", f"{RECORD}/download", READERS, (CONTENT_TYPES["json"], CONTENT_TYPES["csv"]))
+def download_record(
+    request: Request, project_id: int, record_id: int, format: Literal["json", "csv"] = "json"
+) -> StreamingHttpResponse:
+    """Download the signed record, or its rows as a table
+
+    The JSON is what `blindcheck verify`, `gate` and `score` take. You will not be asked to label its items afterwards.
+    """
+    record = find_record(request, record_id)
+    body = disclosure.record_body(request.user, record)
+    lines = iter([body]) if format == "json" else export.csv_rows(json.loads(body))
+    return download(lines, f"{record.entrant.validation.name} record {record.hash[:8]}", format)
+
+
+@routes.route("POST", f"{RECORD}/confirm", LEADS, answers.Validation, 201)
+def confirm_record(request: Request, project_id: int, record_id: int) -> Validation:
+    """Make a draft that validates this record's judge on items that it was not tuned on"""
+    entrant = find_record(request, record_id).entrant
+    return drafts.copy(entrant.validation, only=entrant.judge)
+
+
+@routes.route("POST", f"{RECORD}/recheck", LEADS, answers.Recheck, 201)
+def recheck_record(request: Request, project_id: int, record_id: int) -> Recheck:
+    """Ask the judge again about the record's items, with no cache
+
+    The outcome appears in the record's `recheck`. If the judge has moved, the record becomes stale.
+    """
+    return rechecks.start(actor=request.user, record=find_record(request, record_id))
+
+
+@routes.route("POST", "/gate", READERS, answers.Decision)
+def gate(request: Request, body: bodies.Question) -> dict[str, Any]:
+    """May a pipeline rely on this judge?
+
+    The judge's newest record decides. A refusal is an answer too, with the status 200, so read `passed`.
+    """
+    if body.project_id is None:
+        project_ids = list(request.user.memberships.filter(role__in=READERS).values_list("project", flat=True))
+    else:
+        project_ids = [enter(request, body.project_id, READERS).pk]
+    return standing.decide(project_ids, _canonical(body.config)).to_dict()
+
+
+def find_record(request: Request, record_id: int) -> Record:
+    return get_object_or_404(standing.records([request.project.pk]), pk=record_id)
+
+
+def described(now: Standing) -> dict[str, Any]:
+    holds = now.intact and not now.changed and not now.stale
+    return {"holds": holds, "intact": now.intact, "changed": list(now.changed or ()), "stale": now.stale}
+
+
+def _canonical(config: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A canonical form is taken as it is, since it may come from another version of Blindcheck."""
+    if "instructions" not in config:
+        return settings(config, imported=True).canonical()
+    try:
+        rfc8785.dumps(dict(config))
+    except rfc8785.CanonicalizationError as error:
+        raise BadInput(f"`config` cannot be hashed: {error}.") from None
+    return config

@@ -1,0 +1,87 @@
+"""Scoring a dataset with a judge whose record holds."""
+
+from typing import Any, Literal
+
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+
+from accounts.access import LEADS, READERS, Request
+from validation import disclosure, progress, scoring, standing
+from validation.api import answers, bodies
+from validation.api.projects import find_dataset
+from validation.api.records import described, find_record
+from validation.api.routes import PROJECT, Routes
+from validation.api.validations import TABLES
+from validation.forms import SpotCheckForm
+from validation.models import Scoring, Validation
+from validation.views.live import download
+
+routes = Routes(tags=["Scoring"])
+SCORING = f"{PROJECT}/scorings/{{int:scoring_id}}"
+
+
+@routes.route("POST", f"{PROJECT}/scorings", LEADS, answers.Scoring, 201)
+def start_scoring(request: Request, project_id: int, body: bodies.NewScoring) -> dict[str, Any]:
+    """Judge a whole dataset
+
+    Unless the record holds, this is refused before any call is spent.
+    """
+    started = scoring.start(
+        actor=request.user,
+        record=find_record(request, body.record_id),
+        dataset=find_dataset(request, body.dataset_id),
+        model_column=body.model_column,
+        caps=body.caps.checked() if body.caps else None,
+    )
+    return _described(started)
+
+
+@routes.route("GET", f"{PROJECT}/scorings", READERS, list[answers.ListedScoring])
+def list_scorings(request: Request, project_id: int) -> QuerySet[Scoring]:
+    """The scorings, newest first"""
+    return _all(request).order_by("-pk")
+
+
+@routes.route("GET", SCORING, READERS, answers.Scoring)
+def get_scoring(request: Request, project_id: int, scoring_id: int) -> dict[str, Any]:
+    """A scoring's progress and, once it is done, its raw and corrected pass rates"""
+    found = get_object_or_404(_all(request), pk=scoring_id)
+    scoring.require_unsealed(found, request.user)
+    return _described(found)
+
+
+@routes.route("POST", f"{SCORING}/spot-check", LEADS, answers.Validation, 201)
+def start_spot_check(request: Request, project_id: int, scoring_id: int, body: bodies.SpotCheck) -> Validation:
+    """Have a random sample of the scored items labelled blind
+
+    It runs as a validation with no judges, and ends in the scoring's `spot_result`.
+    """
+    found = get_object_or_404(_all(request), pk=scoring_id)
+    given = bodies.valid(SpotCheckForm(body.model_dump(), project_id=project_id))
+    return scoring.start_spot_check(actor=request.user, scoring=found, **given)
+
+
+@routes.route("POST", f"{SCORING}/export", LEADS, TABLES)
+def export_scores(
+    request: Request, project_id: int, scoring_id: int, format: Literal["csv", "jsonl"] = "jsonl"
+) -> StreamingHttpResponse:
+    """Download each item's judgement
+
+    You will not be asked to label these items afterwards, so label any spot check first.
+    """
+    found = get_object_or_404(_all(request), pk=scoring_id)
+    return download(disclosure.export(request.user, found, "scores", format), f"{found.dataset.name} scores", format)
+
+
+def _all(request: Request) -> QuerySet[Scoring]:
+    return Scoring.objects.filter(record__entrant__validation__project_id=request.project.pk)
+
+
+def _described(found: Scoring) -> dict[str, Any]:
+    check = found.spot_checks.exclude(state=Validation.State.CANCELLED).first()
+    return vars(found) | {
+        "run": progress.of_run(found.run, found.run.judge.name),
+        "standing": described(standing.open_record(found.record).standing),
+        "spot_check_id": check and check.pk,
+    }

@@ -1,0 +1,97 @@
+"""The API as a whole: its routes, how it reads a body, and how it answers a mistake."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.urls import URLPattern
+from django.views.decorators.http import require_safe
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+from pydantic_core import from_json
+
+from validation.api import judges, projects, records, scorings, validations
+from validation.api.reference import Reference
+
+
+class StrictJson(Parser):
+    """Unlike the standard library's, it refuses NaN, half a surrogate pair and nesting without end."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        return from_json(request.body, allow_inf_nan=False)
+
+
+api = NinjaAPI(
+    title="Blindcheck",
+    version="1",
+    description="Every route takes a token from your account page, which has your roles.",
+    urls_namespace="api",
+    docs=Reference(),
+    docs_url="/",
+    docs_decorator=require_safe,
+    parser=StrictJson(),
+)
+for routes in (projects.people, projects.datasets, judges.routes, validations.routes, records.routes, scorings.routes):
+    api.add_router("", routes)
+
+
+def problem(status: int, detail: str, **headers: str) -> JsonResponse:
+    return JsonResponse({"detail": detail}, status=status, headers=headers)
+
+
+@api.exception_handler(AuthenticationError)
+def no_token(request: HttpRequest, error: Any) -> HttpResponse:
+    detail = "Send a token from your account page, as the header Authorization: Bearer TOKEN."
+    return problem(401, detail, **{"WWW-Authenticate": "Bearer"})
+
+
+@api.exception_handler(Http404)
+def not_found(request: HttpRequest, error: Any) -> HttpResponse:
+    missing = re.match(r"No (Dataset|Endpoint|Judge|Record|Run|Scoring|Validation) ", str(error))
+    if not missing:
+        raise error  # The site's own answer, which is the same for a project of others as for none.
+    return problem(404, f"This project has no {missing[1].lower()} with that id.")
+
+
+@api.exception_handler(ValidationError)
+def wrong_types(request: HttpRequest, error: Any) -> HttpResponse:
+    def explain(loc: tuple[Any, ...], msg: str, **rest: Any) -> str:
+        where = ".".join(map(str, loc[2:] if loc[0] == "body" else loc[1:]))
+        return f"`{where}`: {msg}." if where else "The body must be a JSON object."
+
+    return problem(400, " ".join(explain(**each) for each in error.errors[:5]))
+
+
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: Any) -> HttpResponse:
+    return problem(error.status_code, f"The body is not valid JSON: {error.__cause__ or error}.")
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(request: HttpRequest, error: Any) -> HttpResponse:
+    return problem(413, "The body is too large. Send items and verdicts as uploads, not as JSON.")
+
+
+def _served(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """A token stands in for signing in, and a wrong method is answered in JSON like any other mistake."""
+
+    @login_not_required
+    @wraps(view)
+    def served(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        response = view(request, **kwargs)
+        if response.status_code == 405:
+            return problem(405, f"This address takes {response['Allow']}.", Allow=response["Allow"])
+        return response
+
+    return served
+
+
+urlpatterns, app_name = api.urls[0], "api"
+for pattern in urlpatterns:
+    assert isinstance(pattern, URLPattern)
+    pattern.callback = _served(pattern.callback)

@@ -1,0 +1,184 @@
+"""A validation's life, from its design to its exports."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, Literal
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+
+from accounts.access import LEADS, READERS, Request
+from accounts.errors import BadInput, Refused
+from accounts.models import Role
+from judging.models import DATABASE, Run
+from labelling import queues
+from validation import actions, deleting, disclosure, drafts, progress
+from validation.api import answers, bodies, designs
+from validation.api.judges import find_judge
+from validation.api.projects import find_dataset
+from validation.api.routes import PROJECT, Routes
+from validation.forms import AnnotatorsForm
+from validation.models import Validation
+from validation.views.live import CONTENT_TYPES, download
+
+routes = Routes(tags=["Validations"])
+VALIDATION = f"{PROJECT}/validations/{{int:validation_id}}"
+TABLES = (CONTENT_TYPES["csv"], CONTENT_TYPES["jsonl"])
+
+
+@routes.route("POST", f"{PROJECT}/validations", LEADS, answers.Validation, 201)
+def create_validation(request: Request, project_id: int, body: bodies.NewValidation) -> Validation:
+    """Design a validation, and register it
+
+    Registering locks the judges, the sample, the seed and the criteria. The judges start, and the annotators find the
+    items at their desks. The records are built by themselves.
+    """
+    if not body.judge_ids:
+        raise BadInput("`judge_ids`: Name at least one judge.")
+    with transaction.atomic(DATABASE):
+        draft = drafts.create(dataset=find_dataset(request, body.dataset_id))
+        for judge_id in dict.fromkeys(body.judge_ids):
+            drafts.add_judge(draft, find_judge(request, judge_id))
+        designs.apply(draft, body)
+        if not body.draft:
+            drafts.register(actor=request.user, draft=draft)
+    return draft
+
+
+@routes.route("GET", f"{PROJECT}/validations", READERS, list[answers.ListedValidation])
+def list_validations(request: Request, project_id: int) -> QuerySet[Validation]:
+    """The validations, newest first
+
+    Only a lead gets drafts. Spot checks are found through their scorings.
+    """
+    return _visible(request).filter(scoring=None).order_by("-pk")
+
+
+@routes.route("GET", VALIDATION, READERS, answers.Validation)
+def get_validation(request: Request, project_id: int, validation_id: int) -> Validation:
+    """A validation's design, state and records"""
+    return _find(request, validation_id)
+
+
+@routes.route("PATCH", VALIDATION, LEADS, answers.Validation)
+def change_draft(request: Request, project_id: int, validation_id: int, body: bodies.Design) -> Validation:
+    """Change a draft's design"""
+    designs.apply(draft := _find(request, validation_id), body)
+    return draft
+
+
+@routes.route("DELETE", VALIDATION, LEADS)
+def delete_validation(request: Request, project_id: int, validation_id: int) -> None:
+    """Delete a validation for good, with its labels, records and scorings"""
+    deleting.delete_validation(actor=request.user, validation=_find(request, validation_id))
+
+
+@routes.route("GET", f"{VALIDATION}/progress", READERS, answers.ValidationProgress)
+def get_progress(request: Request, project_id: int, validation_id: int) -> dict[str, Any]:
+    """How far the labels and the judges have come
+
+    It never holds a verdict, and holds less for someone who also labels.
+    """
+    validation = _find(request, validation_id)
+    if not validation.registered_at:
+        raise Refused("This validation is a draft. Register it first.")
+    return asdict(progress.of(validation, request.user))
+
+
+@routes.route("POST", f"{VALIDATION}/register", LEADS, answers.Validation)
+def register_validation(request: Request, project_id: int, validation_id: int) -> Validation:
+    """Lock a draft's design, and start"""
+    drafts.register(actor=request.user, draft=(draft := _find(request, validation_id)))
+    return draft
+
+
+def _add_step(action: Callable[..., None], words: str) -> None:
+    def step(request: Request, project_id: int, validation_id: int) -> Validation:
+        action(actor=request.user, validation=(validation := _find(request, validation_id)))
+        return validation
+
+    step.__name__, step.__doc__ = f"{action.__name__}_validation", words
+    routes.route("POST", f"{VALIDATION}/{action.__name__}", LEADS, answers.Validation)(step)
+
+
+_add_step(actions.pause, "Pause the labelling and the judges")
+_add_step(actions.resume, "Resume a paused validation")
+_add_step(actions.cancel, "Stop for good, with no record")
+_add_step(actions.extend, "Take one more look at an inconclusive validation\n\nAt most twice, to registered sizes.")
+_add_step(actions.unseal, "Lift the seal early, for yourself\n\nThe record will say so, and you label no more here.")
+
+
+@routes.route("POST", f"{VALIDATION}/copy", LEADS, answers.Validation, 201)
+def copy_validation(request: Request, project_id: int, validation_id: int) -> Validation:
+    """Make a draft with the same design and a new seed"""
+    return drafts.copy(_find(request, validation_id))
+
+
+@routes.route("POST", f"{VALIDATION}/items", LEADS, answers.Validation)
+def add_items(request: Request, project_id: int, validation_id: int, body: bodies.MoreItems) -> Validation:
+    """Add another dataset's items, after those that it has"""
+    validation = _find(request, validation_id)
+    actions.add_items(actor=request.user, validation=validation, dataset=find_dataset(request, body.dataset_id))
+    return validation
+
+
+@routes.route("PUT", f"{VALIDATION}/annotators", LEADS, answers.Validation)
+def set_annotators(request: Request, project_id: int, validation_id: int, body: bodies.Annotators) -> Validation:
+    """Change who labels, while it is under way"""
+    validation = _find(request, validation_id)
+    if not validation.is_open:
+        raise Refused("The annotators can be set here only while the validation is under way.")
+    given = bodies.valid(AnnotatorsForm(body.model_dump(), project_id=project_id))
+    queues.set_annotators(actor=request.user, queue_id=validation.queue_id, user_ids=given["annotator_ids"])
+    return validation
+
+
+@routes.route("POST", f"{VALIDATION}/measure", LEADS, answers.Validation)
+def measure_judge(request: Request, project_id: int, validation_id: int, body: bodies.AnotherJudge) -> Validation:
+    """Measure another judge on a recorded validation's labels
+
+    It costs calls only. Its record is marked tuned, so it passes the gate only once it is confirmed.
+    """
+    validation = _find(request, validation_id)
+    actions.measure(actor=request.user, validation=validation, judge=find_judge(request, body.judge_id))
+    return validation
+
+
+@routes.route("POST", f"{VALIDATION}/export", LEADS, TABLES)
+def export_validation(
+    request: Request,
+    project_id: int,
+    validation_id: int,
+    what: Literal["labels", "verdicts"],
+    format: Literal["csv", "jsonl"] = "jsonl",
+) -> StreamingHttpResponse:
+    """Download the labels or the verdicts
+
+    They are sealed until the record is built. You will not be asked to label these items afterwards.
+    """
+    validation = _find(request, validation_id)
+    return download(disclosure.export(request.user, validation, what, format), f"{validation.name} {what}", format)
+
+
+@routes.route("POST", f"{PROJECT}/runs/{{int:run_id}}", LEADS)
+def steer_run(request: Request, project_id: int, run_id: int, body: bodies.Steering) -> None:
+    """Pause or resume one judge's calls, raise its caps, or fail its stuck items
+
+    The `run_id` is in the progress of a validation, a scoring or a re-check.
+    """
+    run = get_object_or_404(Run, judge__project_id=project_id, pk=run_id)
+    if body.caps and body.step != "resume":
+        raise BadInput("`caps` can be changed only with the step resume.")
+    caps = body.caps.checked() if body.caps else None
+    actions.steer_run(actor=request.user, project_id=project_id, run=run, step=body.step, caps=caps)
+
+
+def _visible(request: Request) -> QuerySet[Validation]:
+    found = Validation.objects.filter(project_id=request.project.pk)
+    return found if Role.LEAD in request.roles else found.exclude(state=Validation.State.DRAFT)
+
+
+def _find(request: Request, validation_id: int) -> Validation:
+    return get_object_or_404(_visible(request), pk=validation_id)
