@@ -34,13 +34,14 @@ def roles_of(user: User, project_id: int) -> set[str]:
 
 def enter(request: Request, project_id: int, allowed: tuple[str, ...]) -> Project:
     """An outsider cannot tell a project from one that does not exist. Being an admin gives no role in a project."""
+    project = get_object_or_404(Project, pk=project_id)  # First, since only this look-up takes a number of any size.
     request.roles = roles_of(request.user, project_id)
     if not request.roles:
         raise Http404
     if request.roles.isdisjoint(allowed):
         raise PermissionDenied(f"This needs the {' or '.join(allowed)} role in the project.")
-    request.project = get_object_or_404(Project, pk=project_id)
-    return request.project
+    request.project = project
+    return project
 
 
 def project_view(*allowed: str) -> Callable[[View], View]:
