@@ -13,6 +13,7 @@ from platformdirs import user_data_path
 
 from accounts.errors import BadInput
 
+NAMES = ("secret", "master")
 MIN_SECRET_LENGTH = 50
 
 
@@ -22,16 +23,19 @@ def data_dir() -> Path:
     return folder
 
 
+def variable(name: str) -> str:
+    return f"BLINDCHECK_{name.upper()}_KEY"
+
+
 def secret(name: str) -> str:
     """`secret` signs sessions; `master` signs records and encrypts endpoint keys. Each is made on first use."""
-    variable = f"BLINDCHECK_{name.upper()}_KEY"
-    if given := os.environ.get(variable):
+    if given := os.environ.get(variable(name), "").strip():
         if len(given) < MIN_SECRET_LENGTH:
-            raise BadInput(f"{variable} must be at least {MIN_SECRET_LENGTH} random characters.")
+            raise BadInput(f"{variable(name)} must be at least {MIN_SECRET_LENGTH} random characters.")
         return given
     path = data_dir() / f"{name}.key"
     if not path.exists():
-        with FileLock(data_dir() / "keys.lock"):
+        with FileLock(data_dir() / "keys.lock", mode=0o600):
             if not path.exists():
                 store_secret(name, secrets.token_urlsafe(48))
     return path.read_text().strip()

@@ -12,6 +12,7 @@ from accounts.errors import UserError
 class Command(NamedTuple):
     summary: str
     opens_store: bool
+    migrates: bool = True
 
 
 COMMANDS = {
@@ -22,10 +23,10 @@ COMMANDS = {
     "verify": Command("Check that a record is intact, and that it holds for a judge.", False),
     "gate": Command("For CI: pass only if the record holds and its criteria were met.", False),
     "score": Command("Judge new items with a judge whose record holds, and correct its pass rate.", True),
-    "web": Command("Run the web server alone.", True),
+    "web": Command("Run the web server alone.", True, migrates=False),
     "worker": Command("Run a worker alone.", True),
-    "backup": Command("Write both databases and the keys to one file.", True),
-    "restore": Command("Load a backup.", True),
+    "backup": Command("Write both databases and the keys to one file.", True, migrates=False),
+    "restore": Command("Load a backup.", True, migrates=False),
     "reset-password": Command("Print a one-time link with which a person sets a new password.", True),
 }
 DJANGO_COMMANDS = {"check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations"}
@@ -62,9 +63,10 @@ def run(argv: list[str]) -> int:
     opens_store = COMMANDS[name].opens_store
     if opens_store:
         import_module("django").setup()
+        import_module("blindcheck.store").allow(name)
     module = import_module(f"blindcheck.commands.{name.replace('-', '_')}")
     module.add_arguments(parsers[name])
     args = parser.parse_args(argv)
-    if opens_store:
+    if opens_store and COMMANDS[name].migrates:
         import_module("blindcheck.store").migrate()
     return module.run(args)

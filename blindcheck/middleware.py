@@ -1,15 +1,19 @@
 import logging
 
+from django.conf import settings
 from django.contrib import messages
-from django.db import InterfaceError, OperationalError
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from accounts import links
 from accounts.errors import Refused, UserError
+from accounts.models import Membership, Role
 from blindcheck import problems
+from labelling.files import limits
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +32,41 @@ class PolicyMiddleware(MiddlewareMixin):
         return response
 
 
+class SizeMiddleware(MiddlewareMixin):
+    """Refuses a body by its declared length, before any of it is read. Django reads no more than was declared.
+
+    Left alone, the CSRF check would store a stranger's upload, of any size, before anything asks who they are.
+    """
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        declared = request.META.get("CONTENT_LENGTH", "")
+        length = int(declared) if declared.isdecimal() else 0
+        if length <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            return None
+        if settings.ANNOTATORS_ONLY or not _leads_a_project(request):
+            return problems.too_large(request, "Only a lead who is signed in can upload a file.")
+        if length > limits.FILE_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            limit = limits.FILE_BYTES // limits.MB
+            return problems.too_large(request, f"A file can hold {limit:,} MB. Split it, or take a random sample.")
+        return None
+
+
+def _leads_a_project(request: HttpRequest) -> bool:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    user = (scheme.lower() == "bearer" and links.token_owner(token)) or request.user
+    return user.is_authenticated and Membership.objects.filter(user=user.pk, role=Role.LEAD).exists()
+
+
 class ProblemMiddleware(MiddlewareMixin):
     """Shows a refused action's reason on the page that it came from, and an outage as an outage."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, OperationalError | InterfaceError):
-            log.error("A database cannot be used", exc_info=error)
+        if problems.is_outage(error):
+            log.error("A database or the disk cannot be used", exc_info=error)
             return problems.unavailable(request)
+        if isinstance(error, DataError):  # PostgreSQL cannot take NUL, or a number past its range.
+            log.error("The database refused a value", exc_info=error)
+            return problems.problem(request, 400, "That cannot be done", "It holds a value that cannot be stored.")
         if not isinstance(error, UserError):
             return None
         origin = request.headers.get("Referer", "")

@@ -1,6 +1,7 @@
 """All settings, fed by BLINDCHECK_* variables in the environment. docs/deployment.md lists them."""
 
 import os
+import ssl
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -25,11 +26,15 @@ def required(name: str) -> str:
 def database(variable: str, file: str) -> dict[str, Any]:
     persistent = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
     if url := env(variable):
-        if urlsplit(url).scheme not in ("postgres", "postgresql"):
+        if not url.startswith(("postgres://", "postgresql://")):
             raise BadInput(f"BLINDCHECK_{variable} must start with postgresql://. Leave it unset to use SQLite.")
-        config: dict[str, Any] = {**dj_database_url.parse(url), **persistent}
-        config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
-        return config
+        try:
+            config: dict[str, Any] = {**dj_database_url.parse(url), **persistent}
+        except ValueError:
+            raise BadInput(f"BLINDCHECK_{variable} is not a valid URL. Percent-encode its password.") from None
+        # A server that vanishes without a word must not hold a thread for the quarter of an hour that TCP would wait.
+        patience = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "keepalives_idle": 15, "keepalives_interval": 5}
+        return config | {"OPTIONS": patience | config.get("OPTIONS", {})}
     pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
     options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
     return {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / file, "OPTIONS": options, **persistent}
@@ -69,9 +74,9 @@ INSTALLED_APPS = [
 if not ANNOTATORS_ONLY:
     if bool(env("DATABASE_URL")) != bool(env("JUDGE_DATABASE_URL")):
         raise BadInput("Set both BLINDCHECK_DATABASE_URL and BLINDCHECK_JUDGE_DATABASE_URL, or neither.")
-    if env("DATABASE_URL") and env("DATABASE_URL") == env("JUDGE_DATABASE_URL"):
-        raise BadInput("BLINDCHECK_JUDGE_DATABASE_URL must name a database of its own, to keep verdicts apart.")
     DATABASES["judge"] = database("JUDGE_DATABASE_URL", "judge.sqlite3")
+    if all(DATABASES["judge"].get(part) == DATABASES["default"].get(part) for part in ("HOST", "PORT", "NAME")):
+        raise BadInput("BLINDCHECK_JUDGE_DATABASE_URL must name a database of its own, to keep verdicts apart.")
     INSTALLED_APPS += ["judging", "validation"]
 
 MIDDLEWARE = [
@@ -82,6 +87,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "blindcheck.middleware.SizeMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -109,6 +115,11 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 
+# An upload waits here from its first byte: /tmp may be memory, and workers sweep this folder after a crash.
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / "uploads"
+FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2_500_000
+
 # The address that people type. With https, a proxy in front ends TLS and says so in X-Forwarded-Proto.
 URL = env("URL").rstrip("/")
 if URL and not (urlsplit(URL).scheme in ("http", "https") and urlsplit(URL).hostname and not urlsplit(URL).path):
@@ -123,6 +134,9 @@ if URL.startswith("https://"):
     SECURE_REDIRECT_EXEMPT = ["^health$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+if not (proxies := env("PROXIES", "1" if URL.startswith("https://") else "0")).isdecimal():
+    raise BadInput(f"BLINDCHECK_PROXIES is the number of proxies in front of this server, not {proxies}")
+PROXIES = int(proxies)
 
 AUTH_USER_MODEL = "accounts.User"
 PASSWORD_BACKEND = "accounts.backends.Password"
@@ -139,11 +153,13 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "accounts.backends.throttled_name"
+AXES_CLIENT_IP_CALLABLE = "blindcheck.proxy.client_address"
 AXES_LOCKOUT_CALLABLE = "blindcheck.problems.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 
 if SSO := bool(env("OIDC_CLIENT_ID")):
     AUTHENTICATION_BACKENDS.append("accounts.sso.SingleSignOn")
+    AXES_WHITELIST_CALLABLE = "accounts.sso.is_callback"
     OIDC_RP_CLIENT_ID = env("OIDC_CLIENT_ID")
     OIDC_RP_CLIENT_SECRET = required("OIDC_CLIENT_SECRET")
     OIDC_OP_AUTHORIZATION_ENDPOINT = required("OIDC_AUTHORIZATION_URL")
@@ -168,7 +184,18 @@ LOGGING = {
 CELERY_BROKER_URL = env("REDIS_URL", "memory://localhost/")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"polling_interval": 0.05}
 if env("REDIS_URL"):
-    # Installations that share a Redis must not take each other's messages.
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"global_keyprefix": f"{DATABASES['default']['NAME']}:"}
-CELERY_TASK_IGNORE_RESULT = True
+    if not env("REDIS_URL").startswith(("redis://", "rediss://")):
+        raise BadInput("BLINDCHECK_REDIS_URL must start with redis:// or rediss://. Leave it unset to use no broker.")
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        # Installations that share a Redis must not take each other's messages.
+        "global_keyprefix": f"{DATABASES['default']['NAME']}:",
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+        "socket_keepalive": True,
+    }
+    if env("REDIS_URL").startswith("rediss://"):
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # Celery would accept any certificate.
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CHANNEL_ERROR_RETRY = CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = CELERY_WORKER_ENABLE_REMOTE_CONTROL = False  # The dispatcher sends again by itself.
 CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False

@@ -1,22 +1,110 @@
-"""Creating and migrating the two databases."""
+"""Opening the two databases: creating and migrating them, and refusing those that this process does not fit."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connections
+from django.db import DatabaseError, OperationalError, connections
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
+from accounts import keys
 from accounts.errors import BadInput
+from accounts.models import KeyCheck
+
+log = logging.getLogger(__name__)
+
+NAMES = {"default": "main", "judge": "judge"}
+ADVISORY_LOCK = int.from_bytes(b"blindchk")
+UNFINISHED_RESTORE = settings.DATA_DIR / "restore.unfinished"
 
 
-def migrate() -> None:
-    settings.DATA_DIR.chmod(0o700)
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
-        for alias in settings.DATABASES:
-            try:
-                executor = MigrationExecutor(connections[alias])
-            except OperationalError as error:
-                name = "main" if alias == "default" else alias
-                raise BadInput(f"Cannot open the {name} database: {error}") from error
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", database=alias, verbosity=0, skip_checks=True)
+def allow(command: str) -> None:
+    if settings.ANNOTATORS_ONLY and command not in ("web", "reset-password"):
+        raise BadInput(f"`{command}` needs the judge database. Run it where BLINDCHECK_ANNOTATORS_ONLY is not set.")
+
+
+def migrate(*, judge_may_be_down: bool = False) -> None:
+    """Any number of processes may call this at once, on any number of machines."""
+    check_restored()
+    for alias in settings.DATABASES:
+        try:
+            with opening(alias), changing_schema(alias):
+                _migrate(alias)
+        except BadInput as error:
+            if not (alias == "judge" and judge_may_be_down and isinstance(error.__cause__, OperationalError)):
+                raise
+            log.error("The judge database is down. Labelling goes on without it.", exc_info=error.__cause__)
+    with opening("default"):
+        for name in keys.NAMES[:1] if settings.ANNOTATORS_ONLY else keys.NAMES:
+            check_key(name)
+
+
+@contextmanager
+def opening(alias: str) -> Iterator[None]:
+    """Keeps the files to their owner, and turns a database's fault into a message."""
+    if settings.DATA_DIR.stat().st_mode & 0o077:
+        settings.DATA_DIR.chmod(0o700)
+    if connections[alias].vendor == "sqlite":
+        with suppress(FileExistsError):  # SQLite gives its side files the same mode.
+            os.close(os.open(connections[alias].settings_dict["NAME"], os.O_CREAT | os.O_EXCL, 0o600))
+    try:
+        yield
+    except DatabaseError as error:
+        raise BadInput(f"Cannot use the {NAMES[alias]} database: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def changing_schema(alias: str) -> Iterator[None]:
+    connection = connections[alias]
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_DIR / f"{NAMES[alias]}.lock", mode=0o600):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()  # Frees the lock, whatever state the connection is in.
+
+
+def applied_migrations(loader: MigrationLoader) -> list[tuple[str, str]]:
+    # A process for annotators does not load every app that the main database names.
+    applied = sorted(key for key in loader.applied_migrations if key[0] in loader.migrated_apps)
+    if any(key not in loader.graph.nodes and key not in loader.disk_migrations for key in applied):
+        raise BadInput("A newer release of Blindcheck has migrated this database. Upgrade this one too.")
+    return applied
+
+
+def check_restored() -> None:
+    if UNFINISHED_RESTORE.exists():
+        raise BadInput("A restore was cut short. Run it again, with --replace.")
+
+
+def check_key(name: str) -> None:
+    """With another key than the rest, a process would end their sessions, or seal records that they take for forged."""
+    fingerprint = hashlib.sha256(f"fingerprint {keys.secret(name)}".encode()).hexdigest()[:16]
+    known, _ = KeyCheck.objects.get_or_create(name=name, defaults={"fingerprint": fingerprint})
+    if known.fingerprint == fingerprint:
+        return
+    if fingerprint not in os.environ.get("BLINDCHECK_ACCEPT_KEY", ""):
+        cost = {"secret": "signs everyone out", "master": "voids the stored records and endpoint keys"}[name]
+        raise BadInput(
+            f"This process has another {name} key than the database was set up with. Set {keys.variable(name)} to the "
+            f"same value on every machine; the first one has it in that variable, or in {name}.key in its data folder. "
+            f"To change the key for good, which {cost}, start once with BLINDCHECK_ACCEPT_KEY={fingerprint}."
+        )
+    KeyCheck.objects.filter(name=name).update(fingerprint=fingerprint)
+
+
+def _migrate(alias: str) -> None:
+    executor = MigrationExecutor(connections[alias])
+    applied_migrations(executor.loader)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", database=alias, verbosity=0, skip_checks=True)

@@ -9,7 +9,7 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 
 from accounts import links
-from blindcheck import processes
+from blindcheck import processes, store
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     host, port = processes.claim_address(args.host, args.port)
+    os.umask(0o077)
+    store.migrate(judge_may_be_down=True)
     if not settings.URL:
         # On an open address, the name that people will type is unknown.
         os.environ.setdefault("BLINDCHECK_ALLOWED_HOSTS", host if ipaddress.ip_address(host).is_loopback else "*")

@@ -1,30 +1,50 @@
 """A Celery worker, with the dispatcher that feeds it."""
 
 import argparse
-import itertools
 import logging
 import os
 import socket
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 from celery import signals
-from django.db import close_old_connections
+from django.db import connections
 
 import judging.tasks
 import labelling.tasks
 import validation.tasks
+from accounts.errors import BadInput
 from accounts.models import Heartbeat
 from blindcheck import processes
 from blindcheck.celery import app
 
 log = logging.getLogger(__name__)
 
-# Each turns the rows that are due into tasks. Rows hold all state, so a lost or repeated message does no harm.
-DISPATCHERS: list[Callable[[], None]] = [judging.tasks.dispatch, validation.tasks.dispatch, labelling.tasks.dispatch]
 DISPATCH_SECONDS = 0.25
+RETRY_SECONDS = 1
+FINISH_SECONDS = 3  # For the tasks under way, once told to stop. Leases bring back whatever takes longer.
+
+
+@app.task
+def beat() -> None:
+    """It goes through the broker like any other task, so a heartbeat shows that work really gets done."""
+    Heartbeat.beat()
+
+
+def send_beat() -> None:
+    beat.apply_async(expires=Heartbeat.SECONDS * 5)
+
+
+# Each turns the rows that are due into tasks. Rows hold all state, so a lost or repeated message does no harm.
+DISPATCHERS: dict[Callable[[], None], float] = {
+    send_beat: Heartbeat.SECONDS,
+    judging.tasks.dispatch: 0,
+    validation.tasks.dispatch: 0,
+    labelling.tasks.dispatch: 0,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +52,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.threads < 2:
+        raise BadInput("--threads must be at least 2, since a judge's calls keep one to themselves.")
+    os.umask(0o077)
     processes.stop_with_parent()
+    connections.close_all()
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # Its cure is a flag that we lack.
     stopping = threading.Event()
 
@@ -44,6 +68,12 @@ def run(args: argparse.Namespace) -> int:
     def stop(**kwargs: Any) -> None:
         stopping.set()
 
+    def cut_short() -> None:
+        stopping.wait()
+        time.sleep(FINISH_SECONDS)
+        os._exit(0)
+
+    threading.Thread(target=cut_short, name="deadline", daemon=True).start()
     worker = app.Worker(
         hostname=f"{os.getpid()}@{socket.gethostname()}",
         pool="threads",
@@ -58,15 +88,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def dispatch_until(stopping: threading.Event) -> None:
-    for turn in itertools.count():
-        if stopping.wait(DISPATCH_SECONDS if turn else 0):
-            return
-        beats = turn % round(Heartbeat.SECONDS / DISPATCH_SECONDS) == 0
-        for dispatch in [*DISPATCHERS, Heartbeat.beat] if beats else DISPATCHERS:
+    next_at = dict.fromkeys(DISPATCHERS, 0.0)
+    while not stopping.is_set():
+        for dispatch, seconds in DISPATCHERS.items():
+            if time.monotonic() < next_at[dispatch]:
+                continue
             try:
                 dispatch()
             except Exception:
-                # A database or the broker is down. The rows stay due, so the next round picks them up.
+                # A database or the broker is down. The rows stay due, so a later round picks them up.
                 log.exception("%s could not dispatch", dispatch.__module__)
-                close_old_connections()
-                stopping.wait(1)
+                connections.close_all()
+                seconds = max(seconds, RETRY_SECONDS)
+            next_at[dispatch] = time.monotonic() + seconds
+        stopping.wait(DISPATCH_SECONDS)
