@@ -1,8 +1,9 @@
 """Promises 1 and 2, over every route: nothing that a labeller receives depends on a verdict or on another's label."""
 
 import re
+from datetime import UTC, datetime
 
-import pytest
+import time_machine
 from django.db import OperationalError, connections
 from django.db.models import Case, F, Value, When
 from django.http import HttpResponse
@@ -19,7 +20,9 @@ pytestmark = BOTH_DATABASES
 
 SEALED = ["RUNNING-REASON", "OTHERS-NOTE", "SECRET-KEY"]
 HIDDEN = [*SEALED, "SEALED-REASON", *CANDIDATES, "hidden-id", "hidden-topic", "some-model", "annotator2"]
-RANDOM = r'name="csrfmiddlewaretoken" value="\w+"|bc_[\w-]{43}|/link/[\w-]+|csrftoken=\w+|expires=[^;]+'
+RANDOM = r'name="csrfmiddlewaretoken" value="\w+"|bc_[\w-]{43}|/link/[\w-]+|csrftoken=\w+'
+# Of what a POST has just made.
+NEW_IDS = r'"(id|seed|run_id)": \d+|[\da-f-]{36}|Location: \S+/validations/\d+|Content-Length: \d+'
 
 
 def prepare(scene, user):
@@ -34,6 +37,7 @@ def prepare(scene, user):
     return world, Visitor(world, user), answered[-1], tab.hand[0]["token"]
 
 
+@time_machine.travel(datetime.now(UTC), tick=False)
 def received(visitor, answered, held):
     """Status, headers and body of every route, asked in every way that a page asks."""
     asks = [("GET", "", ""), ("POST", "", f"token={held}&answer=1"), ("POST", "", "what=verdicts.csv&form=json")]
@@ -47,6 +51,7 @@ def received(visitor, answered, held):
             for accept in ("text/html", "application/json")[: 1 + ("queue_id" in pattern)]:
                 response = visitor.ask(method, pattern, query, body, {"Accept": accept})
                 whole = f"{response.status_code}\n{response.serialize_headers()}\n{response.cookies}\n{response.body}"
+                whole = re.sub(NEW_IDS, "", whole) if method == "POST" else whole
                 found[name, method, query, body, accept] = re.sub(RANDOM, "", whole)
     return found
 
@@ -63,37 +68,37 @@ def flip(world, user):
     Entry.objects.filter(queue=world.running.queue_id).update(gold=opposite("gold"))
 
 
+def differences(before, after, secrets):
+    """The routes that show a secret, or that do not answer alike."""
+    return {ask[0] for ask, whole in before.items() if whole != after[ask] or any(each in whole for each in secrets)}
+
+
 def leaks(scene, user, secrets):
     world, *asking = prepare(scene, user)
     before = received(*asking)
-    assert any("Question 5" in whole for whole in before.values())
     flip(world, user)
-    after = received(*asking)
-    shown = {ask[0] for ask, whole in before.items() if any(secret in whole for secret in secrets)}
-    return shown | {ask[0] for ask in before if before[ask] != after[ask]}
+    return differences(before, received(*asking), secrets)
 
 
-def test_an_annotator_receives_nothing_that_is_hidden_and_the_same_bytes_when_all_is_flipped(scene):
-    assert leaks(scene, scene.cast.annotator, HIDDEN) == set()
+def test_an_annotator_receives_the_same_bytes_when_all_is_flipped_and_with_the_judge_database_gone(scene):
+    def gone(run, sql, *args):
+        if "SAVEPOINT" not in sql:  # Those are the test's own.
+            raise OperationalError("The judge database is gone.")
+        return run(sql, *args)
+
+    world, *asking = prepare(scene, scene.cast.annotator)
+    before = received(*asking)
+    assert any("Question 5" in whole for whole in before.values())
+    flip(world, scene.cast.annotator)
+    assert differences(before, received(*asking), HIDDEN) == set()
+    with connections["judge"].execute_wrapper(gone):
+        assert differences(before, received(*asking), HIDDEN) == {"health"}
 
 
 def test_so_does_a_lead_and_admin_who_labels(scene):
     admin = scene.cast.admin
     actions.set_roles(actor=admin, project=scene.cast.project, user=admin, roles=["lead", "annotator", "reviewer"])
     assert leaks(scene, admin, SEALED) == set()
-
-
-def test_every_route_answers_an_annotator_alike_with_the_judge_database_gone(scene):
-    def gone(*args):
-        raise OperationalError("The judge database is gone.")
-
-    _, *asking = prepare(scene, scene.cast.annotator)
-    before = received(*asking)
-    with connections["judge"].execute_wrapper(
-        lambda run, sql, *args: run(sql, *args) if "SAVEPOINT" in sql else gone()
-    ):
-        after = received(*asking)
-    assert {ask[0] for ask in before if before[ask] != after[ask]} <= {"health"}
 
 
 def test_planted_leaks_are_caught(scene, monkeypatch):
@@ -115,11 +120,9 @@ def test_planted_leaks_are_caught(scene, monkeypatch):
     assert leaks(scene, scene.cast.annotator, HIDDEN) == {"reason", "header", "count"}
 
 
-@pytest.mark.parametrize("who", ["lead", "reviewer"])
-def test_nobody_else_sees_a_running_validations_verdicts_either(scene, who):
-    world, _, answered, held = prepare(scene, scene.cast.annotator)
-    visitor = Visitor(world, getattr(scene.cast, who))
-    before = received(visitor, answered, held)
+def test_no_lead_or_reviewer_sees_a_running_validations_verdicts_either(scene):
+    world, _, *tokens = prepare(scene, scene.cast.annotator)
+    visitor = Visitor(world, scene.cast.person("both", "lead", "reviewer"))
+    before = received(visitor, *tokens)
     Call.objects.filter(run=world.values["run_id"]).update(value="tie")
-    assert received(visitor, answered, held) == before
-    assert not [ask for ask, whole in before.items() if any(secret in whole for secret in SEALED)]
+    assert differences(before, received(visitor, *tokens), SEALED) == set()

@@ -99,6 +99,8 @@ def remove_judge(draft: Validation, entrant: Entrant) -> None:
         entrant.delete()
         if not Entrant.objects.filter(run=entrant.run).exists():
             judging.delete_runs([entrant.run])
+        # A judge that was only ever in this draft would clutter the project.
+        Judge.objects.filter(pk=entrant.judge_id, runs=None, parent=None, children=None).delete()
 
 
 def enter(validation: Validation, judge: Judge, *, tuned: bool = False) -> Entrant:

@@ -99,7 +99,7 @@ def start_spot_check(*, actor: User, scoring: Scoring, size: int, annotator_ids:
             raise Refused("A scoring takes one spot check, once all of its items are judged.")
         check = drafts.create(
             dataset=scoring.dataset,
-            name=f"Spot check of {scoring.dataset.name}"[:200],
+            name=f"{validated.name[:180]} (spot check)",
             scoring=scoring,
             criteria={},
             min_per_class=0,

@@ -58,7 +58,8 @@ def open_desk(page):
 def shown(page):
     """The exact text of each pane of the item on the screen, or None if there is no item."""
     script = """async () => {
-        while (document.querySelector("#saving").textContent === "Saving…") await new Promise((done) => setTimeout(done, 5));
+        const saving = document.querySelector("#saving");
+        while (saving.textContent === "Saving…") await new Promise((done) => setTimeout(done, 5));
         const token = document.querySelector("[name=token]").value;
         return token && (await (await fetch(`item/?raw=${token}`)).json()).html;
     }"""

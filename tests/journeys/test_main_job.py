@@ -89,7 +89,7 @@ def test_llmbar_from_a_file_to_a_report(data, server, browser, cli):
 
 
 def test_nq301_with_three_annotators_tie_breaks_and_a_stratified_sample(data, server, browser):
-    """Items, labels and recorded verdicts: Kamalloo et al. 2023. Each browser gives one published annotator's labels."""
+    """Items, labels and recorded verdicts: Kamalloo et al. 2023. Each browser repeats one annotator's labels."""
     folder = data / "nq301"
     gold = {row["item_id"]: row["label"] for row in table(folder / "gold.csv")}
     given = {(row["rater"], row["item_id"]): row["label"] for row in table(folder / "labels.csv")}

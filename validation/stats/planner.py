@@ -224,10 +224,11 @@ def _recommend(random: Option, stratified: Option) -> tuple[Sample, str]:
     """A random sample is simpler and need not wait for the judge, so a stratified one must save a quarter."""
     if random.chance_enough < 0.5:
         return "random", "The dataset probably holds too few items of one class for either sample. Add items first."
+    aim, cost = "the same precision on kappa", (stratified.kappa_halfwidth / random.kappa_halfwidth) ** 2
     if random.chance_clear is not None and stratified.chance_clear is not None and random.chance_clear >= 0.05:
-        aim, cost = "a clear answer", random.chance_clear / max(stratified.chance_clear, 1e-9)
-    else:
-        aim, cost = "the same precision on kappa", (stratified.kappa_halfwidth / random.kappa_halfwidth) ** 2
+        # A ratio of two small chances overstates a saving, so it only ever counts against strata.
+        per_answer = random.chance_clear / max(stratified.chance_clear, 1e-9)
+        aim, cost = ("a clear answer", per_answer) if per_answer > cost else (aim, cost)
     cost *= stratified.items / random.items
     if cost <= WORTHWHILE:
         return "stratified", f"For {aim}, a stratified sample takes about {1 - cost:.0%} fewer labels, and more calls."

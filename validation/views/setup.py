@@ -74,9 +74,14 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
     entered = [entrant.judge for entrant in draft.entrants.select_related("judge__endpoint")]
     chosen = request.POST.get("judge", "")
     initial = JudgeForm.initial_for(entered[0].settings, model="") if entered else {}
-    if do == "remove" and chosen.isdecimal():
-        drafts.remove_judge(draft, get_object_or_404(draft.entrants, judge=chosen))
-        return _go(draft, "judge")
+    if do in ("remove", "change") and chosen.isdecimal():
+        entrant = get_object_or_404(draft.entrants, judge=chosen)
+        old = entrant.judge
+        initial = JudgeForm.initial_for(old.settings, name=old.name, endpoint=old.endpoint_id)
+        drafts.remove_judge(draft, entrant)
+        if do == "remove":
+            return _go(draft, "judge")
+        imported = old.imported
     if do == "reuse" and chosen.isdecimal():
         drafts.add_judge(draft, get_object_or_404(Judge, project_id=draft.project_id, pk=chosen))
         return _go(draft, "judge")

@@ -32,6 +32,7 @@ def test_the_plan_foretells_what_the_product_does(sample):
 def test_strata_are_recommended_for_a_rare_class_only():
     assert plan(Guess(0.03, 0.7, 0.95), 10**5).recommended == "stratified"
     assert plan(Guess(0.5, 0.9, 0.9), 10**5).recommended == "random"
+    assert plan(Guess(0.5, 0.9, 0.9), 250, criteria=Criteria(0.6, 0.8, 0.8)).recommended == "random"
 
 
 def test_costs_follow_the_items_and_the_pool():

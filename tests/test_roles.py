@@ -1,0 +1,78 @@
+"""Every route, as a stranger, as each role, and as a member of another project. A new route fails until it is here."""
+
+from tests.routes import METHODS, Visitor, World, routes
+from tests.scene import BOTH_DATABASES
+
+pytestmark = BOTH_DATABASES
+
+SIGNED_IN = {"outsider", "annotator", "reviewer", "lead", "admin"}
+ANYONE = SIGNED_IN | {"stranger"}
+LEAD, READERS, ADMIN = {"lead"}, {"lead", "reviewer"}, {"admin"}
+
+PAGES = [
+    (ANYONE, "health sign-in link api:openapi-json api:openapi-view api:api-root"),
+    (SIGNED_IN, "home account revoke-token sign-out"),
+    ({"annotator"}, "label label-item own-labels"),
+    (ADMIN, "create-project delete-project people change-person admin-audit endpoints endpoint"),
+    (LEAD | ADMIN, "members set-roles"),
+    (READERS | ADMIN, "project-start audit"),
+    (READERS, "project validation queue-outcome report cell changes download-record"),
+    (READERS, "judges judge judge-file scorings scoring doubtful"),
+    (LEAD, "datasets delete-dataset new-validation setup validation-act export steer-run record-act edit-judge"),
+    (LEAD, "new-scoring scoring-act"),
+]
+API = [
+    (SIGNED_IN, "GET", "get-me list-projects"),
+    (READERS | {"outsider"}, "POST", "gate"),
+    (LEAD | ADMIN, "GET", "list-members"),
+    (LEAD | ADMIN, "POST", "invite"),
+    (READERS, "GET", "list-judges get-judge list-validations get-validation get-progress list-records get-record"),
+    (READERS, "GET", "list-scorings get-scoring"),
+    (READERS, "POST", "download-record"),
+    (LEAD, "GET", "list-datasets get-dataset list-endpoints"),
+    (LEAD, "POST", "upload-dataset create-judge create-version import-judge create-validation register-validation"),
+    (LEAD, "POST", "pause-validation resume-validation cancel-validation extend-validation unseal-validation"),
+    (LEAD, "POST", "copy-validation add-items measure-judge export-validation steer-run confirm-record"),
+    (LEAD, "POST", "recheck-record start-scoring start-spot-check export-scores"),
+    (LEAD, "PUT", "set-annotators"),
+    (LEAD, "PATCH", "change-draft"),
+    (LEAD, "DELETE", "delete-dataset delete-validation"),
+]
+TABLE = {name: (allowed, ("GET", "POST")) for allowed, names in PAGES for name in names.split()}
+TABLE |= {f"api:{name}": (allowed, (method,)) for allowed, method, names in API for name in names.split()}
+
+
+def let_in(response):
+    assert response.status_code < 500 or response.request["PATH_INFO"] == "/health"
+    to_sign_in = response.get("Location", "").startswith("/sign-in/?next=")
+    return response.status_code not in (401, 403, 404, 405) and not to_sign_in
+
+
+def test_every_route_is_classified():
+    assert {name for name, _ in routes()} == set(TABLE)
+
+
+def test_each_route_lets_in_exactly_its_roles_and_keeps_to_its_project(scene):
+    cast = scene.cast
+    world = World.build(scene, people=[cast.annotator])
+    scene.label(world.running, count=1)
+    visitors = {who: Visitor(world, getattr(cast, who, None)) for who in ANYONE}
+    body = f"record={world.record.pk}&dataset={world.running.dataset_id}"
+    wrong = {}
+    for name, pattern in routes():
+        allowed, methods = TABLE[name]
+        admitted = {
+            who for who, one in visitors.items() if any(let_in(one.ask(m, pattern, body=body)) for m in methods)
+        }
+        if admitted != allowed:
+            wrong[name] = admitted
+        if name.startswith("api:") and allowed != ANYONE:
+            listed = {method for other, same in routes() if same == pattern for method in TABLE[other][1]}
+            assert not [m for m in set(METHODS) - listed if visitors["lead"].ask(m, pattern).status_code != 405], name
+        if pattern.count("_id>") > 1:
+            # The outsider leads a project of their own, and asks for our things through it.
+            for method in methods:
+                response = visitors["outsider"].ask(method, pattern, body=body, project_id=cast.other_project.pk)
+                if let_in(response) and response.status_code not in (400, 422):
+                    wrong[name] = "reached through another project"
+    assert wrong == {}
