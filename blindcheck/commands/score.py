@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -130,14 +131,15 @@ def _notes(record: Mapping[str, Any]) -> list[str]:
 
 def _report(result: Mapping[str, Any], output: Path) -> Iterator[str]:
     raw, corrected = result["raw"], result["corrected"]
-    yield f"Share of {words.counted(result['n'], 'item')} that are {words.listed(result['positive'], 'or')}"
+    positive = words.listed([f"“{name}”" for name in result["positive"]], "or")
+    yield f"Share of {words.counted(result['n'], 'item')} that are {positive}"
     yield f"  Raw        {words.percent(raw['estimate'], 1)}, by the judge alone"
     if corrected["lower"] is None:
         yield f"  Corrected  none: {corrected['reason']}"
     else:
         estimate, lower, upper = (words.percent(corrected[part], 1) for part in words.PARTS)
         yield f"  Corrected  {estimate} (95% interval {lower} to {upper})"
-        yield result["note"]
+        yield from textwrap.wrap(result["note"], 100)
     yield from result["notes"]
     yield ""
     yield f"Unresolved: {result['unresolved']:,}. Failed: {result['failed']:,}. Both count as not positive."

@@ -28,12 +28,15 @@ class Reference(DocsBase):
         for path, methods in schema["paths"].items():
             for method, operation in methods.items():
                 sections.setdefault(operation["tags"][0], []).append(_operation(method, path, operation, known))
-        shown = " ".join(str(operation) for section in sections.values() for operation in section)
-        shown += " ".join(str(list(_rows(each))) for each in known.values() if not _is_page(each))
+        # Bodies and the query of a list are shown with their routes.
+        bodies = [
+            operation.get("requestBody") for methods in schema["paths"].values() for operation in methods.values()
+        ]
+        shown = {"Input", *re.findall(r"#/components/schemas/(\w+)", str(bodies))}
         objects = [
             {"name": name, "text": _prose(each.get("description", "")), "rows": list(_rows(each))}
             for name, each in sorted(known.items())
-            if f'"#{name}"' in shown
+            if name not in shown and not _is_page(each)
         ]
         context = {"sections": sections.items(), "objects": objects, "origin": request.build_absolute_uri("/api")}
         return render(request, "api/reference.html", context)
@@ -43,7 +46,7 @@ def _operation(method: str, path: str, operation: Schema, known: Mapping[str, Sc
     def opened(schema: Schema) -> Schema:
         return known[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
 
-    inputs = []
+    inputs: list[tuple[str, Schema]] = []
     if query := [each for each in operation["parameters"] if each["in"] == "query"]:
         required = [each["name"] for each in query if each["required"]]
         inputs.append(("Query", {"properties": {each["name"]: each["schema"] for each in query}, "required": required}))
@@ -61,7 +64,7 @@ def _operation(method: str, path: str, operation: Schema, known: Mapping[str, Sc
     return {
         "id": operation["operationId"],
         "method": method.upper(),
-        "path": path.removeprefix("/api"),
+        "path": path.split("/")[2:],
         "summary": operation["summary"],
         "text": _prose(operation["description"]) if operation["description"] != operation["summary"] else "",
         "roles": " or ".join(operation["x-roles"]) or "any token",
@@ -93,7 +96,7 @@ def _type(schema: Schema) -> str:
         return format_html_join(" | ", "<code>{}</code>", ([each] for each in schema["enum"]))
     if schema.get("type") == "array":
         return format_html("list of {}", _type(schema["items"]))
-    return {"binary": "file", "date-time": "time"}.get(schema.get("format", ""), schema.get("type", "any"))
+    return {"binary": "file", "date-time": "time"}.get(schema.get("format", "")) or schema.get("type", "any")
 
 
 def _prose(text: str) -> SafeString:

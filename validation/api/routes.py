@@ -17,7 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 ANYONE: tuple[str, ...] = ()
 PROJECT = "/projects/{int:project_id}"
 PROBLEM = {"type": "object", "properties": {"detail": {"type": "string"}}, "required": ["detail"]}
-PROBLEMS = {"4XX": {"description": "The cause, and what to do.", "content": {"application/json": {"schema": PROBLEM}}}}
+PROBLEMS = {"description": "The cause, and what to do.", "content": {"application/json": {"schema": PROBLEM}}}
 
 
 class Token(HttpBearer):
@@ -52,7 +52,7 @@ class Routes(Router):
 
         def add(view: F) -> F:
             summary, _, description = (getdoc(view) or "").partition("\n\n")
-            answers: dict[int | str, Any] = {**PROBLEMS}
+            answers: dict[int | str, Any] = {"4XX": PROBLEMS}
             if is_file := isinstance(response, tuple):
                 answers[status] = {"content": {media_type: {} for media_type in response}}
             self.add_api_operation(
