@@ -1,0 +1,1 @@
+"""Blindcheck beside Potato, Label Studio and judgegate, in one run. docs/benchmarks.md gives the method."""

@@ -1,0 +1,34 @@
+"""Each peer is installed in a virtual environment of its own, and is only ever run as another process."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PINS = {
+    "potato": ["potato-annotation==2.12.1", "openai"],
+    "label-studio": ["label-studio==1.23.2"],
+    "judgegate": ["judgegate==0.1.0"],
+}
+
+
+def program(peer: str, name: str) -> str:
+    return str(ROOT / ".peers" / peer / "bin" / name)
+
+
+def install(peer: str) -> None:
+    """Does nothing if these pins are installed already."""
+    folder, pins = ROOT / ".peers" / peer, " ".join(PINS[peer])
+    installed = folder / "installed"
+    if installed.exists() and installed.read_text() == pins:
+        return
+    print(f"Installing {pins} into {folder}. This can take a few minutes.", file=sys.stderr)
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([program(peer, "pip"), "install", "--quiet", *PINS[peer]], check=True, stdout=sys.stderr)
+    installed.write_text(pins)
+
+
+def environment(home: Path, **settings: str) -> dict[str, str]:
+    """Nothing is inherited but the search path, so a peer finds none of the user's keys or settings."""
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", **settings}
