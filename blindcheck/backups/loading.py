@@ -178,6 +178,8 @@ def _load_database(archive: ZipFile, database: layout.Database, alias: str, mode
     recorded = [step for step in plan if (step[0].app_label, step[0].name) in database.migrations]
     executor.migrate(database.migrations, plan=recorded)
     with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # Migrations leave some immediate for the transaction.
         for table in models:
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(table)}")  # A migration may have added rows.
         for table, model in models.items():

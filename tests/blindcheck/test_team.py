@@ -1,0 +1,87 @@
+"""Several processes on PostgreSQL and Redis, set up as deploy/postgres-init.sh does."""
+
+import os
+import subprocess
+from urllib.parse import urlsplit
+
+import psycopg
+import pytest
+
+from tests import services
+from tests.blindcheck.installation import Installation
+from tests.needs import ROOT
+from tests.server import until
+
+KEYS = {"BLINDCHECK_SECRET_KEY": "s" * 50, "BLINDCHECK_MASTER_KEY": "m" * 50}
+HEALTHY = dict.fromkeys(["main_database", "judge_database", "broker", "worker"], "ok")
+
+
+def url(postgres, role, database):
+    return f"postgresql://{role}:it%27s-{role}@127.0.0.1:{postgres.port}/blindcheck_{database}"
+
+
+@pytest.fixture
+def team(postgres, redis, tmp_path):
+    variables = {
+        "PGHOST": "127.0.0.1",
+        "PGPORT": str(postgres.port),
+        "PGPASSWORD": urlsplit(postgres.url).password,
+        "BLINDCHECK_DATABASE_PASSWORD": "it's-blindcheck",
+        "BLINDCHECK_ANNOTATORS_DATABASE_PASSWORD": "it's-blindcheck_annotators",
+    }
+    subprocess.run(["sh", ROOT / "deploy" / "postgres-init.sh"], env=os.environ | variables, check=True)
+    urls = {variable: url(postgres, "blindcheck", which) for which, variable in services.URLS.items()}
+    with Installation(tmp_path, KEYS | urls | {"BLINDCHECK_REDIS_URL": redis.url}) as installation:
+        yield installation
+    dropping = [f"DROP DATABASE blindcheck_{which} WITH (FORCE)" for which in services.URLS]
+    services.administer(postgres.url, *dropping, "DROP ROLE blindcheck, blindcheck_annotators")
+
+
+def test_machines_that_start_at_once_migrate_once(install, postgres, tmp_path):
+    site = install("site", postgres)
+    site.environment |= KEYS
+    for web in [site.start("web", DATA_DIR=tmp_path / f"machine-{number}") for number in range(3)]:
+        assert web.ready().health()["judge_database"] == "ok"
+    assert site.count("main", "django_migrations WHERE app = 'labelling' AND name = '0001_initial'") == 1
+
+
+def test_a_team_works_through_the_loss_of_each_server(team, postgres, redis, endpoint, tmp_path):
+    team.seed(endpoints={endpoint.url: 8}, validations=[{}])
+    annotator, lead, (queue,) = team.visitor("annotator1"), team.visitor("lead"), team.queues
+
+    # Everything starts while something that it needs is down.
+    redis.stop()
+    team.start("worker")
+    until(lambda: "Cannot connect to redis" in team.logs())
+    services.administer(postgres.url, "ALTER DATABASE blindcheck_judge ALLOW_CONNECTIONS false")
+    blind = {"ANNOTATORS_ONLY": 1, "JUDGE_DATABASE_URL": "", "MASTER_KEY": "", "DATA_DIR": tmp_path / "blind"}
+    desk = team.start("web", DATABASE_URL=url(postgres, "blindcheck_annotators", "main"), **blind)
+    web = team.start("web").ready()
+    assert web.health() == dict.fromkeys(HEALTHY, "down") | {"main_database": "ok"}
+    assert desk.ready().health() == {"main_database": "ok"}
+    assert annotator.label(web, queue, 5) == annotator.label(desk, queue, 5) == 5
+    assert lead.get(web, "/projects/1/validations/1/").status_code == 503
+
+    services.administer(postgres.url, "ALTER DATABASE blindcheck_judge ALLOW_CONNECTIONS true")
+    assert "No worker is running" in lead.get(web, "/projects/1/validations/1/").text
+    assert lead.get(desk, "/projects/1/validations/1/").status_code == 404
+    with pytest.raises(psycopg.OperationalError, match="permission denied"):
+        psycopg.connect(url(postgres, "blindcheck_annotators", "judge"))
+    assert not list((tmp_path / "blind").glob("*.key"))
+
+    redis.start()
+    until(lambda: team.count("judge", "judging_run WHERE items_done >= 100"))
+    until(lambda: web.health() == HEALTHY)
+
+    postgres.stop()
+    redis.stop()  # It comes back empty, as after a flush.
+    refused = annotator.post(web, f"/label/{queue}/")
+    postgres.start()
+    redis.start()
+    assert refused.status_code == 503
+    # No thread may trip over a connection from before the restart.
+    while not team.count("judge", "validation_record"):
+        assert annotator.label(desk, queue, 200) or until(lambda: team.count("judge", "validation_record"))
+    assert "It is intact" in lead.get(web, "/projects/1/records/1/").text
+    for secret in ("sk-SECRET-KEY", "SEALED-REASON", "Question ", "alpha_model", "it's", "it%27s", "m" * 50):
+        assert secret not in team.logs()
