@@ -25,15 +25,15 @@ def add_address_arguments(parser: argparse.ArgumentParser) -> None:
 def claim_address(host: str, port: int) -> tuple[str, int]:
     """Checks that the address is free, since granian would share a port with another server. Port 0 picks one."""
     try:
-        family, *_, address = socket.getaddrinfo(host.replace("localhost", "127.0.0.1"), port, type=socket.SOCK_STREAM)[
-            0
-        ]
+        found = socket.getaddrinfo(host.replace("localhost", "127.0.0.1"), port, type=socket.SOCK_STREAM)
+        family, *_, address = found[0]
         if not 0 <= port < 2**16:
             raise OverflowError("there is no such port")
         with socket.create_server(address[:2], family=family) as listener:
             return listener.getsockname()[:2]
     except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else error
         raise BadInput(
             f"Cannot listen on {host} port {port}: {cause}. Choose another with --host or --port."
         ) from error
