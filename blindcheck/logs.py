@@ -15,13 +15,17 @@ SAFE_TO_QUOTE = (OperationalError, BrokerError, OSError)
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        message = re.sub(r"/link/[\w-]+", "/link/...", record.getMessage())
+        # granian puts the whole traceback of a download that broke off into its message.
+        message, _, printed = record.getMessage().partition("\nTraceback (most recent call last):")
         line: dict[str, object] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": message,
+            "message": re.sub(r"/link/[\w-]+", "/link/...", message),
         }
+        if printed:
+            places = re.findall(r'^  File "(.+)", line (\d+), in (\S+)$', printed, re.MULTILINE)
+            line["stack"] = [f"{file}:{number} in {name}" for file, number, name in places]
         if record.exc_info and (error := record.exc_info[1]):
             if record.name.startswith("celery"):
                 line["message"] = "A task failed"  # Celery's own message repeats the error's.

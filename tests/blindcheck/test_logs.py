@@ -1,5 +1,6 @@
 import json
 import logging
+import traceback
 
 import pytest
 from django.db import IntegrityError
@@ -33,4 +34,13 @@ def test_a_failed_request_logs_its_place_but_no_link_and_no_data(db, logged, mon
 def test_a_failed_task_logs_no_data(logged):
     app.task(fail).apply()
     assert json.loads(logged())["error"] == "IntegrityError"
+    assert "SEALED" not in logged()
+
+
+def test_a_traceback_in_a_message_keeps_only_its_places(logged):
+    try:
+        fail()
+    except IntegrityError:
+        logging.getLogger("_granian.utils").error("Application callable raised an exception\n" + traceback.format_exc())
+    assert json.loads(logged())["stack"][-1].endswith("in fail")
     assert "SEALED" not in logged()
