@@ -35,7 +35,7 @@ class PolicyMiddleware(MiddlewareMixin):
 class SizeMiddleware(MiddlewareMixin):
     """Refuses a body by its declared length, before any of it is read. Django reads no more than was declared.
 
-    Left alone, the CSRF check would store a stranger's upload, of any size, before anything asks who they are.
+    Left alone, the CSRF check would store an upload of any size, even a stranger's to the sign-in page.
     """
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:

@@ -32,3 +32,9 @@ def test_an_older_release_refuses_a_newer_database():
             store.migrate()
     finally:
         recorder.record_unapplied("labelling", "9999_from_the_future")
+
+
+def test_nothing_starts_on_a_restore_that_was_cut_short(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "UNFINISHED_RESTORE", tmp_path)
+    with pytest.raises(BadInput, match="cut short"):
+        store.migrate()
