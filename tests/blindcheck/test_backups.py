@@ -1,6 +1,7 @@
 """`saved/format-1.zip` must restore in every later release. Its data is simulated, and its keys guard nothing.
 
-`python -m tests.blindcheck.saving FILE` makes one like it.
+`python -m tests.blindcheck.saving FILE` makes one like it. Until the first release, while initial migrations are still
+rewritten, make it anew whenever they are.
 """
 
 import json
