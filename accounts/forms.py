@@ -1,5 +1,5 @@
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import UserCreationForm, UsernameField
 from django.contrib.auth.validators import UnicodeUsernameValidator
 
 from accounts.models import Role, User
@@ -21,7 +21,7 @@ class RolesForm(forms.Form):
 
 
 class InviteForm(forms.Form):
-    name = forms.CharField(
+    name = UsernameField(
         label="Username or email address",
         max_length=150,
         validators=[UnicodeUsernameValidator(message="Use letters, digits and @ . + - _ only, with no spaces.")],

@@ -1,4 +1,4 @@
-"""The three reads behind every label. They are SQL, because the ORM takes ten times longer to build than to run them."""
+"""The three reads behind every label. They are SQL, because the ORM takes longer to build them than to run them."""
 
 from datetime import datetime
 

@@ -95,8 +95,8 @@ class Desk:
         first = assignment.state not in FINAL
         if not first and (assignment.value, assignment.note) == (value, note):
             return  # A repeated request.
-        in_record = self.queue.state == Queue.State.CLOSED or assignment.entry.rank < self.queue.frozen
-        if in_record and not first:
+        in_record = assignment.entry.rank < self.queue.frozen
+        if not first and (in_record or self.queue.state == Queue.State.CLOSED):
             raise Refused("Labelling has closed, so this label can no longer be changed.")
         exposed = assignment.state == State.BARRED or bool(self._seen([assignment]))
         if exposed and not first:

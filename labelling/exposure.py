@@ -62,6 +62,11 @@ def seen_by(user_id: int | None, among: Iterable[Fingerprint]) -> Fingerprints:
     return Fingerprints(rows)
 
 
+def has_seen_any(user_id: int | None, fingerprints: Sequence[Fingerprint]) -> bool:
+    seen = seen_by(user_id, fingerprints)
+    return any(fingerprint in seen for fingerprint in fingerprints)
+
+
 def batches(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     iterator = iter(values)
     while batch := list(islice(iterator, size)):

@@ -62,6 +62,7 @@ class Queue(models.Model):
     classes = models.JSONField()
     ordinal = models.BooleanField(default=False)
     labels_per_item = models.PositiveSmallIntegerField(default=1)
+    short_handed = models.BooleanField(default=False)  # The lead accepts fewer, for want of annotators.
     seed = models.BigIntegerField()
     simulated = models.BooleanField(default=False)
     # Entries are handed out below `horizon`. Those below `frozen` are in a record, and their labels are final.
@@ -123,7 +124,7 @@ class Assignment(models.Model):
         LAPSED = "lapsed"
         SKIPPED = "skipped"
         LABELLED = "labelled"
-        LATE = "late"  # given after the record was built: kept, never counted
+        LATE = "late"  # given on an entry that a record already holds: kept, never counted
         CANNOT = "cannot"
         BARRED = "barred"  # the annotator has seen a verdict on this item
 

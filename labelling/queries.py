@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Max, Min
+from django.db.models import Count, Max, Min, QuerySet
 
 from accounts.models import Role
 from labelling import importing
@@ -42,6 +42,14 @@ def roster(queue: Queue) -> set[int]:
         user__memberships__role=Role.ANNOTATOR,
     )
     return set(places.values_list("pk", flat=True))
+
+
+def blocked(queue: Queue) -> QuerySet[Entry]:
+    """The entries with no label that everyone on the roster is barred from."""
+    people = roster(queue)
+    barred = Assignment.objects.filter(annotator__in=people, state=Assignment.State.BARRED).values("entry")
+    by_all = barred.annotate(count=Count("pk")).filter(count=len(people)).values("entry")
+    return queue.entries.filter(pk__in=by_all, state=Entry.State.OPEN, gold="")
 
 
 def fingerprint(queue: Queue, item: Item) -> Fingerprint:

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import BadInput
+from accounts.errors import BadInput, Refused
 from accounts.models import Role, User
 from labelling import queries
 from labelling.models import Annotator, Assignment, Dataset, Entry, Item, Queue
@@ -52,6 +52,19 @@ def remove_departed(queue: Queue) -> None:
             _settle_all(queue)
 
 
+def carry_on(queue_id: UUID, drop_at_most: int) -> None:
+    """Settles what waits for one more annotator: on fewer labels or, for a very few items, by dropping them."""
+    with locked(queue_id) as queue:
+        blocked = list(queries.blocked(queue).values_list("pk", flat=True))
+        if len(blocked) > drop_at_most:
+            raise Refused(f"Dropping {len(blocked):,} items would bias the result. Add an annotator, or start afresh.")
+        barred = Assignment.objects.filter(entry__in=blocked, state=Assignment.State.BARRED)
+        barred.update(state=Assignment.State.CANNOT, value="", note="every annotator had seen a verdict on it")
+        queue.short_handed |= len(queries.roster(queue)) < queue.labels_per_item
+        queue.save(update_fields=["short_handed"])
+        _settle_all(queue)
+
+
 def bar_unsealer(queue_id: UUID, user: User) -> None:
     with locked(queue_id) as queue:
         barred = {"state": Annotator.State.UNSEALED, "lease_until": None}
@@ -69,8 +82,6 @@ def delete_dataset(dataset: Dataset) -> None:
 
 def _settle_all(queue: Queue) -> None:
     """Who is on the roster decides whether a split or unlabelled item can still get a label."""
-    if queue.state == Queue.State.CLOSED:
-        return
     roster = queries.roster(queue)
     answers: dict[int, list[Answer]] = defaultdict(list)
     assignments = Assignment.objects.filter(entry__queue=queue, entry__rank__gte=queue.frozen).order_by("at", "pk")

@@ -34,7 +34,7 @@ def settle(queue: Queue, rank: int, answers: Sequence[Answer], roster: Callable[
         wanted += 1
     labels = labels[:wanted]
 
-    if len(labels) < wanted and _someone_could_label(answers, roster()):
+    if len(labels) < wanted and _waits(queue, answers, len(labels), roster()):
         return Settlement(Entry.State.OPEN, wanted, labels[0] if labels else "")
     if not labels:
         return Settlement(Entry.State.DROPPED, wanted, "")
@@ -43,8 +43,14 @@ def settle(queue: Queue, rank: int, answers: Sequence[Answer], roster: Callable[
     return Settlement(Entry.State.DRAWN, wanted, gold.drawn(labels, seed=queue.seed, item_id=str(rank)))
 
 
-def _someone_could_label(answers: Sequence[Answer], roster: Collection[int]) -> bool:
-    if sum(answer.state == Assignment.State.CANNOT for answer in answers) >= GIVE_UP:
+def _waits(queue: Queue, answers: Sequence[Answer], labels: int, roster: Collection[int]) -> bool:
+    """For another label, from someone on the roster or from an annotator whom the lead has yet to add."""
+    cannot = sum(answer.state == Assignment.State.CANNOT for answer in answers)
+    if cannot >= GIVE_UP:
         return False
-    # An empty roster waits for the next annotator; it does not settle everything on the labels at hand.
-    return not roster or bool(set(roster) - {answer.annotator_id for answer in answers if answer.state in FINAL})
+    if not roster or set(roster) - {answer.annotator_id for answer in answers if answer.state in FINAL}:
+        return True
+    if not labels:
+        # People are barred from the items that they have read, which are the judge's mistakes. Those must not drop out.
+        return not cannot
+    return labels < queue.labels_per_item and len(roster) < queue.labels_per_item and not queue.short_handed

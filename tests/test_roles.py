@@ -33,7 +33,7 @@ API = [
     (LEAD, "POST", "upload-dataset create-judge create-version import-judge create-validation register-validation"),
     (LEAD, "POST", "pause-validation resume-validation cancel-validation extend-validation unseal-validation"),
     (LEAD, "POST", "copy-validation add-items measure-judge export-validation steer-run confirm-record"),
-    (LEAD, "POST", "recheck-record start-scoring start-spot-check export-scores"),
+    (LEAD, "POST", "carry-on-validation recheck-record start-scoring start-spot-check export-scores"),
     (LEAD, "PUT", "set-annotators"),
     (LEAD, "PATCH", "change-draft"),
     (LEAD, "DELETE", "delete-dataset delete-validation"),

@@ -13,11 +13,12 @@ from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
 from labelling import queues
 from labelling.models import Dataset, Queue
-from validation import drafts, jobs
+from validation import drafts, jobs, standing
 from validation.models import OPEN, Entrant, Record, Unsealing, Validation
 from validation.stats.criteria import LOOK_LEVELS
 
 State = Validation.State
+MOST_DROPPED = 0.02  # Of the smallest sample: too few to move a figure by much.
 
 
 def pause(*, actor: User, validation: Validation) -> None:
@@ -35,17 +36,49 @@ def resume(*, actor: User, validation: Validation) -> None:
 
 
 def cancel(*, actor: User, validation: Validation) -> None:
+    """For good. Cancelling an extension goes back to the records that the validation already has."""
     with _acting(actor, validation, "cancelled", OPEN):
-        _move(validation, State.CANCELLED, Queue.State.CLOSED)
-        for run in _runs(validation):
+        extended = validation.look > 1
+        validation.look -= extended
+        validation.save(update_fields=["look"])
+        _move(validation, State.RECORDED if extended else State.CANCELLED, Queue.State.CLOSED)
+        for run in [] if extended else _runs(validation):
             judging.cancel_run(run)
+
+
+def set_annotators(*, actor: User, validation: Validation, user_ids: Collection[int]) -> None:
+    if not validation.is_open:
+        raise Refused("The annotators can be changed only while the validation is under way.")
+    queues.set_annotators(actor=actor, queue_id=validation.queue_id, user_ids=user_ids)
+    jobs.wake(validation)
+
+
+def carry_on(*, actor: User, validation: Validation) -> None:
+    """Goes on without the further annotator that some items wait for."""
+    with _acting(actor, validation, "went on without another annotator in", OPEN):
+        minimum, size = validation.target
+        queues.carry_on(validation.queue_id, drop_at_most=int(MOST_DROPPED * max(2 * minimum, size or 0)))
+
+
+def replace_judge(*, actor: User, validation: Validation, old: Judge, new: Judge) -> None:
+    """Mends a judge that has never answered, such as one with a mistyped model, so that the labels are not wasted."""
+    with _acting(actor, validation, "replaced a judge that had never answered in", OPEN):
+        entrant = validation.entrants.filter(judge=old, run__calls_done=0).first()
+        if entrant is None or new.config["rubric"] != old.config["rubric"]:
+            raise Refused("Only a judge that has given no verdict can be replaced, and its rubric must stay the same.")
+        others = [each.judge for each in validation.entrants.exclude(pk=entrant.pk)]
+        if new != old:
+            unused = entrant.run
+            run = drafts.run_for(validation, new, others)
+            Entrant.objects.filter(pk=entrant.pk).update(judge=new, run=run, fed=0, swept=0)
+            judging.delete_runs([unused])
 
 
 def extend(*, actor: User, validation: Validation) -> None:
     """One more look, at the size that registration fixed."""
     with _acting(actor, validation, "extended", [State.RECORDED]):
         if not can_extend(validation):
-            raise Refused("Only an inconclusive validation can be extended, and only twice.")
+            raise Refused("Only an inconclusive validation that is not stale can be extended, and only twice.")
         validation.look += 1
         validation.save(update_fields=["look"])
         _move(validation, State.RUNNING, Queue.State.OPEN)
@@ -53,7 +86,9 @@ def extend(*, actor: User, validation: Validation) -> None:
 
 def can_extend(validation: Validation) -> bool:
     latest = Record.objects.filter(entrant__validation=validation, entrant__tuned=False, look=validation.look)
-    open_question = latest.filter(headline__result="inconclusive").exists()
+    # More labels would set a stale judge's old verdicts beside its new ones.
+    inconclusive = latest.filter(headline__result="inconclusive").defer("page", "body")
+    open_question = any(not standing.is_stale(record) for record in inconclusive)
     return validation.state == State.RECORDED and validation.look < len(LOOK_LEVELS) and open_question
 
 

@@ -18,13 +18,13 @@ from labelling import exposure, files, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint, batches
 from labelling.models import Assignment, Item
-from validation import handover, passrate, recording, versions
-from validation import scoring as scorings
+from validation import actions, handover, passrate, recording, seal, versions
 from validation.models import Reading, Record, Scoring, Validation
 
 LABEL_COLUMNS = ["item_id", "rater", "label", "note", "status", "at", "gold", "config_hash"]
 VERDICT_COLUMNS = ["item_id", "judge", "order", "draw", "verdict", "reason", "error", "outcome", "config_hash"]
 SCORE_COLUMNS = ["id", "outcome", "value", "positive", "confidence", "doubtful", "self_judged", "config_hash"]
+FEW = 20
 ANSWERS = (Assignment.State.LABELLED, Assignment.State.LATE, Assignment.State.CANNOT, Assignment.State.BARRED)
 
 
@@ -39,9 +39,22 @@ class Case:
     labels: Sequence[tuple[str, str, str]] = ()  # Pseudonym, label and note.
 
 
-def note_reading(user: User, record: Record) -> None:
-    if not record.readings.filter(user_id=user.pk).exists():
-        Reading.objects.bulk_create([Reading(record=record, user_id=user.pk)], ignore_conflicts=True)
+def note_reading(user: User, *records: Record) -> None:
+    """Wherever figures are shown. Only an inconclusive record can have a later look, which names its readers."""
+    read = {record.pk for record in records if record.headline["result"] == "inconclusive"}
+    read -= set(Reading.objects.filter(record__in=read, user_id=user.pk).values_list("record", flat=True))
+    Reading.objects.bulk_create([Reading(record_id=pk, user_id=user.pk) for pk in read], ignore_conflicts=True)
+
+
+def open_scoring(user: User, scoring: Scoring) -> None:
+    """Before its rates are shown. Those of a handful of items, or of items that all came out alike, are verdicts."""
+    judge, first = scoring.run.judge, scoring.dataset.items.filter(position__lt=handover.CHUNK)
+    seal.require_open(user, judge, first)
+    tally, fields = scoring.tally, judge.settings.fields
+    if scoring.result and (tally["n"] < FEW or tally["positive"] in (0, tally["n"])):
+        exposure.expose(
+            user, (Fingerprint.of_fields(importing.fields(i, fields.columns), fields.candidates) for i in first)
+        )
 
 
 def record_body(user: User, record: Record) -> str:
@@ -61,8 +74,7 @@ def cases(user: User, records: Sequence[Record], ids: Sequence[str]) -> list[Cas
     covered = min(record.covered for record in records)
     sample = list(validation.sample.filter(key__in=ids, rank__lt=covered).order_by("rank"))
     exposure.expose(user, (Fingerprint(sampled.candidates, sampled.context) for sampled in sample))
-    for record in records:
-        note_reading(user, record)
+    note_reading(user, *records)
     judged = {titles[record.entrant.judge_id]: judging.judgements(record.entrant.run, ids) for record in records}
     names = recording.pseudonyms(queue)
     return [
@@ -97,13 +109,13 @@ def export(user: User, source: Validation | Scoring, what: str, form: str) -> It
 
 def _labels(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
     """Every answer, with `label` filled in only where it counts, so that `validate --labels` reads the file rightly."""
-    _require_unsealed(user, validation, "labels")
-    queue = validation.queue
+    everything, queue = _may_export(user, validation, "labels"), validation.queue
+    ranks = range(labelling.length(queue) if everything else validation.covered)
     names = dict(queue.annotators.values_list("user", "user__username"))
     keys, config_hash = dict(validation.sample.values_list("rank", "key")), validation.question.hash
 
     def rows() -> Iterator[dict[str, Any]]:
-        answered = (each for each in labelling.labelled(queue, range(labelling.length(queue))) if each.answers)
+        answered = (each for each in labelling.labelled(queue, ranks) if each.answers)
         for batch in batches(answered):
             others = [each for each in batch if any(a.user_id != user.pk and a.value for a in each.answers)]
             exposure.expose(user, (labelling.fingerprint(queue, each.entry.item) for each in others))
@@ -126,14 +138,16 @@ def _labels(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
 
 def _verdicts(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
     """In the long form that `validate --verdicts` reads."""
-    _require_unsealed(user, validation, "verdicts")
+    everything = _may_export(user, validation, "verdicts")
     titles, fields = versions.titles(validation.project_id), validation.question.fields
     entrants = list(validation.entrants.select_related("run", "judge"))
 
     def items() -> Iterator[tuple[str, Mapping[str, str]]]:
-        sample = validation.sample.order_by("position")
+        sample = (validation.sample if everything else validation.sample.filter(rank__lt=validation.covered)).order_by(
+            "position"
+        )
         yield from handover.texts(sample.iterator(500), fields.columns)
-        if validation.whole_dataset:
+        if everything and validation.whole_dataset:
             sampled = set(sample.values_list("item_id", flat=True))
             rest = (item for item in _in_order(validation.dataset_id) if item.pk not in sampled)
             yield from ((item.key, importing.fields(item, fields.columns)) for item in rest)
@@ -153,7 +167,7 @@ def _verdicts(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
 
 def _scores(user: User, scoring: Scoring) -> Iterator[dict[str, Any]]:
     """The lines that `blindcheck score` writes."""
-    scorings.require_unsealed(scoring, user)
+    seal.require_open(user, scoring.run.judge, _in_order(scoring.dataset_id))
     if not scoring.result:
         raise Refused("The scores can be downloaded once every item is judged.")
     audit.log(user, scoring.dataset.project_id, "exported the scores of", scoring.dataset.name)
@@ -172,7 +186,7 @@ def _scores(user: User, scoring: Scoring) -> Iterator[dict[str, Any]]:
 
 
 def scored_cases(user: User, scoring: Scoring, ids: Sequence[str]) -> list[Case]:
-    scorings.require_unsealed(scoring, user)
+    seal.require_open(user, scoring.run.judge, scoring.dataset.items.filter(key__in=ids))
     texts = {
         name: json.loads(text) for name, text in scoring.run.items.filter(name__in=ids).values_list("name", "texts")
     }
@@ -194,13 +208,25 @@ def _in_order(dataset_id: int) -> Iterator[Item]:
         start += len(page)
 
 
-def _require_unsealed(user: User, validation: Validation, what: str) -> None:
+def _may_export(user: User, validation: Validation, what: str) -> bool:
+    """Raises if nothing may leave. False if only the recorded items may, as the rest are or may yet be sealed."""
     if not validation.registered_at:
         raise Refused(f"A draft has no {what}.")
     alone = what == "labels" and not validation.queue.annotators.exclude(user=user).exists()
     if validation.is_open and not alone and not validation.unsealings.filter(user_id=user.pk).exists():
         raise Refused(f"The {what} are sealed until the record is built. A lead can unseal them early, on purpose.")
+    everything = not actions.can_extend(validation)
+    try:
+        for entrant in validation.entrants.select_related("judge") if what == "verdicts" else ():
+            for dataset_id in validation.dataset_ids:
+                seal.require_open(user, entrant.judge, _in_order(dataset_id))
+    except Refused:
+        if not validation.covered:
+            raise
+        everything = False
+    note_reading(user, *Record.objects.filter(entrant__validation=validation).only("headline"))
     audit.log(user, validation.project_id, f"exported the {what} of", validation.name)
+    return everything
 
 
 def _status(labelled: labelling.Labelled, given: labelling.Given, labels_per_item: int) -> str:

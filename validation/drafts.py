@@ -22,7 +22,7 @@ from judging.models import DATABASE, Judge, Run
 from labelling import exposure, files, importing, queues
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset, Queue
-from validation import jobs, versions
+from validation import freshness, jobs, versions
 from validation.models import Entrant, Validation
 from validation.records.evidence import Criteria
 from validation.records.tables.verdicts import read_verdicts
@@ -51,6 +51,8 @@ def copy(validation: Validation, *, only: Judge | None = None) -> Validation:
     eligible = set(annotators(validation.project_id).values_list("pk", flat=True))
     design = {name: getattr(validation, name) for name in COPIED}
     design["name"] = f"{validation.name[:180]} ({'confirmation' if only else 'copy'})"
+    tuned = validation.entrants.filter(tuned=True, **{"judge": only} if only else {}).exists()
+    design["avoids"] = [*validation.avoids, *([validation.pk] if tuned else [])]
     design["annotator_ids"] = [pk for pk in people if pk in eligible]
     with transaction.atomic(DATABASE):
         draft = create(dataset=validation.dataset, **design)
@@ -76,6 +78,18 @@ def change(draft: Validation, **design: Any) -> None:
     with editing(draft):
         Validation.objects.filter(pk=draft.pk).update(**design)
     draft.refresh_from_db()
+
+
+def set_dataset(draft: Validation, dataset: Dataset) -> None:
+    """The same design on other items. Imported verdicts were on the old ones, so their judges leave the draft."""
+    with editing(draft):
+        require_columns(dataset, draft.question.fields.columns if draft.entrants.exists() else ())
+        for entrant in draft.entrants.filter(judge__endpoint=None):
+            remove_judge(draft, entrant)
+        kept = {} if draft.entrants.exists() else {"mode": "", "fields": {}}
+        change(
+            draft, dataset_id=dataset.pk, group_by=draft.group_by if draft.group_by in dataset.columns else "", **kept
+        )
 
 
 def set_fields(draft: Validation, *, name: str, mode: str, fields: Mapping[str, Any]) -> None:
@@ -104,24 +118,30 @@ def remove_judge(draft: Validation, entrant: Entrant) -> None:
 
 
 def enter(validation: Validation, judge: Judge, *, tuned: bool = False) -> Entrant:
-    """Adds a judge that answers the same question as the validation's other judges."""
     others = [entrant.judge for entrant in validation.entrants.select_related("judge")]
     if len(others) >= MAX_JUDGES:
         raise Refused(f"A validation takes at most {MAX_JUDGES} judges.")
+    run = run_for(validation, judge, others)
+    return Entrant.objects.create(validation=validation, judge=judge, run=run, tuned=tuned)
+
+
+def run_for(validation: Validation, judge: Judge, others: list[Judge]) -> Run:
+    """The run of a judge that answers the same question as the `others`."""
     if same := [other for other in others if other.hash == judge.hash and not (other.imported or judge.imported)]:
         raise BadInput(f"{same[0].name} has exactly these settings, and is already in this validation.")
+    if judge in others:
+        raise BadInput(f"{judge.name} is already in this validation.")
+    first = validation.entrants.select_related("judge").first()
     for part in ("mode", "fields", "grades", "ordinal", "positive"):
-        if others and others[0].config[part] != judge.config[part]:
+        if first and first.judge.config[part] != judge.config[part]:
             raise BadInput(f"The judges of one validation share its labels, so they must have the same {part}.")
     require_columns(validation.dataset, judge.settings.fields.columns)
-    if judge.imported:
-        run = Run.objects.filter(key=_imported_key(judge, validation.dataset)).first()
-        if run is None:
-            raise BadInput(f"{judge.name} has no endpoint, and no verdicts were imported for this dataset.")
-    else:
+    if not judge.imported:
         key = f"validation {validation.queue_id} judge {judge.pk}"
-        run = judging.start_run(judge=judge, key=key, caps=Caps(**validation.caps), fresh=versions.has_drifted(judge))
-    return Entrant.objects.create(validation=validation, judge=judge, run=run, tuned=tuned)
+        return judging.start_run(judge=judge, key=key, caps=Caps(**validation.caps), fresh=versions.has_drifted(judge))
+    if run := Run.objects.filter(key=_imported_key(judge, validation.dataset)).first():
+        return run
+    raise BadInput(f"{judge.name} has no endpoint, and no verdicts were imported for this dataset.")
 
 
 def import_judge(*, actor: User, dataset: Dataset, name: str, config: JudgeConfig, upload: UploadedFile) -> Judge:
@@ -155,7 +175,7 @@ def require_columns(dataset: Dataset, columns: Iterable[str]) -> None:
             raise BadInput(f"{dataset.name} has no column {column!r}. It has: {', '.join(dataset.columns[:30])}.")
 
 
-def check(draft: Validation) -> None:
+def check(draft: Validation, lead: User) -> None:
     """Raises BadInput with the first thing that stands in the way of registering."""
     if not draft.entrants.exists():
         raise BadInput("Add a judge first.")
@@ -167,7 +187,12 @@ def check(draft: Validation) -> None:
         )
     if draft.dataset.size < (least := max(2 * draft.min_per_class, draft.size or 0)):
         raise BadInput(f"This design needs at least {least:,} items, and the dataset has {draft.dataset.size:,}.")
-    require_columns(draft.dataset, filter(None, [draft.group_by]))
+    if (fresh := freshness.fresh_count(draft, freshness.to_avoid(draft, lead))) < least:
+        raise BadInput(
+            f"Only {fresh:,} of these items are fresh, and this design needs {least:,}. An earlier validation used the "
+            "rest, and they shaped this judge or were seen with verdicts. Choose another file in the first step."
+        )
+    require_columns(draft.dataset, [*draft.question.fields.columns, *filter(None, [draft.group_by])])
     criteria = Criteria(**draft.criteria)
     if criteria.ceiling_margin is not None and draft.labels_per_item < 2:
         raise BadInput("The human ceiling needs two labels per item. Ask for two, or clear that criterion.")
@@ -183,30 +208,16 @@ def register(*, actor: User, draft: Validation) -> None:
     """Locks the judges, the sample, the seed and the criteria, and starts."""
     with editing(draft):
         draft.refresh_from_db()
-        check(draft)
+        check(draft, actor)
         entrants = list(draft.entrants.select_related("judge__endpoint", "run"))
         for entrant in entrants:
             if entrant.judge.endpoint:
                 judging.resume_run(entrant.run, Caps(**draft.caps))
+                begins = {"created_at": timezone.now(), "fresh": versions.has_drifted(entrant.judge)}
+                Run.objects.filter(pk=entrant.run_id).update(**begins)
                 draft.simulated |= entrant.judge.endpoint.simulated
-        draft.avoids = _not_fresh(draft, [entrant.judge.hash for entrant in entrants])
+        draft.avoids = freshness.to_avoid(draft, actor)
         start(actor=actor, validation=draft)
-
-
-def _not_fresh(draft: Validation, hashes: list[str]) -> list[int]:
-    """The validations whose whole samples this one passes over.
-
-    A judge must not be confirmed on items that it was tuned on. And if every annotator has read some of a sample, those
-    will be the judge's mistakes: dropping only them would flatter it.
-    """
-
-    def all_have_read(earlier: Validation) -> bool:
-        rows = earlier.sample.filter(rank__lt=earlier.covered).values_list("candidates", "context")
-        return all(exposure.seen_by(user_id, map(Fingerprint._make, rows)).contexts for user_id in draft.annotator_ids)
-
-    recorded = Validation.objects.filter(project_id=draft.project_id, covered__gt=0).order_by("pk")
-    tuned_on = recorded.filter(entrants__tuned=True, entrants__judge__hash__in=hashes)
-    return [earlier.pk for earlier in recorded if earlier in tuned_on or all_have_read(earlier)]
 
 
 def start(*, actor: User, validation: Validation) -> None:

@@ -100,7 +100,7 @@ def _judge(validation: Validation, up_to: int) -> bool:
     """Gives each judge the items ranked below `up_to`, and says whether all have judged them."""
     judged = True
     for entrant in validation.entrants.select_related("run__judge"):
-        judged &= _feed(entrant, up_to)
+        judged &= _feed(entrant, up_to) or entrant.tuned  # A tuned judge gets its record when it is ready.
         if validation.whole_dataset and not entrant.tuned and not entrant.run.judge.imported:
             swept = handover.give_dataset(entrant.run, validation.dataset, entrant.swept)
             Entrant.objects.filter(pk=entrant.pk, swept__lt=swept).update(swept=swept)
@@ -113,7 +113,7 @@ def _feed(entrant: Entrant, up_to: int, by: str = "rank") -> bool:
         end = min(up_to, entrant.fed + CHUNK)
         chunk = entrant.validation.sample.filter(**{f"{by}__gte": entrant.fed, f"{by}__lt": end}).order_by(by)
         handover.give_sample(entrant.run, chunk)
-        Entrant.objects.filter(pk=entrant.pk, fed__lt=end).update(fed=end)
+        Entrant.objects.filter(pk=entrant.pk, run=entrant.run, fed__lt=end).update(fed=end)
         entrant.fed = end
     return entrant.fed >= up_to and judging.progress(entrant.run).items_done >= up_to
 

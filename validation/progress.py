@@ -46,6 +46,7 @@ class Judging:
     """`detail` counts failures, tokens and money, so a lead who labels does not get it."""
 
     name: str
+    judge_id: int
     run_id: int
     state: str
     calls_done: int
@@ -69,6 +70,7 @@ class Progress:
     counts: Counts | None
     judges: list[Judging]
     short: str  # What is lacking, once the items have run out.
+    unstaffed: str  # Why items wait for an annotator who is not there.
     problem: str
 
 
@@ -96,6 +98,7 @@ def of(validation: Validation, user: User) -> Progress:
             if not entrant.run.judge.imported
         ],
         short=_short(validation, counts) if counts and exhausted and leads else "",
+        unstaffed=_unstaffed(validation) if leads and validation.is_open else "",
         problem=validation.problem,
     )
 
@@ -105,6 +108,7 @@ def of_run(run: Run, name: str, *, blind: bool = False) -> Judging:
     stuck = detail.pause_kind == Run.Pause.STUCK
     return Judging(
         name=name,
+        judge_id=run.judge_id,
         run_id=run.pk,
         state=detail.state,
         calls_done=detail.calls_done,
@@ -149,6 +153,18 @@ def _counts(validation: Validation, places: list[Annotator]) -> Counts:
             if place.answered or place.state == Annotator.State.ACTIVE
         ],
     )
+
+
+def _unstaffed(validation: Validation) -> str:
+    queue = validation.queue
+    people, blocked = len(labelling.roster(queue)), labelling.blocked(queue).count()
+    if not people:
+        return "Nobody is labelling."
+    if blocked:
+        return f"Every annotator has seen a verdict on {blocked:,} of the sampled items, so none of them may label it."
+    if people < queue.labels_per_item and not queue.short_handed:
+        return f"Each item waits for {queue.labels_per_item} labels, and there are too few annotators for that."
+    return ""
 
 
 def _short(validation: Validation, counts: Counts) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 
 from judging import queries as judging
 from judging.models import DATABASE
@@ -22,6 +22,7 @@ from validation.records.judgements import summarise
 from validation.records.report.plots import plots
 
 MAX_REASON = 200
+State = Validation.State
 
 
 def issue(validation: Validation, covered: int) -> None:
@@ -49,9 +50,10 @@ def issue(validation: Validation, covered: int) -> None:
     )
     records = [_stored(entrant, covered, build(gathered, judges[entrant].name)) for entrant in wanted]
     with transaction.atomic(DATABASE):
-        # It may have been cancelled, or recorded by another worker and extended, while these were being built.
-        current = Validation.objects.filter(pk=validation.pk, look=validation.look)
-        if current.exclude(state=Validation.State.CANCELLED).update(state=Validation.State.RECORDED, covered=covered):
+        # It may have been paused, cancelled or recorded by another worker while these were being built.
+        unchanged = Q(state__in=[State.RUNNING, State.EXHAUSTED]) | Q(state=State.RECORDED, covered=covered)
+        current = Validation.objects.filter(unchanged, pk=validation.pk, look=validation.look)
+        if current.update(state=State.RECORDED, covered=covered):
             Record.objects.bulk_create(records, ignore_conflicts=True)
 
 
@@ -122,7 +124,7 @@ def _items(validation: Validation, sample: list[Sampled]) -> list[evidence.Item]
 
 def _why_dropped(labelled: labelling.Labelled) -> str:
     reasons = [given.note for given in labelled.answers if given.state == Assignment.State.CANNOT]
-    return f"cannot be labelled: {reasons[0][:MAX_REASON]}" if reasons else "every annotator had seen a verdict on it"
+    return f"cannot be labelled: {reasons[0][:MAX_REASON]}"
 
 
 def _sample(validation: Validation, covered: int, stratified_by: str) -> evidence.Sample:
@@ -148,13 +150,12 @@ def _history(validation: Validation, sample: list[Sampled], judges_measured: int
     earlier = Record.objects.filter(entrant__validation=validation, look__lt=validation.look).order_by("pk")
     readers = set(Reading.objects.filter(record__in=earlier).values_list("user_id", flat=True))
     fingerprints = [Fingerprint(sampled.candidates, sampled.context) for sampled in sample]
-    printed = exposure.seen_by(None, fingerprints)
     return evidence.History(
         look=validation.look,
         earlier_records=list(earlier.values_list("hash", flat=True)),
         read_by=[name for user_id, name in pseudonyms(validation.queue).items() if user_id in readers],
         unsealed=[evidence.Unsealing(each.name, _moment(each.at)) for each in validation.unsealings.order_by("pk")],
-        printed=any(fingerprint in printed for fingerprint in fingerprints),
+        printed=exposure.has_seen_any(None, fingerprints),
         judges_measured=judges_measured,
         simulated=validation.simulated,
     )

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from django.db import transaction
-from django.db.models import F, Max, Q
+from django.db.models import Max
 
 from judging import queries as judging
 from judging.models import DATABASE, Run
 from labelling import importing
 from labelling.exposure import Fingerprint, Fingerprints
 from labelling.models import Dataset, Item
-from validation import planning
+from validation import freshness, planning
 from validation.handover import CHUNK
 from validation.models import Sampled, Validation
 from validation.stats import sampling
@@ -37,7 +37,9 @@ def draw(validation: Validation, up_to: int) -> None:
     fields = validation.question.fields
     prints = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in items]
     used = _used(validation, prints, added=items[0].dataset_id != validation.dataset_id)
-    taken = set(validation.sample.filter(key__in=[item.key for item in items]).values_list("key", flat=True))
+    earlier_files = validation.dataset_ids[: _file_number(validation, items[0]) - 1]
+    same_key = Item.objects.filter(dataset__in=earlier_files, key__in=[item.key for item in items])
+    taken = set(same_key.values_list("key", flat=True))
     fresh = [(item, fingerprint) for item, fingerprint in zip(items, prints, strict=True) if fingerprint not in used]
     rows = [
         Sampled(
@@ -106,10 +108,8 @@ def _next_items(validation: Validation, count: int) -> Iterator[Item]:
 
 def _used(validation: Validation, among: list[Fingerprint], *, added: bool) -> Fingerprints:
     """Items that are not fresh: an avoided validation had them, or an added file repeats them."""
-    # What a stratified sample leaves of its pool is no fair sample, so all of the pool is avoided.
-    spent = Q(validation__stratified=True) | Q(rank__lt=F("validation__covered"))
-    used = Q(validation__in=validation.avoids) & spent
+    used = freshness.spent(validation.avoids)
     if added:
-        used |= Q(validation=validation)
-    rows = Sampled.objects.filter(used, candidates__in={fingerprint.candidates for fingerprint in among})
+        used |= Sampled.objects.filter(validation=validation)
+    rows = used.filter(candidates__in={fingerprint.candidates for fingerprint in among})
     return Fingerprints(rows.values_list("candidates", "context"))

@@ -13,9 +13,10 @@ from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
 from judging.models import DATABASE
-from labelling import importing
+from labelling import exposure, importing
+from labelling.exposure import Fingerprint
 from labelling.models import Dataset
-from validation import drafts, handover, jobs, passrate, standing, versions
+from validation import drafts, handover, jobs, passrate, seal, standing, versions
 from validation.models import OPEN, Record, Scoring, Validation
 
 SPOT_CHECK_SIZES = range(20, 5001)
@@ -29,6 +30,7 @@ def start(
     if judge.imported:
         raise Refused("This judge's verdicts were imported, so there is no endpoint to score with.")
     drafts.require_columns(dataset, [*judge.settings.fields.columns, *filter(None, [model_column])])
+    seal.require_open(actor, judge, dataset.items.filter(position__lt=handover.CHUNK))
     with transaction.atomic(DATABASE):
         run = judging.start_run(
             judge=judge,
@@ -43,20 +45,9 @@ def start(
             model_column=model_column or passrate.model_column(dataset.columns),
             run=run,
         )
-        require_unsealed(scoring, actor)
         jobs.wake(scoring)
         audit.log(actor, dataset.project_id, "started scoring", f"{dataset.name} with {judge.name}")
     return scoring
-
-
-def require_unsealed(scoring: Scoring, user: User) -> None:
-    """Scoring must not be a way round the seal on a validation of the same judge on the same items."""
-    running = Validation.objects.filter(
-        project_id=scoring.dataset.project_id, state__in=OPEN, entrants__judge__hash=scoring.run.judge.hash
-    )
-    for validation in running.exclude(unsealings__user_id=user.pk):
-        if scoring.dataset_id in validation.dataset_ids:
-            raise Refused(f"This judge's verdicts on these items are sealed until “{validation.name}” has its record.")
 
 
 def advance(scoring: Scoring) -> float | None:
@@ -92,6 +83,11 @@ def start_spot_check(*, actor: User, scoring: Scoring, size: int, annotator_ids:
         raise BadInput(f"A spot check takes at least {SPOT_CHECK_SIZES[0]} items, and here at most {most:,}.")
     if not annotator_ids:
         raise BadInput("Choose at least one annotator.")
+    fields, listed = scoring.run.judge.settings.fields, scoring.tally.get("doubtful", [])
+    texts = scoring.run.items.filter(name__in=listed).values_list("texts", flat=True)
+    doubtful = [Fingerprint.of_fields(json.loads(text), fields.candidates) for text in texts]
+    if all(exposure.has_seen_any(user_id, doubtful) for user_id in annotator_ids):
+        raise Refused("These annotators have seen verdicts on the doubtful items. Choose someone who has not.")
     validated = scoring.record.entrant.validation
     with transaction.atomic(DATABASE):
         scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update())

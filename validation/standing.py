@@ -27,7 +27,7 @@ class Opened(NamedTuple):
 def records(project_ids: Iterable[int]) -> QuerySet[Record]:
     """Newest first. The large columns load only when they are used."""
     found = Record.objects.filter(entrant__validation__project_id__in=project_ids).defer("page", "body")
-    return found.select_related("entrant__judge", "entrant__validation").order_by("-pk")
+    return found.select_related("entrant__judge", "entrant__run", "entrant__validation").order_by("-pk")
 
 
 def stamp(record: Record) -> str:
@@ -48,10 +48,11 @@ def open_record(record: Record, config: Mapping[str, Any] | None = None) -> Open
 
 
 def is_stale(record: Record) -> bool:
-    """A failed re-check is about the judge, so it is held against all of its records until then."""
-    judge = record.entrant.judge
+    """A failed re-check is about the judge. Only a later run with no cache is free of its old replies."""
+    judge, run = record.entrant.judge, record.entrant.run
     same = {"record__entrant__judge__hash": judge.hash, "record__entrant__judge__project_id": judge.project_id}
-    return Recheck.objects.filter(moved=True, created_at__gt=record.created_at, **same).exists()
+    failed = Recheck.objects.filter(moved=True, **same)
+    return (failed.filter(created_at__gt=run.created_at) if run.fresh or judge.imported else failed).exists()
 
 
 def require_holds(record: Record) -> dict[str, Any]:

@@ -213,6 +213,7 @@ class Migration(migrations.Migration):
                 ("classes", models.JSONField()),
                 ("ordinal", models.BooleanField(default=False)),
                 ("labels_per_item", models.PositiveSmallIntegerField(default=1)),
+                ("short_handed", models.BooleanField(default=False)),
                 ("seed", models.BigIntegerField()),
                 ("simulated", models.BooleanField(default=False)),
                 ("horizon", models.PositiveIntegerField(default=0)),

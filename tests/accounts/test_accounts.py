@@ -42,6 +42,12 @@ def test_an_invitation_survives_a_preview_and_works_once(cast, client):
     assert Client().post(link, NEW_PASSWORD).status_code == 410
 
 
+def test_a_full_width_name_is_the_same_name(cast):
+    for name in ("ｎｅｗ", "new"):
+        client_of(cast.lead).post(f"/projects/{cast.project.pk}/people/", {"name": name, "roles": "reviewer"})
+    assert User.objects.filter(username="new").count() == 1
+
+
 def test_an_invitation_expires(cast, client):
     link = invite(cast, "new")
     Link.objects.update(expires_at=timezone.now() - timedelta(seconds=1))

@@ -74,11 +74,13 @@ def test_a_split_with_nobody_left_is_drawn_until_someone_joins(cast):
     assert numbers(Tab(cast.annotators[2], queue.pk))[0] == 0
 
 
-def test_someone_who_leaves_the_project_holds_nothing_up(cast):
+def test_someone_who_leaves_the_project_holds_items_up_only_until_the_lead_carries_on(cast):
     queue = make_queue(cast, per_item=2, people=cast.annotators[:2])
     Tab(cast.annotator, queue.pk).answer(PASS)
     actions.set_roles(actor=cast.lead, project=cast.project, user=cast.annotators[1], roles=[])
     queues.remove_departed(queue)
+    assert outcome(queue)[0] == "open"  # Two labels were registered, so one will do only if the lead says so.
+    queues.carry_on(queue.pk, drop_at_most=0)
     assert outcome(queue) == ("agreed", "pass")
     assert queries.settled_run(queue) == 1
 
@@ -182,10 +184,12 @@ def test_once_closed_a_label_cannot_change_and_a_late_one_is_kept(cast):
     queue = make_queue(cast)
     tab = Tab(cast.annotator, queue.pk)
     card = tab.answer(PASS)
-    Queue.objects.update(state=Queue.State.CLOSED)
+    Queue.objects.update(state=Queue.State.CLOSED, frozen=2)
     assert tab.post(token=card["token"], answer=FAIL).status_code == 409
-    tab.answer(FAIL)
-    assert (outcome(queue, 0), outcome(queue, 1)) == (("agreed", "pass"), ("open", ""))
+    for held in list(tab.hand):
+        tab.answer(FAIL, card=held)
+    # The one beyond the record counts, should the validation be extended.
+    assert [outcome(queue, rank) for rank in range(3)] == [("agreed", "pass"), ("open", ""), ("agreed", "fail")]
     assert Assignment.objects.get(state="late").value == "fail"
 
 
@@ -257,6 +261,8 @@ def test_twenty_annotators_with_double_submits_leave_exactly_the_acknowledged_la
 
     with ThreadPoolExecutor(20) as pool:
         acknowledged = [pair for answers in pool.map(work, people) for pair in answers.items()]
+        # A last split may wait for a third person after all others have gone home.
+        acknowledged += [pair for answers in pool.map(work, people[:3]) for pair in answers.items()]
     assert sorted(Label.objects.values_list("assignment__token", "value")) == sorted(acknowledged)
     assert not queue.entries.filter(state=Entry.State.OPEN).exists()
     assert all(len(item.answers) == item.entry.wanted for item in queries.labelled(queue, range(60)))

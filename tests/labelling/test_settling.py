@@ -26,7 +26,7 @@ def test_a_draw_is_one_of_the_labels_whoever_answered_first(values, rng):
 
 @given(labels, st.integers(1, 3), st.booleans())
 def test_an_item_with_any_label_is_never_dropped_and_settles_once_everyone_has_answered(values, per_item, ordinal):
-    queue = Queue(classes=SCALE, ordinal=ordinal, labels_per_item=per_item, seed=1)
+    queue = Queue(classes=SCALE, ordinal=ordinal, labels_per_item=per_item, seed=1, short_handed=True)
     answers = [Answer(person, "labelled", value) for person, value in enumerate(values)]
     settlement = settle(queue, 0, answers, lambda: range(len(values)))
     assert settlement.state in ("agreed", "drawn")

@@ -36,7 +36,9 @@ def asked_of_the_lead(scene):
         for n, row in enumerate(items())
     ]
     judge = scene.judge("Other", fields={"context": ["q"], "candidates": ["x", "y"]})
-    validation = scene.start(rows, judges=[judge], people=[scene.lead, scene.cast.annotators[1]])
+    validation = scene.draft(rows, judges=[judge], people=[scene.lead, scene.cast.annotators[1]])
+    drafts.register(actor=scene.cast.person("second", "lead"), draft=validation)
+    scene.work()
     scene.label(validation, scene.lead, choose=lambda user, row: "x")
     asked = Assignment.objects.filter(entry__queue=validation.queue_id, state="labelled")
     return numbers(" ".join(asked.values_list("entry__item__row", flat=True)), "Question ")

@@ -2,20 +2,21 @@
 
 from typing import Any
 
+from accounts.models import User
 from validation import drafts
 from validation.api import bodies
 from validation.forms import ColumnsForm, PeopleForm, PlanForm
 from validation.models import Validation
 
 
-def apply(draft: Validation, design: bodies.Design) -> None:
+def apply(draft: Validation, design: bodies.Design, actor: User) -> None:
     """Changes all that is given or nothing, and leaves a draft that could be registered."""
     given = design.model_dump(exclude_none=True)
     with drafts.editing(draft):
         name = bodies.cleaned(ColumnsForm.base_fields, {"name": given.get("name", draft.name)})
         drafts.change(draft, **name, **_people(draft, given))
         drafts.change(draft, **_plan(draft, design, given))
-        drafts.check(draft)
+        drafts.check(draft, actor)
 
 
 def _people(draft: Validation, given: dict[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,7 @@ RECORD = f"{PROJECT}/records/{{int:record_id}}"
 @routes.route("GET", f"{PROJECT}/records", READERS, list[answers.ListedRecord])
 def list_records(request: Request, project_id: int) -> QuerySet[Record]:
     """The records' headline figures, newest first"""
+    disclosure.note_reading(request.user, *standing.records([project_id]))
     return standing.records([project_id])
 
 

@@ -47,7 +47,7 @@ def list_scorings(request: Request, project_id: int) -> QuerySet[Scoring]:
 def get_scoring(request: Request, project_id: int, scoring_id: int) -> dict[str, Any]:
     """A scoring's progress and, once it is done, its raw and corrected pass rates"""
     found = get_object_or_404(_all(request), pk=scoring_id)
-    scoring.require_unsealed(found, request.user)
+    disclosure.open_scoring(request.user, found)
     return _described(found)
 
 

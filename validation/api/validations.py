@@ -13,7 +13,6 @@ from accounts.access import LEADS, READERS, Request
 from accounts.errors import BadInput, Refused
 from accounts.models import Role
 from judging.models import DATABASE, Run
-from labelling import queues
 from validation import actions, deleting, disclosure, drafts, progress
 from validation.api import answers, bodies, designs
 from validation.api.judges import find_judge
@@ -41,7 +40,7 @@ def create_validation(request: Request, project_id: int, body: bodies.NewValidat
         draft = drafts.create(dataset=find_dataset(request, body.dataset_id))
         for judge_id in dict.fromkeys(body.judge_ids):
             drafts.add_judge(draft, find_judge(request, judge_id))
-        designs.apply(draft, body)
+        designs.apply(draft, body, request.user)
         if not body.draft:
             drafts.register(actor=request.user, draft=draft)
     return draft
@@ -65,7 +64,7 @@ def get_validation(request: Request, project_id: int, validation_id: int) -> Val
 @routes.route("PATCH", VALIDATION, LEADS, answers.Validation)
 def change_draft(request: Request, project_id: int, validation_id: int, body: bodies.Design) -> Validation:
     """Change a draft's design"""
-    designs.apply(draft := _find(request, validation_id), body)
+    designs.apply(draft := _find(request, validation_id), body, request.user)
     return draft
 
 
@@ -100,13 +99,14 @@ def _add_step(action: Callable[..., None], words: str) -> None:
         return validation
 
     step.__name__, step.__doc__ = f"{action.__name__}_validation", words
-    routes.route("POST", f"{VALIDATION}/{action.__name__}", LEADS, answers.Validation)(step)
+    routes.route("POST", f"{VALIDATION}/{action.__name__.replace('_', '-')}", LEADS, answers.Validation)(step)
 
 
 _add_step(actions.pause, "Pause the labelling and the judges")
 _add_step(actions.resume, "Resume a paused validation")
 _add_step(actions.cancel, "Stop for good, with no record")
 _add_step(actions.extend, "Take one more look at an inconclusive validation\n\nAt most twice, to registered sizes.")
+_add_step(actions.carry_on, "Go on without the annotator whom items wait for\n\nSee `unstaffed` in its progress.")
 _add_step(actions.unseal, "Lift the seal early, for yourself\n\nThe record will say so, and you label no more here.")
 
 
@@ -128,10 +128,8 @@ def add_items(request: Request, project_id: int, validation_id: int, body: bodie
 def set_annotators(request: Request, project_id: int, validation_id: int, body: bodies.Annotators) -> Validation:
     """Change who labels, while it is under way"""
     validation = _find(request, validation_id)
-    if not validation.is_open:
-        raise Refused("The annotators can be set here only while the validation is under way.")
     given = bodies.valid(AnnotatorsForm(body.model_dump(), project_id=project_id))
-    queues.set_annotators(actor=request.user, queue_id=validation.queue_id, user_ids=given["annotator_ids"])
+    actions.set_annotators(actor=request.user, validation=validation, user_ids=given["annotator_ids"])
     return validation
 
 

@@ -17,14 +17,16 @@ from judging import queries
 from judging.config import changed_parts, to_toml
 from judging.forms import JudgeForm
 from judging.models import DATABASE, Judge
-from validation import actions, standing, versions
-from validation.models import Record, Validation
+from validation import actions, disclosure, standing, versions
+from validation.models import OPEN, Record, Validation
+from validation.views.projects import posted_id
 
 
 @project_view(*READERS)
 @require_safe
 def judges(request: Request) -> HttpResponse:
     newest = {record.entrant.judge.hash: record for record in standing.records([request.project.pk]).reverse()}
+    disclosure.note_reading(request.user, *newest.values())
     rows = [(family[-1], len(family), newest.get(family[-1].hash)) for family in versions.families(request.project.pk)]
     return render(request, "validation/judges.html", {"rows": rows[::-1]})
 
@@ -34,6 +36,7 @@ def judges(request: Request) -> HttpResponse:
 def judge(request: Request, judge_id: int) -> HttpResponse:
     family = versions.family(_find(request, judge_id))
     records = list(standing.records([request.project.pk]).filter(entrant__judge__in=family))
+    disclosure.note_reading(request.user, *records)
     titles = versions.titles(request.project.pk)
     history = [
         {
@@ -60,9 +63,10 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
     """Saves the next version and, if the judge has labels to be measured on, measures it."""
     old = _find(request, judge_id)
     recorded = Validation.objects.filter(entrants__judge__in=versions.family(old), state=Validation.State.RECORDED)
-    if (wanted := request.GET.get("validation", "")).isdecimal():
+    if wanted := posted_id(request, "validation"):
         recorded = recorded.filter(pk=wanted)
     validation = recorded.order_by("pk").last()
+    mending = Validation.objects.filter(pk=wanted, entrants__judge=old, state__in=OPEN).first()
     initial = JudgeForm.initial_for(old.settings, name=old.name, endpoint=old.endpoint)
     form = JudgeForm(request.POST or None, mode=old.config["mode"], columns=old.config["fields"], initial=initial)
     do = request.POST.get("do")
@@ -79,6 +83,9 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
                     endpoint=form.cleaned_data["endpoint"],
                     after=None if do == "separate" else old,
                 )
+                if mending:
+                    actions.replace_judge(actor=request.user, validation=mending, old=old, new=new)
+                    return redirect(mending)
                 if validation and do != "save":
                     actions.measure(actor=request.user, validation=validation, judge=new)
                     messages.success(request, "It is being measured on the same labels. Nobody has to label again.")
@@ -87,7 +94,7 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
         except UserError as error:
             form.add_error(None, str(error))
     calls = validation and validation.covered * old.settings.calls_per_item
-    context = {"form": form, "judge": old, "validation": validation, "calls": calls}
+    context = {"form": form, "judge": old, "validation": validation, "calls": calls, "mending": mending}
     return render(request, "validation/judge_edit.html", context)
 
 

@@ -14,7 +14,6 @@ from accounts.access import LEADS, READERS, Request, project_view
 from accounts.errors import BadInput
 from accounts.models import Role
 from judging.models import Run
-from labelling import queues
 from labelling.models import Annotator, Dataset
 from validation import actions, deleting, disclosure, drafts, progress, standing, versions
 from validation.forms import AnnotatorsForm, CapsForm
@@ -23,7 +22,7 @@ from validation.views.projects import chosen_dataset
 from validation.views.setup import next_step
 
 SIMPLE_STEPS = {"pause": actions.pause, "resume": actions.resume, "cancel": actions.cancel}
-SIMPLE_STEPS |= {"extend": actions.extend, "unseal": actions.unseal}
+SIMPLE_STEPS |= {"extend": actions.extend, "unseal": actions.unseal, "carry-on": actions.carry_on}
 CONTENT_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl", "json": "application/json", "html": "text/html"}
 
 
@@ -50,6 +49,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         return redirect("setup", request.project.pk, validation.pk, next_step(validation))
     now, queue = progress.of(validation, request.user), validation.queue
     records = list(standing.records([request.project.pk]).filter(entrant__validation=validation))
+    disclosure.note_reading(request.user, *records)
     roster = queue.annotators.filter(state=Annotator.State.ACTIVE).values_list("user", flat=True)
     others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk__in=validation.dataset_ids)
     context = {
@@ -62,7 +62,9 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": list(roster)}),
         "datasets": others.order_by("-pk"),
     }
-    shape = "-".join([validation.state, str(len(records)), *(judge.state for judge in now.judges)])
+    shape = "-".join(
+        [validation.state, str(len(records)), str(bool(now.unstaffed)), *(judge.state for judge in now.judges)]
+    )
     return watching(request, shape, "validation/progress.html", "validation/live.html", context)
 
 
@@ -84,13 +86,11 @@ def act(request: Request, validation_id: int) -> HttpResponse:
     match do := request.POST.get("do", ""):
         case _ if do in SIMPLE_STEPS:
             SIMPLE_STEPS[do](actor=actor, validation=validation)
-        case "annotators" if validation.is_open:
+        case "annotators":
             form = AnnotatorsForm(request.POST, project_id=request.project.pk)
             if not form.is_valid():
                 raise BadInput("Only people with the annotator role in this project can label.")
-            queues.set_annotators(
-                actor=actor, queue_id=validation.queue_id, user_ids=form.cleaned_data["annotator_ids"]
-            )
+            actions.set_annotators(actor=actor, validation=validation, user_ids=form.cleaned_data["annotator_ids"])
             messages.success(request, "The annotators are saved.")
         case "add-items":
             actions.add_items(actor=actor, validation=validation, dataset=chosen_dataset(request))

@@ -12,7 +12,7 @@ from accounts.errors import BadInput
 from accounts.models import Role
 from labelling import importing
 from labelling.models import Dataset
-from validation import deleting, standing, versions
+from validation import deleting, disclosure, standing, versions
 from validation.models import Entrant, Validation
 
 
@@ -22,10 +22,15 @@ def uploaded(request: Request, name: str = "file") -> UploadedFile:
     return request.FILES[name]  # type: ignore[return-value]
 
 
+def posted_id(request: Request, name: str) -> int:
+    """Zero, which no row has, for anything but an id."""
+    value = request.POST.get(name) or request.GET.get(name, "")
+    return int(value) if value.isdecimal() and len(value) < 19 else 0
+
+
 def chosen_dataset(request: Request) -> Dataset:
     """The file that was uploaded with the form or, failing that, the dataset that was picked."""
-    picked = request.POST.get("dataset", "")
-    if "file" not in request.FILES and picked.isdecimal():
+    if "file" not in request.FILES and (picked := posted_id(request, "dataset")):
         return get_object_or_404(request.project.datasets, pk=picked)
     return importing.start_import(actor=request.user, project=request.project, upload=uploaded(request))
 
@@ -43,6 +48,7 @@ def validations(request: Request) -> HttpResponse:
     if Role.LEAD not in request.roles:
         found = found.exclude(state=Validation.State.DRAFT)
     latest = Prefetch("records", standing.records([request.project.pk]), "newest_first")
+    disclosure.note_reading(request.user, *standing.records([request.project.pk]))
     context = {
         "validations": found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))),
         "titles": versions.titles(request.project.pk),

@@ -16,7 +16,7 @@ from validation.forms import CapsForm, SpotCheckForm
 from validation.models import Scoring, Validation
 from validation.planning import SAMPLE_ITEMS
 from validation.views.live import download, watching
-from validation.views.projects import chosen_dataset
+from validation.views.projects import chosen_dataset, posted_id
 from validation.views.reports import case_list
 
 
@@ -40,8 +40,7 @@ def scorings(request: Request) -> HttpResponse:
 @require_POST
 def start(request: Request) -> HttpResponse:
     """Shows the estimate first. Nothing is spent until that page is confirmed."""
-    chosen = request.POST.get("record", "")
-    record = get_object_or_404(standing.records([request.project.pk]), pk=chosen if chosen.isdecimal() else 0)
+    record = get_object_or_404(standing.records([request.project.pk]), pk=posted_id(request, "record"))
     standing.require_holds(record)
     dataset, judge = chosen_dataset(request), record.entrant.judge
     drafts.require_columns(dataset, judge.settings.fields.columns)
@@ -67,7 +66,7 @@ def start(request: Request) -> HttpResponse:
 @require_safe
 def page(request: Request, scoring_id: int) -> HttpResponse:
     found = get_object_or_404(_all(request), pk=scoring_id)
-    scoring.require_unsealed(found, request.user)
+    disclosure.open_scoring(request.user, found)
     run = progress.of_run(found.run, found.run.judge.name)
     context = {
         "scoring": found,

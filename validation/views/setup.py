@@ -24,7 +24,7 @@ from validation import drafts, planning, versions
 from validation.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
 from validation.models import Validation
 from validation.views.judges import trial
-from validation.views.projects import chosen_dataset, uploaded
+from validation.views.projects import chosen_dataset, posted_id, uploaded
 
 Context = dict[str, Any]
 
@@ -62,9 +62,13 @@ def _items(request: Request, draft: Validation) -> Context | HttpResponse:
         return {}
     if request.htmx:  # The import that the page was watching has ended.
         return HttpResponse(headers={"HX-Refresh": "true"})
+    if request.POST.get("do") == "dataset":
+        drafts.set_dataset(draft, chosen_dataset(request))
+        return _go(draft, "items")
     form = ColumnsForm(request.POST or None, draft)
     if not form.is_valid():
-        return {"form": form}
+        others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk=draft.dataset_id)
+        return {"form": form, "datasets": others.order_by("-pk")}
     drafts.set_fields(draft, name=form.cleaned_data["name"], mode=form.cleaned_data["mode"], fields=form.chosen)
     return _go(draft, "judge")
 
@@ -72,9 +76,9 @@ def _items(request: Request, draft: Validation) -> Context | HttpResponse:
 def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
     do, imported = request.POST.get("do"), "imported" in request.GET
     entered = [entrant.judge for entrant in draft.entrants.select_related("judge__endpoint")]
-    chosen = request.POST.get("judge", "")
+    chosen = posted_id(request, "judge")
     initial = JudgeForm.initial_for(entered[0].settings, model="") if entered else {}
-    if do in ("remove", "change") and chosen.isdecimal():
+    if do in ("remove", "change"):
         entrant = get_object_or_404(draft.entrants, judge=chosen)
         old = entrant.judge
         initial = JudgeForm.initial_for(old.settings, name=old.name, endpoint=old.endpoint_id)
@@ -82,7 +86,7 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         if do == "remove":
             return _go(draft, "judge")
         imported = old.imported
-    if do == "reuse" and chosen.isdecimal():
+    if do == "reuse":
         drafts.add_judge(draft, get_object_or_404(Judge, project_id=draft.project_id, pk=chosen))
         return _go(draft, "judge")
     if do == "load":
@@ -161,7 +165,7 @@ def _start(request: Request, draft: Validation) -> Context | HttpResponse:
         drafts.register(actor=request.user, draft=draft)
         return redirect(draft)
     try:
-        drafts.check(draft)
+        drafts.check(draft, request.user)
         obstacle = ""
     except BadInput as error:
         obstacle = str(error)
