@@ -36,6 +36,7 @@ class Blindcheck(JudgingTool):
 
     async def open(self, annotators: int, sample: int) -> None:
         endpoint = self.stack.enter_context(serve(lambda body: self.reply, delay=ENDPOINT_DELAY, keep=False))
+        self.stack.callback(self.server.kill)  # Before the endpoint closes under its calls.
         self.running = self.site.register(self.dataset_id, endpoint.url, annotators=annotators, size=sample)
         self.desk = Desk(self.running.desk, "article .text", ("1",))
 
