@@ -37,10 +37,11 @@ def judgegate() -> Interval:
 
 
 def main() -> None:
-    interval, given, seconds = {"blindcheck": ours, "judgegate": judgegate}[sys.argv[1]](), json.load(sys.stdin), []
+    interval = {"blindcheck": ours, "judgegate": judgegate}[sys.argv[1]]()
+    given, seconds = json.load(sys.stdin), []
     for _ in range(RUNS):
         began = time.perf_counter()
-        bounds = interval(**given)
+        bounds = interval(*given)
         seconds.append(time.perf_counter() - began)
     print(json.dumps([statistics.median(seconds), *bounds]))
 

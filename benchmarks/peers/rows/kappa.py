@@ -16,7 +16,7 @@ async def measure(tool: str, count: int) -> dict[str, float]:
     labels, verdicts = simulate(count)
     human, judge = labels.label[::2].tolist(), verdicts.verdict[::2].tolist()
     python = sys.executable if tool == "blindcheck" else program(tool, "python")
-    given = json.dumps({"human": human, "judge": judge, "grades": GRADES}).encode()
+    given = json.dumps([human, judge, GRADES]).encode()
     output = subprocess.check_output([python, "-m", "benchmarks.peers.kappa_timer", tool], input=given, cwd=ROOT)
     seconds, lower, upper = json.loads(output)
     if not lower < (kappa := cohen_kappa_score(human, judge)) < upper:
