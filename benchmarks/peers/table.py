@@ -36,24 +36,24 @@ class Line:
 
 LINES = [
     Line("Key press to next item painted, 1,000 items", "wait", SMALL, "ms", times=5, peer="potato"),
-    Line("The same, 100,000 items", "wait", LARGE, "ms", times=10, peer="potato"),
-    Line("The same, 1,000,000 items", "wait", HUGE, "ms", within=(1.2, SMALL)),
+    Line("Key press to next item painted, 100,000 items", "wait", LARGE, "ms", times=10, peer="potato"),
+    Line("Key press to next item painted, 1,000,000 items", "wait", HUGE, "ms", within=(1.2, SMALL)),
     Line("Keys per label", "keys", SMALL, bound=1),
     Line("Requests per label", "requests", SMALL, bound=1),
     Line("Download per label, beyond the item's text", "download", SMALL, "kB", bound=3),
     Line("Cold labelling page", "cold", SMALL, "kB", bound=150),
     Line("Labels, 20 annotators, 1,000 items", "labels", SMALL, "/s", times=5, peer="potato"),
-    Line("The same, 100,000 items", "labels", LARGE, "/s", times=20, peer="potato"),
-    Line("The same, 1,000,000 items", "labels", HUGE, "/s"),
+    Line("Labels, 20 annotators, 100,000 items", "labels", LARGE, "/s", times=20, peer="potato"),
+    Line("Labels, 20 annotators, 1,000,000 items", "labels", HUGE, "/s"),
     Line("Import, 100,000 items", "import", LARGE, "s", times=4),
-    Line("The same, 1,000,000 items", "import", HUGE, "s"),
+    Line("Import, 1,000,000 items", "import", HUGE, "s"),
     Line("Peak memory after importing 100,000 items", "memory", LARGE, "MB"),
-    Line("The same, 1,000,000 items", "memory", HUGE, "MB", within=(1.2, LARGE)),
+    Line("Peak memory after importing 1,000,000 items", "memory", HUGE, "MB", within=(1.2, LARGE)),
     Line("Judge calls stored, 64 in flight (Potato: 8)", "calls", 64, "/s", bound=288, peers_size=POTATO_IN_FLIGHT),
-    Line("The same, 256 in flight (Potato: 8)", "calls", 256, "/s", bound=600, peers_size=POTATO_IN_FLIGHT),
+    Line("Judge calls stored, 256 in flight (Potato: 8)", "calls", 256, "/s", bound=600, peers_size=POTATO_IN_FLIGHT),
     Line("Report from memory, 20,000 items, two people and a judge", "report", 20_000, "s", times=5),
     Line("Kappa interval, 200 items", "kappa", 200, "ms", times=2),
-    Line("The same, 20,000 items", "kappa", 20_000, "ms", times=2),
+    Line("Kappa interval, 20,000 items", "kappa", 20_000, "ms", times=2),
 ]
 
 
