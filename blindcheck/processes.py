@@ -44,6 +44,11 @@ def local_url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def leave_ctrl_c_to_parent() -> None:
+    """For this thread and all that it starts. With SIGINT from the terminal and then SIGTERM, granian stops slowly."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
 def stop_with_parent(parent: int | None = None) -> None:
     """After a kill -9 of the parent, an orphan would keep the port, or keep spending money."""
     parent = parent or int(os.environ.get(PARENT, 0))
@@ -69,7 +74,12 @@ def serve(host: str, port: int, on_ready: Callable[[], None], environment: Mappi
     def start(name: str) -> subprocess.Popen[bytes]:
         # -P keeps the user's own folder, which may well hold an `accounts` package, off the import path.
         command = [sys.executable, "-P", "-m", "blindcheck", *commands[name]]
-        return subprocess.Popen(command, env={**os.environ, **environment, PARENT: str(os.getpid())}, stdout=sys.stderr)
+        variables = {**os.environ, **environment, PARENT: str(os.getpid())}
+        leave_ctrl_c_to_parent()  # The child inherits this.
+        try:
+            return subprocess.Popen(command, env=variables, stdout=sys.stderr)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
 
     children = {"web server": start("web server")}
     try:

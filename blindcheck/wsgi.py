@@ -7,6 +7,7 @@ from django.urls import get_resolver
 
 from blindcheck import processes
 
+processes.leave_ctrl_c_to_parent()
 processes.stop_with_parent(os.getppid())
 application = get_wsgi_application()
 get_resolver().check()  # Imports the views now, so that no request waits for that.

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         backpressure=512,
         websockets=False,
         respawn_failed_workers=True,
-        workers_kill_timeout=5,
+        workers_kill_timeout=3,
         log_level=LogLevels.error,
         log_dictconfig={**settings.LOGGING, "loggers": {"_granian": {"propagate": True}}},
     )

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from celery import signals
+from celery.worker.state import active_requests
 from django.db import connections
 
 import judging.tasks
@@ -68,12 +69,7 @@ def run(args: argparse.Namespace) -> int:
     def stop(**kwargs: Any) -> None:
         stopping.set()
 
-    def cut_short() -> None:
-        stopping.wait()
-        time.sleep(FINISH_SECONDS)
-        os._exit(0)
-
-    threading.Thread(target=cut_short, name="deadline", daemon=True).start()
+    threading.Thread(target=exit_after, args=(stopping,), name="exit", daemon=True).start()
     worker = app.Worker(
         hostname=f"{os.getpid()}@{socket.gethostname()}",
         pool="threads",
@@ -85,6 +81,15 @@ def run(args: argparse.Namespace) -> int:
     )
     worker.start()
     return worker.exitcode or 0
+
+
+def exit_after(stopping: threading.Event) -> None:
+    """Celery by itself takes seconds to stop when idle, and would wait for the longest import."""
+    stopping.wait()
+    deadline = time.monotonic() + FINISH_SECONDS
+    while active_requests and time.monotonic() < deadline:
+        time.sleep(0.05)
+    os._exit(0)
 
 
 def dispatch_until(stopping: threading.Event) -> None:

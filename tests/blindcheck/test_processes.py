@@ -1,6 +1,7 @@
 """One machine: `serve`, its children, its files and its limits."""
 
 import os
+import re
 import signal
 import socket
 
@@ -49,4 +50,4 @@ def test_serve_on_one_machine(install, endpoint):
     os.killpg(server.popen.pid, signal.SIGINT)  # As Ctrl-C does.
     assert server.popen.wait(8) == 0  # Less than the time after which it would kill them.
     until(lambda: not server.family(), 2)
-    assert "Traceback" not in site.logs()
+    assert not re.search(r"Traceback|Unexpected exit|Ctrl\+C again", site.logs())
