@@ -73,18 +73,19 @@ def guess(columns: Sequence[str], rows: Sequence[Row]) -> Guess:
         # Beside a model's response, a plain "answer" is the one that was expected.
         reference = reference or next((column for column in answers[1:] if rest[column] == "answer"), "")
         context = context or _named(rest, TEXTS)[:1]
-        return Guess("grade", context, answers[:1], reference)
+        return _graded(context, answers[:1], reference)
     for column in rest:
         if f"{column}[:-1]" in columns and all(map(_has_one_reply, texts[column])):
-            return Guess("grade", [*context, f"{column}[:-1]"], [f"{column}[-1].content"], reference)
+            return _graded([*context, f"{column}[:-1]"], [f"{column}[-1].content"], reference)
     prose = [column for column in rest if any(" " in text or not text.isascii() for text in texts[column])]
     longest = sorted(prose, key=lambda column: -sum(map(len, texts[column])))
     if lone := _named(rest, TEXTS) or longest:
-        asked = any(names[column] in QUESTIONS for column in context)
-        return Guess("grade" if asked else "classify", context, lone[:1], reference)
-    if reference:
-        return Guess("grade", context, [reference])
-    return Guess("classify", context[:-1], context[-1:])
+        return _graded(context, lone[:1], reference)
+    return _graded(context, [reference]) if reference else _graded(context[:-1], context[-1:])
+
+
+def _graded(context: list[str], candidates: list[str], reference: str = "") -> Guess:
+    return Guess("grade" if reference else "classify", context, candidates, reference)
 
 
 def warning(column: str, rows: Sequence[Row]) -> str | None:
@@ -96,7 +97,8 @@ def warning(column: str, rows: Sequence[Row]) -> str | None:
     figures = len(values) > 2 and all(map(_NUMBER.fullmatch, values)) and not _BOOKKEEPING.search(name)
     if _SCORE_NAME.search(name) or (figures and not answer):
         return f"“{column}” looks like a score. Annotators who see it are no longer blind."
-    if _VERDICT_NAME.search(name) or (not answer and values and distinct <= _VERDICTS):
+    names_a_column = bool(values) and all(value in rows[0] for value in values)  # As a column of winners does.
+    if _VERDICT_NAME.search(name) or names_a_column or (not answer and values and distinct <= _VERDICTS):
         return f"“{column}” looks like a verdict or a label. Annotators who see it are no longer blind."
     short = [value for value in values if len(value) < 80 and value.count(" ") < 4]
     named = len(short) if _MODEL_COLUMN.search(name) else sum(bool(_MODEL.search(value)) for value in short)

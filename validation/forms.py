@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
 from accounts.errors import BadInput
 from judging.caps import Caps
@@ -59,7 +60,9 @@ class ColumnsForm(forms.Form):
             parse_config({"model": "any", "rubric": "any", "mode": self.cleaned_data["mode"], "fields": self.chosen})
         except BadInput as error:
             problem = str(error).partition(": ")[2].replace("of fields.candidates", "column(s) to be judged")
-            raise forms.ValidationError(problem.replace("fields.reference", "a reference").capitalize()) from None
+            raise forms.ValidationError(
+                capfirst(problem.replace("fields.reference", "the reference").replace("needs the", "needs a"))
+            ) from None
         return self.cleaned_data
 
 

@@ -92,6 +92,7 @@ def test_a_declared_grade_is_never_taken_for_missing():
         (frame(judge="yes"), {}, "share no value"),
         (frame("good", "poor"), {}, "Which of 'good' and 'poor' is positive"),
         (frame(judge=["pass.", *frame().judge[1:]]), {}, "looks like 'pass'"),
+        (frame(human=["<b>pass</b>&nbsp;", *frame().human[1:]]), {}, "looks like 'pass'"),
         (frame(human=["pas", *frame().human[1:]]), {}, "'pas' looks like 'pass'"),
         (frame(judge=["error", *frame().judge[1:]]), {}, "by the judge but by no person"),
         (frame(1, 2), {}, "Which of '1' and '2' is positive"),

@@ -16,6 +16,7 @@ MOST_CLASSES = 101
 BOOLEAN = ("true", "false")
 PAIRS = (BOOLEAN, ("yes", "no"), ("pass", "fail"), ("1", "0"))
 
+_MARKUP = re.compile(r"</?\w+>|&\w+;|\[[\d;]*m")  # HTML, and what is left of a terminal's colour codes.
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0*|,00?)?")
 _RANGE = re.compile(r"(-?\d{1,3})\s*(?:-|–|\.\.|to)\s*(-?\d{1,3})")
 
@@ -105,7 +106,7 @@ def _refuse_strays(by_people: set[str], by_judge: set[str]) -> None:
     for name in sorted(seen - {TIE}, key=lambda name: (name in by_people and name in by_judge, -len(name), name)):
         if _WHOLE.fullmatch(name):
             continue
-        alike = [other for other in sorted(seen - {name}) if other == name.strip(".,;!*_`'\" ")]
+        alike = [other for other in sorted(seen - {name}) if other == _MARKUP.sub("", name).strip(".,;!*_`'\" ")]
         if name not in by_judge:
             alike += get_close_matches(name, sorted(by_people & by_judge), cutoff=0.7)
         if alike or name not in by_people:

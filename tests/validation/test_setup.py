@@ -1,0 +1,139 @@
+"""The guided set-up and the admin's endpoints, through their forms."""
+
+import json
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from judging.config import parse_config, read_judge_file, to_toml
+from judging.models import Endpoint, Judge
+from labelling import importing
+from labelling.models import Dataset
+from tests.cast import client_of
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
+from validation.models import Validation
+
+pytestmark = BOTH_DATABASES
+COLUMNS = {"name": "Named", "mode": "pairwise", "use:question": "context"} | {
+    f"use:{c}": "candidates" for c in CANDIDATES
+}
+
+
+class Lead:
+    def __init__(self, scene):
+        self.client, self.project = client_of(scene.lead), f"/projects/{scene.cast.project.pk}"
+
+    def upload(self, content=None, name="items.jsonl"):
+        content = content or "\n".join(map(json.dumps, items())).encode()
+        return self.client.post(
+            f"{self.project}/validations/new/", {"file": SimpleUploadedFile(name, content)}, follow=True
+        )
+
+    def step(self, step, form=None, query="", **options):
+        url = f"{self.project}/validations/{Validation.objects.latest('pk').pk}/setup/{step}/{query}"
+        return (self.client.get if form is None else self.client.post)(url, form, follow=True, **options)
+
+
+@pytest.fixture
+def lead(scene):
+    return Lead(scene)
+
+
+def at(response):
+    return response.request["PATH_INFO"].split("/")[-2]
+
+
+def test_a_broken_file_is_named_and_leaves_nothing(lead):
+    response = lead.upload(b'{"id": 1, "text": "a"}\n{"id": 1, "text": "b"}')
+    assert (response.status_code, "line 2" in response.text) == (400, True)
+    assert (Dataset.objects.count(), Validation.objects.count()) == (0, 0)
+
+
+def test_a_large_file_shows_its_progress_and_then_its_columns(lead, monkeypatch):
+    monkeypatch.setattr(importing, "SMALL_BYTES", 10)
+    page = lead.upload().text
+    assert ("<progress" in page, "No worker is running" in page) == (True, True)
+    importing.run_import(Dataset.objects.get().pk)
+    assert lead.step("items", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+    assert "has 200 items" in lead.step("items").text
+
+
+def test_columns_that_do_not_fit_the_mode_are_named_and_a_draft_resumes_where_it_was_left(lead):
+    lead.upload()
+    assert "takes exactly 1 column(s) to be judged, not 2" in lead.step("items", COLUMNS | {"mode": "classify"}).text
+    assert at(lead.step("plan")) == "items"
+    lead.step("items", COLUMNS)
+    assert at(lead.client.get(Validation.objects.get().get_absolute_url(), follow=True)) == "judge"
+
+
+def test_the_form_makes_the_same_judge_as_its_file_and_can_change_it(lead, scene):
+    config = parse_config(JUDGE | {"draws": 3, "temperature": 0.7, "prompt": "Be\nfair.", "extra": {"top_k": 4}})
+    lead.upload()
+    lead.step("items", COLUMNS)
+    form = lead.step("judge", {"do": "load", "file": SimpleUploadedFile("j.toml", to_toml(config).encode())}).context[
+        "form"
+    ]
+    typed = {field.name: field.value() for field in form if field.value() not in (None, False)}
+    assert at(lead.step("judge", typed | {"do": "add", "endpoint": scene.endpoint.pk})) == "people"
+    judge = Judge.objects.get()
+    assert judge.hash == config.hash
+    assert (
+        read_judge_file(lead.client.get(f"{lead.project}/judges/{judge.pk}/judge.toml").content)[0].hash == judge.hash
+    )
+
+    assert lead.step("judge", {"do": "change", "judge": judge.pk}).context["form"]["temperature"].value() == 0.7
+    page = lead.step("judge", typed | {"do": "add", "endpoint": scene.endpoint.pk, "temperature": ""}).text
+    assert ("needs a `temperature` above 0" in page, Judge.objects.count()) == (True, 0)
+
+
+def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(lead, scene):
+    lead.upload()
+    lead.step("items", COLUMNS | {"use:truth": "context"})
+    lines = "".join(f"{row['id']};{name};1;0;{row['truth'].upper()}\r\n" for row in items() for name in ("x", "y"))
+
+    def send(model):
+        verdicts = SimpleUploadedFile("v.csv", f"Item_ID;judge;order;draw;verdict\r\n{lines}".encode())
+        return lead.step("judge", {"do": "add", "rubric": "Which?", "model": model, "verdicts": verdicts}, "?imported")
+
+    assert "Give one of them as the model: x, y" in send("z").text
+    assert at(send("y")) == "people"
+    form = lead.step("people", {"annotator_ids": scene.cast.annotator.pk}).context["form"]
+    assert "max_swap" not in form.fields
+    typed = {field.name: field.value() for field in form if field.value() is not None}
+    rare = lead.step("plan", typed | {"prevalence": "3"}, headers={"HX-Request": "true"}).text
+    assert ("The dataset may run out" in rare, Validation.objects.get().guess) == (True, {})
+    assert "greater than or equal to 50" in lead.step("plan", typed | {"min_per_class": 49}).text
+    assert re.search(r'notice warn">[^<]*truth', lead.step("plan", typed).text)
+    lead.step("start", {})
+    assert Validation.objects.values_list("state", "criteria__min_sensitivity").get() == ("running", 0.8)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "inspect-log.json",
+        "label-studio.json",
+        "langfuse-traces.csv",
+        "langfuse-traces.json",
+        "openai-chat.jsonl",
+        "langsmith-dataset.jsonl",
+        "openai-batch-output.jsonl",
+        "promptfoo-results.json",
+    ],
+)
+def test_other_tools_exports_pass_the_first_step_as_guessed(lead, data, name):
+    form = lead.upload((data / "formats" / name).read_bytes(), name).context["form"]
+    response = lead.step("items", {field.name: field.value() for field in form})
+    assert at(response) == "judge", response.context["form"].errors
+
+
+def test_an_endpoints_key_is_encrypted_never_shown_and_never_sent_to_a_new_address(scene):
+    admin, url = client_of(scene.cast.admin), f"/admin/endpoints/{scene.endpoint.pk}/"
+    form = {"provider": "compatible", "base_url": scene.endpoint.base_url, "timeout": 60, "name": "Renamed"}
+    assert "SECRET-KEY" not in admin.post(url, form, follow=True).text + str(Endpoint.objects.values().get())
+    assert Endpoint.objects.get().read_key() == "sk-SECRET-KEY"
+    assert "Enter the key again" in admin.post(url, form | {"base_url": "http://127.0.0.1:9/v1"}).text
+    assert "NEW-KEY" not in admin.post(url, form | {"key": "sk-NEW-KEY", "base_url": "nowhere"}).text
+    admin.post(url, form | {"do": "forget-key"})
+    assert Endpoint.objects.get().read_key() == ""
