@@ -75,7 +75,7 @@ class AuditEvent(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="events")
     actor = models.CharField(max_length=150)
-    action = models.CharField(max_length=40)
+    action = models.TextField()
     subject = models.TextField()
     at = models.DateTimeField(auto_now_add=True)
 

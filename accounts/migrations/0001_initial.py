@@ -168,7 +168,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("actor", models.CharField(max_length=150)),
-                ("action", models.CharField(max_length=40)),
+                ("action", models.TextField()),
                 ("subject", models.TextField()),
                 ("at", models.DateTimeField(auto_now_add=True)),
                 (

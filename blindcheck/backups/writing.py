@@ -108,8 +108,8 @@ def snapshot() -> Iterator[None]:
 
     Neither may be older than the other. An older judge database would lack the ranks of queue entries, and an older
     main one the labels in a record and the exposures to it. So the judge database is held still while both snapshots
-    begin. Every action that writes to both does so inside a transaction on the judge database, so none is caught half
-    way. Labelling never waits.
+    begin. An action that writes to both first locks or writes a row of the judge database, and commits there last, so
+    none is caught half way. Labelling never waits.
     """
     with ExitStack() as stack:
         with store.opening("judge"), _judge_database_held_still():

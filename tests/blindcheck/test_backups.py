@@ -7,6 +7,7 @@ rewritten, make it anew whenever they are.
 import json
 import shutil
 import threading
+import uuid
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -145,7 +146,8 @@ def test_a_snapshot_never_catches_an_action_half_way():
     def act():
         while not stopping.wait(0.005):
             with transaction.atomic("judge"):
-                Endpoint.objects.create(name=str(Project.objects.create().pk))
+                Endpoint.objects.create(name=uuid.uuid4().hex)
+                Project.objects.create()
                 stopping.wait(0.02)
         connections.close_all()
 
