@@ -107,6 +107,7 @@ class Drill:
             print(f"{number + 1}. {name}: working again after {self.recoveries[-1]:.1f} s", file=sys.stderr)
             if number == count * 3 // 4:
                 with self.crowd.trickling():
+                    until(lambda: self.site.count("judge", "validation_record"), 120)  # A short drill has none yet.
                     saved, calls = dict(self.crowd.acknowledged), self.slow.calls
                     self.site.run("backup", self.folder / "backup.zip")
                     assert len(self.crowd.acknowledged) > len(saved) and self.slow.calls > calls, "it had no load"
