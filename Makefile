@@ -11,7 +11,7 @@ serve: .venv/installed
 	@$(BIN)/blindcheck serve --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -34,7 +34,8 @@ class EndpointForm(forms.Form):
     def settings(self) -> dict[str, Any]:
         """An empty key box keeps the stored key."""
         given = self.cleaned_data
-        return given | {"name": given["name"] or PRESETS[given["provider"]].label, "key": given["key"] or None}
+        usual = given["base_url"].partition("//")[2].partition("/")[0] if given["provider"] == "compatible" else ""
+        return given | {"name": given["name"] or usual or PRESETS[given["provider"]].label, "key": given["key"] or None}
 
 
 class ListField(forms.CharField):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -13,12 +14,17 @@ from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
 from labelling import queues
 from labelling.models import Dataset, Queue
-from validation import drafts, jobs, standing
+from validation import drafts, freshness, jobs, standing
 from validation.models import OPEN, Entrant, Record, Unsealing, Validation
 from validation.stats.criteria import LOOK_LEVELS
 
 State = Validation.State
 MOST_DROPPED = 0.02  # Of the smallest sample: too few to move a figure by much.
+
+
+class Extension(NamedTuple):
+    items: int  # In all, with those already labelled.
+    available: int
 
 
 def pause(*, actor: User, validation: Validation) -> None:
@@ -79,6 +85,11 @@ def extend(*, actor: User, validation: Validation) -> None:
     with _acting(actor, validation, "extended", [State.RECORDED]):
         if not can_extend(validation):
             raise Refused("Only an inconclusive validation that is not stale can be extended, and only twice.")
+        outlook = extension(validation)
+        if outlook and outlook.items > outlook.available and validation.entrants.filter(judge__endpoint=None).exists():
+            raise Refused(
+                f"The next look takes about {outlook.items:,} items, and the imported verdicts cover too few."
+            )
         validation.look += 1
         validation.save(update_fields=["look"])
         _move(validation, State.RUNNING, Queue.State.OPEN)
@@ -90,6 +101,15 @@ def can_extend(validation: Validation) -> bool:
     inconclusive = latest.filter(headline__result="inconclusive").defer("page", "body")
     open_question = any(not standing.is_stale(record) for record in inconclusive)
     return validation.state == State.RECORDED and validation.look < len(LOOK_LEVELS) and open_question
+
+
+def extension(validation: Validation) -> Extension | None:
+    """What the next look would take, if there can be one."""
+    if not can_extend(validation):
+        return None
+    sizes = Dataset.objects.filter(pk__in=validation.more_dataset_ids).values_list("size", flat=True)
+    available = freshness.fresh_count(validation, validation.avoids) + sum(sizes)
+    return Extension(round(validation.covered * validation.growth), available)
 
 
 def add_items(*, actor: User, validation: Validation, dataset: Dataset) -> None:

@@ -193,6 +193,11 @@ def check(draft: Validation, lead: User) -> None:
             "rest, and they shaped this judge or were seen with verdicts. Choose another file in the first step."
         )
     require_columns(draft.dataset, [*draft.question.fields.columns, *filter(None, [draft.group_by])])
+    if len(blind := freshness.still_blind(draft)) < draft.labels_per_item:
+        raise BadInput(
+            f"Only {len(blind)} of the annotators can label these items. Whoever has uploaded or downloaded their "
+            "verdicts cannot. Add someone else in the People step."
+        )
     criteria = Criteria(**draft.criteria)
     if criteria.ceiling_margin is not None and draft.labels_per_item < 2:
         raise BadInput("The human ceiling needs two labels per item. Ask for two, or clear that criterion.")

@@ -165,7 +165,9 @@ class PlanForm(CapsForm):
         label="How to draw it",
         coerce=lambda value: value == "True",
         widget=forms.RadioSelect,
-        choices=[(False, "Random"), (True, "Stratified by the first judge's calls, which finds a rare class sooner")],
+        required=False,
+        empty_value=None,
+        choices=[("", "As recommended"), (False, "Random"), (True, "Stratified by the first judge's calls")],
     )
     group_by = forms.ChoiceField(label="Also report figures by", required=False, help_text="Annotators do not see it.")
     growth = forms.FloatField(label="An extension multiplies the sample by", min_value=1.1, max_value=10)
@@ -174,6 +176,8 @@ class PlanForm(CapsForm):
 
     def __init__(self, data: Any, draft: Validation) -> None:
         own = {name: getattr(draft, name) for name in self.OWN}
+        if not draft.guess and not draft.stratified:
+            own["stratified"] = ""
         super().__init__(data, initial=planning.GUESS | draft.guess | draft.criteria | draft.caps | own)
         choices = [("", "Nothing"), *((column, column) for column in draft.dataset.columns)]
         self.fields["group_by"].choices = choices  # type: ignore[attr-defined]

@@ -6,7 +6,7 @@ from django.db.models import F, Q, QuerySet
 
 from accounts.models import User
 from judging.models import Judge
-from labelling import exposure
+from labelling import exposure, importing
 from labelling.exposure import Fingerprint
 from validation import versions
 from validation.models import Record, Sampled, Validation
@@ -35,6 +35,15 @@ def fresh_count(draft: Validation, avoids: list[int]) -> int:
     """At most this many of the draft's items are fresh."""
     same_file = spent(avoids).filter(validation__dataset_id=draft.dataset_id, position__lt=draft.dataset.size)
     return max(draft.dataset.size - same_file.values("item_id").distinct().count(), 0)
+
+
+def still_blind(draft: Validation) -> list[int]:
+    """The annotators who have not seen the verdicts on nearly all of the dataset, going by its first items."""
+    fields = draft.question.fields
+    first = draft.dataset.items.filter(position__lt=100)
+    prints = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in first]
+    seen = {user_id: exposure.seen_by(user_id, prints) for user_id in draft.annotator_ids}
+    return [user_id for user_id, known in seen.items() if sum(each in known for each in prints) < 0.9 * len(prints)]
 
 
 def _tuned_on(earlier: Validation, judge: Judge, lead: User) -> bool:

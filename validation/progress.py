@@ -10,7 +10,7 @@ from judging.caps import Caps
 from judging.models import Run
 from labelling import queries as labelling
 from labelling.models import Annotator, Assignment, Entry
-from validation import planning, versions
+from validation import planning, sample, versions
 from validation.models import Validation
 from validation.stats import sampling
 
@@ -35,6 +35,7 @@ class Counts:
     min_per_class: int
     size: int | None
     labels_likely_needed: int
+    will_run_out: bool  # Likely, unless items are added.
     tie_breaks_waiting: int
     skipped: int
     dropped: int
@@ -139,6 +140,7 @@ def _counts(validation: Validation, places: list[Annotator]) -> Counts:
         min_per_class=minimum,
         size=size,
         labels_likely_needed=max(lack.items * queue.labels_per_item - ahead, int(lack.items > 0)),
+        will_run_out=sample.all_drawn(validation) and run + lack.items > sample.drawn_count(validation),
         tie_breaks_waiting=queue.entries.filter(state=Entry.State.OPEN, wanted__gt=queue.labels_per_item).count(),
         skipped=Assignment.objects.filter(annotator__queue=queue, state=Assignment.State.SKIPPED).count(),
         dropped=settled["dropped"],

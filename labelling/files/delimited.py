@@ -47,7 +47,8 @@ def _layout(sample: str, separators: str, expect: frozenset[str]) -> tuple[dict[
         splits = len(header) > 1 and not (titled and _is_sentence(header, even))
         if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
             dialect["skipinitialspace"] = True
-        merit = (grid.matches(header, expect), splits and even >= 0.5, splits, -index, even, len(header))
+        fit = (even == 1) + (even >= 0.5) if splits else -1
+        merit = (grid.matches(header, expect), fit, -index, even, len(header))
         tried.append((merit, dialect, index))
     return max(tried, key=lambda attempt: attempt[0])[1:]
 

@@ -6,12 +6,15 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from accounts import actions as accounts
+from accounts.errors import BadInput
 from judging.config import parse_config, read_judge_file, to_toml
 from judging.models import Endpoint, Judge
 from labelling import importing
 from labelling.models import Dataset
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
+from validation import drafts
 from validation.models import Validation
 
 pytestmark = BOTH_DATABASES
@@ -48,6 +51,21 @@ def test_a_broken_file_is_named_and_leaves_nothing(lead):
     response = lead.upload(b'{"id": 1, "text": "a"}\n{"id": 1, "text": "b"}')
     assert (response.status_code, "line 2" in response.text) == (400, True)
     assert (Dataset.objects.count(), Validation.objects.count()) == (0, 0)
+
+
+@pytest.mark.parametrize("padding", ["", ";;"])
+def test_a_comma_in_the_title_and_in_every_row_does_not_hide_the_semicolons(lead, padding):
+    rows = "".join(f"{n};What is {n} + 1?;It is {n + 1}, I think.\n" for n in range(150))
+    lead.upload(f"Sums, January{padding}\nNr;Question;Answer\n{rows}".encode(), "sums.csv")
+    assert Dataset.objects.values_list("size", "columns").get() == (150, ["Nr", "Question", "Answer"])
+
+
+@pytest.mark.parametrize(("prevalence", "stratified"), [(50, False), (4, True)])
+def test_the_planners_advice_is_taken_unless_the_lead_chooses(lead, scene, prevalence, stratified):
+    scene.draft(items(3000), mode="pairwise")
+    typed = {field.name: field.value() for field in lead.step("plan").context["form"] if field.value() is not None}
+    lead.step("plan", typed | {"prevalence": prevalence})
+    assert Validation.objects.get().stratified is stratified
 
 
 def test_a_large_file_shows_its_progress_and_then_its_columns(lead, monkeypatch):
@@ -98,6 +116,11 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
 
     assert "Give one of them as the model: x, y" in send("z").text
     assert at(send("y")) == "people"
+    accounts.set_roles(actor=scene.lead, project=scene.cast.project, user=scene.lead, roles=["lead", "annotator"])
+    uploader = Validation.objects.get()
+    uploader.annotator_ids = [scene.lead.pk]
+    with pytest.raises(BadInput, match="Only 0 of the annotators can label"):
+        drafts.check(uploader, scene.lead)
     form = lead.step("people", {"annotator_ids": scene.cast.annotator.pk}).context["form"]
     assert "max_swap" not in form.fields
     typed = {field.name: field.value() for field in form if field.value() is not None}

@@ -31,7 +31,8 @@ def _people(draft: Validation, given: dict[str, Any]) -> dict[str, Any]:
 def _plan(draft: Validation, design: bodies.Design, given: dict[str, Any]) -> dict[str, Any]:
     criteria = design.criteria.model_dump() if design.criteria else {}
     caps = design.caps.model_dump() if design.caps else {}
-    values = {**PlanForm(None, draft).initial, **given, **given.get("guess", {}), **criteria, **caps}
+    saved = {**PlanForm(None, draft).initial, "stratified": draft.stratified}  # A script gets no planner's advice.
+    values = {**saved, **given, **given.get("guess", {}), **criteria, **caps}
     form = PlanForm(bodies.typed(PlanForm.base_fields, values), draft)
     bodies.valid(form)
     # The form leaves out a criterion that the design cannot meet. One that was asked for is kept, to be refused.

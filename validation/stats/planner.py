@@ -232,4 +232,7 @@ def _recommend(random: Option, stratified: Option) -> tuple[Sample, str]:
     cost *= stratified.items / random.items
     if cost <= WORTHWHILE:
         return "stratified", f"For {aim}, a stratified sample takes about {1 - cost:.0%} fewer labels, and more calls."
-    return "random", f"For {aim}, a stratified sample would save few labels or none, and it takes more judge calls."
+    return "random", (
+        f"For {aim}, a stratified sample would save under a quarter of the labels; where it stops sooner, it is less "
+        "precise. A random one is simpler, and labelling need not wait for the judge."
+    )

@@ -67,7 +67,9 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
         recorded = recorded.filter(pk=wanted)
     validation = recorded.order_by("pk").last()
     mending = Validation.objects.filter(pk=wanted, entrants__judge=old, state__in=OPEN).first()
-    initial = JudgeForm.initial_for(old.settings, name=old.name, endpoint=old.endpoint)
+    initial = JudgeForm.initial_for(
+        old.settings, name=old.name if old.name != old.config["model"] else "", endpoint=old.endpoint
+    )
     form = JudgeForm(request.POST or None, mode=old.config["mode"], columns=old.config["fields"], initial=initial)
     do = request.POST.get("do")
     if do == "try":

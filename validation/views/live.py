@@ -58,7 +58,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         "records": records,
         "titles": versions.titles(request.project.pk),
         "measuring": validation.entrants.exclude(records__look=validation.look).exists(),
-        "can_extend": actions.can_extend(validation),
+        "extension": actions.extension(validation),
         "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": list(roster)}),
         "datasets": others.order_by("-pk"),
     }

@@ -32,17 +32,17 @@ PAGE_SIZE = 10
 def report(request: Request, record_id: int) -> HttpResponse:
     record = _find(request, record_id)
     recheck = record.rechecks.order_by("pk").last()
-    runs = [progress.of_run(run, "Re-check") for run in recheck.runs.all()] if recheck and recheck.moved is None else []
-    context: dict[str, Any] = {"record": record, "recheck": recheck, "runs": runs}
+    under_way = recheck.runs.order_by("pk") if recheck and recheck.moved is None else []
+    runs = [progress.of_run(run, f"Re-check, pass {number}") for number, run in enumerate(under_way, 1)]
+    calls = record.covered * record.entrant.judge.settings.calls_per_item
+    context: dict[str, Any] = {"record": record, "recheck": recheck, "runs": runs, "calls": calls}
     if not request.htmx:
         summary, plots, now = standing.open_record(record)
         disclosure.note_reading(request.user, record)
         cells = reverse("cell", args=[request.project.pk, record.pk])
         context |= report_page.context(summary, now, plots, cells) | {"standing": now}
-        context["can_extend"] = actions.can_extend(record.entrant.validation)
-        context["recheck_calls"] = (
-            record.covered * record.entrant.judge.settings.calls_per_item * rechecks.passes(record)
-        )
+        context["extension"] = actions.extension(record.entrant.validation)
+        context["recheck_calls"] = calls * rechecks.passes(record)
     shape = "-".join(run.state for run in runs)
     return watching(request, shape, "validation/recheck_progress.html", "validation/report.html", context)
 
@@ -55,7 +55,7 @@ def cell(request: Request, record_id: int) -> HttpResponse:
     rows, calls = _rows(record)
     gold, said = request.GET.get("gold"), request.GET.get("judge", "")
     if gold is None:
-        title, chosen = "Where the judge and the people disagree", calls.value != rows.gold
+        title, chosen = "Where the judge's answer is not exactly the people's", calls.value != rows.gold
     elif gold in rows.classes and (said in rows.classes or not said):
         title = f"People said {gold}, and the judge {f'said {said}' if said else 'gave no answer'}"
         chosen = (rows.gold == rows.classes.index(gold)) & (calls.nominal == [*rows.classes, ""].index(said))

@@ -105,7 +105,7 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         try:
             with drafts.editing(draft):
                 drafts.add_judge(draft, _new_judge(request.user, draft, form))
-            return _go(draft, "people" if do == "add" else "judge")
+            return _go(draft, "people") if do == "add" else redirect(request.get_full_path())
         except UserError as error:
             form.add_error(None, str(error))
     current = [family[-1] for family in versions.families(draft.project_id)]
@@ -150,12 +150,15 @@ def _people(request: Request, draft: Validation) -> Context | HttpResponse:
 
 def _plan(request: Request, draft: Validation) -> Context | HttpResponse:
     form = PlanForm(request.POST or None, draft)
-    if form.is_valid():
-        if not request.htmx:
-            drafts.change(draft, **form.design())
-            return _go(draft, "start")
-        vars(draft).update(form.design())  # Only to plan with.
+    offered: Context = {"criteria": {name: bound for name, bound in draft.criteria.items() if name in form.fields}}
+    design = form.design() if form.is_valid() else offered
+    vars(draft).update(design)  # Only to plan with.
     plan = None if form.errors else planning.plan(draft)
+    if plan and form.is_valid() and not request.htmx:
+        if design["stratified"] is None:
+            design["stratified"] = plan.recommended == "stratified"
+        drafts.change(draft, **design)
+        return _go(draft, "start")
     context = {"form": form, "plan": plan, "options": plan and [plan.random, plan.stratified]}
     return render(request, "validation/setup/planner.html", context) if request.htmx else context
 

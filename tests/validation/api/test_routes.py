@@ -300,6 +300,6 @@ def test_whoever_takes_verdicts_through_the_api_is_never_asked_to_label_those_it
         caller(user)("post", path, **sent)
 
     renamed = [row | {"id": f"again-{number}"} for number, row in enumerate(rows)]
-    again = scene.start(renamed + items(2, start=500), people=[reader, *takers], labels_per_item=len(ways) + 1)
-    assert [scene.label(again, user) for user in takers] == [2] * len(ways)
-    assert scene.label(again, reader) == 102
+    again = scene.start(items(20, start=500) + renamed, people=[reader, *takers], labels_per_item=len(ways) + 1)
+    assert [scene.label(again, user) for user in takers] == [20] * len(ways)
+    assert scene.label(again, reader) == 120

@@ -8,10 +8,10 @@ from validation.records.report.parts import Cell, Figure, rate, score
 from validation.records.words import Record
 
 BESIDE_PEOPLE = {
-    "better": "Its kappa with one annotator is above theirs with each other.",
-    "as_good": "Its kappa with one annotator is close to theirs with each other.",
-    "worse": "Its kappa with one annotator is below theirs with each other.",
-    "unclear": "Its kappa with one annotator may or may not reach theirs with each other.",
+    "better": "It agrees with people more than they do with each other.",
+    "as_good": "It agrees with people about as well as they do with each other.",
+    "worse": "It agrees with people less than they do with each other.",
+    "unclear": "It may agree with people as well as they do with each other.",
 }
 
 
@@ -92,7 +92,8 @@ def lines(record: Record) -> list[Line]:
         # The paired difference is what decides, so its interval is the one drawn, measured from the people's kappa.
         people = ceiling["people"]["estimate"]
         shifted = {part: people + ceiling["difference"][part] for part in words.PARTS}
-        found.append(line("ceiling", title, BESIDE_PEOPLE[ceiling["reading"]], shifted, people))
+        stricter = " This kappa asks for the exact grade, so it runs lower." if record["ordinal"] else ""
+        found.append(line("ceiling", title, BESIDE_PEOPLE[ceiling["reading"]] + stricter, shifted, people))
     elif "ceiling" in checks:
         found.append(line("ceiling", title, "This takes two labels on each item.", None))
     return found
