@@ -55,6 +55,19 @@ def is_stale(record: Record) -> bool:
     return (failed.filter(created_at__gt=run.created_at) if run.fresh or judge.imported else failed).exists()
 
 
+def lapsed(project_id: int, shown: Iterable[Record]) -> dict[int, str]:
+    """For lists, which must not show a bare "met": "void" or "stale", by the id of each record that is."""
+    current = {judge.pk: family[-1].hash for family in versions.families(project_id) for judge in family}
+    any_moved = Recheck.objects.filter(moved=True, record__entrant__validation__project_id=project_id).exists()
+    found = {}
+    for record in shown:
+        if current[record.entrant.judge_id] != record.entrant.judge.hash:
+            found[record.pk] = "void"
+        elif any_moved and is_stale(record):
+            found[record.pk] = "stale"
+    return found
+
+
 def require_holds(record: Record) -> dict[str, Any]:
     summary, _, standing = open_record(record)
     if not standing.intact or standing.changed or standing.stale:

@@ -265,6 +265,8 @@ def test_one_edited_digit_or_a_changed_rubric_shows_on_the_report(scene, column)
     scene.judge(after=record.entrant.judge, rubric="Which is kinder?")
     assert standing.open_record(record).standing.changed == ["rubric"]
     assert "Changed since: rubric" in reviewer.get(record.get_absolute_url()).text
+    for listing in (record.entrant.validation.get_absolute_url(), f"/projects/{scene.cast.project.pk}/validations/"):
+        assert "void: the judge has changed" in reviewer.get(listing).text
     Record.objects.update(**{column: getattr(record, column).replace('"n_dropped": 0', '"n_dropped": 1')})
     page = reviewer.get(record.get_absolute_url()).text
     assert "does not match its hash" in page

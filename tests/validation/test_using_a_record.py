@@ -163,4 +163,5 @@ def test_a_recheck_tells_drift_from_noise_and_a_stale_record_is_refused(scene, l
     assert Recheck.objects.get().moved is moved
     assert gate(scene, record.entrant.judge) == ("stale" if moved else "passed")
     assert ("The record is stale" in client_of(scene.cast.reviewer).get(record.get_absolute_url()).text) is moved
+    assert ("stale: the" in client_of(scene.lead).get(f"/projects/{scene.cast.project.pk}/judges/").text) is moved
     assert drafts.copy(record.entrant.validation).entrants.get().run.fresh is moved

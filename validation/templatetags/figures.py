@@ -53,7 +53,7 @@ def criteria(bounds: Mapping[str, float | None]) -> str:
 
 @register.filter
 def of(mapping: Mapping[Any, Any], key: Any) -> Any:
-    return mapping[key]
+    return mapping.get(key) if mapping else None
 
 
 @register.simple_tag

@@ -28,7 +28,8 @@ def judges(request: Request) -> HttpResponse:
     newest = {record.entrant.judge.hash: record for record in standing.records([request.project.pk]).reverse()}
     disclosure.note_reading(request.user, *newest.values())
     rows = [(family[-1], len(family), newest.get(family[-1].hash)) for family in versions.families(request.project.pk)]
-    return render(request, "validation/judges.html", {"rows": rows[::-1]})
+    lapsed = standing.lapsed(request.project.pk, [record for *_, record in rows if record])
+    return render(request, "validation/judges.html", {"rows": rows[::-1], "lapsed": lapsed})
 
 
 @project_view(*READERS)

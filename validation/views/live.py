@@ -56,6 +56,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         "validation": validation,
         "now": now,
         "records": records,
+        "lapsed": standing.lapsed(request.project.pk, records),
         "titles": versions.titles(request.project.pk),
         "measuring": validation.entrants.exclude(records__look=validation.look).exists(),
         "extension": actions.extension(validation),

@@ -48,8 +48,10 @@ def validations(request: Request) -> HttpResponse:
     if Role.LEAD not in request.roles:
         found = found.exclude(state=Validation.State.DRAFT)
     latest = Prefetch("records", standing.records([request.project.pk]), "newest_first")
-    disclosure.note_reading(request.user, *standing.records([request.project.pk]))
+    records = list(standing.records([request.project.pk]))
+    disclosure.note_reading(request.user, *records)
     context = {
+        "lapsed": standing.lapsed(request.project.pk, records),
         "validations": found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))),
         "titles": versions.titles(request.project.pk),
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
