@@ -1,12 +1,14 @@
-"""The three reads behind every label. They are SQL, because the ORM takes longer to build them than to run them."""
+"""The statements behind every label. They are SQL, because the ORM takes longer to build them than to run them."""
 
 from datetime import datetime
 
 from django.core.exceptions import PermissionDenied
+from django.db import connection
 from django.http import Http404
 
 from accounts.models import User
 from labelling.models import Annotator, Assignment, Entry, Item, Queue
+from labelling.settling import Answer, Settlement
 
 PLACE = """
     SELECT place.*, EXISTS (SELECT 1 FROM labelling_exposure WHERE user_id = place.user_id) AS has_seen_verdicts
@@ -37,6 +39,8 @@ FREE = """
     )
     ORDER BY entry.rank LIMIT %s
 """
+ANSWERS = "SELECT annotator_id, state, value FROM labelling_assignment WHERE entry_id = %s ORDER BY at, id"
+SETTLE = "UPDATE labelling_entry SET state = %s, wanted = %s, gold = %s WHERE id = %s"
 
 
 def place_of(user: User, queue: Queue) -> Annotator:
@@ -67,6 +71,18 @@ def free(place: Annotator, count: int, now: datetime, skipped_before: datetime) 
     for entry in entries:
         entry.item = _item(entry)
     return [(entry, vars(entry)["earlier_claim"]) for entry in entries]
+
+
+def answers(entry: Entry) -> list[Answer]:
+    """In order of arrival."""
+    with connection.cursor() as cursor:
+        cursor.execute(ANSWERS, [entry.pk])
+        return list(map(Answer._make, cursor.fetchall()))
+
+
+def store(entry_id: int, settlement: Settlement) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(SETTLE, [str(settlement.state), settlement.wanted, settlement.gold, entry_id])
 
 
 def _item(found: Assignment | Entry) -> Item:

@@ -1,12 +1,13 @@
 """The annotator's side of a queue: claiming items and answering them. Nothing here knows of verdicts."""
 
 import random
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -16,7 +17,7 @@ from accounts.errors import BadInput, Refused
 from accounts.models import User
 from labelling import claims, exposure, queries
 from labelling.models import Annotator, Assignment, Entry, Label, Queue
-from labelling.settling import FINAL, Answer, settle
+from labelling.settling import FINAL, settle
 
 HAND = 2  # The item on the screen, and the next one, which is already in the page.
 LEASE = timedelta(minutes=2)  # An open page renews it.
@@ -24,11 +25,14 @@ SKIP_RETURNS = timedelta(minutes=5)
 MAX_NOTE = 5000
 State = Assignment.State
 
+# SQLite's writers wait by sleeping and trying again, which leaves the database idle. Threads queue here instead.
+_turn = threading.Lock()
+
 
 @contextmanager
 def visit(user: User, queue_id: UUID) -> Iterator["Desk"]:
     """One request at the desk, as one transaction. The queue's lock decides every race for a slot."""
-    with transaction.atomic():
+    with _turn if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         desk = Desk(claims.place_of(user, get_object_or_404(Queue.objects.select_for_update(), pk=queue_id)))
         yield desk
         desk.place.save(update_fields=["lease_until", "answered", "seconds"])
@@ -116,9 +120,8 @@ class Desk:
             self._settle(assignment.entry)
 
     def _settle(self, entry: Entry) -> None:
-        rows = Assignment.objects.filter(entry_id=entry.pk).order_by("at", "pk").values_list(*Answer._fields)
-        settlement = settle(self.queue, entry.rank, [Answer(*row) for row in rows], lambda: queries.roster(self.queue))
-        Entry.objects.filter(pk=entry.pk).update(**settlement._asdict())
+        settlement = settle(self.queue, entry.rank, claims.answers(entry), lambda: queries.roster(self.queue))
+        claims.store(entry.pk, settlement)
 
     def _claim(self, count: int, skipped_before: datetime) -> list[Assignment]:
         claimed = []

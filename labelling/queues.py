@@ -10,7 +10,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.errors import BadInput, Refused
 from accounts.models import Role, User
-from labelling import queries
+from labelling import claims, queries
 from labelling.models import Annotator, Assignment, Dataset, Entry, Item, Queue
 from labelling.settling import Answer, settle
 
@@ -91,4 +91,4 @@ def _settle_all(queue: Queue) -> None:
     for pk, rank, *before in list(touched.values_list("pk", "rank", "state", "wanted", "gold")):
         settlement = settle(queue, rank, answers[rank], lambda: roster)
         if settlement != tuple(before):
-            Entry.objects.filter(pk=pk).update(**settlement._asdict())
+            claims.store(pk, settlement)

@@ -18,7 +18,7 @@ class Answer(NamedTuple):
 
 
 class Settlement(NamedTuple):
-    """Named as the entry's own fields. The first `wanted` labels to arrive count; any more are only kept."""
+    """The first `wanted` labels to arrive count; any more are only kept."""
 
     state: str
     wanted: int

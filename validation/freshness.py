@@ -8,6 +8,7 @@ from accounts.models import User
 from judging.models import Judge
 from labelling import exposure, importing
 from labelling.exposure import Fingerprint
+from labelling.models import Exposure
 from validation import versions
 from validation.models import Record, Sampled, Validation
 
@@ -39,11 +40,15 @@ def fresh_count(draft: Validation, avoids: list[int]) -> int:
 
 def still_blind(draft: Validation) -> list[int]:
     """The annotators who have not seen the verdicts on nearly all of the dataset, going by its first items."""
+    readers = set(Exposure.objects.filter(user__in=draft.annotator_ids).values_list("user", flat=True).distinct())
+    if not readers:
+        return draft.annotator_ids
     fields = draft.question.fields
     first = draft.dataset.items.filter(position__lt=100)
     prints = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in first]
-    seen = {user_id: exposure.seen_by(user_id, prints) for user_id in draft.annotator_ids}
-    return [user_id for user_id, known in seen.items() if sum(each in known for each in prints) < 0.9 * len(prints)]
+    seen = {user_id: exposure.seen_by(user_id, prints) for user_id in readers}
+    spoilt = {user_id for user_id, known in seen.items() if sum(each in known for each in prints) >= 0.9 * len(prints)}
+    return [user_id for user_id in draft.annotator_ids if user_id not in spoilt]
 
 
 def _tuned_on(earlier: Validation, judge: Judge, lead: User) -> bool:

@@ -132,7 +132,8 @@ def _counts(validation: Validation, places: list[Annotator]) -> Counts:
     positives, negatives = settled["positives"], run - settled["positives"] - settled["dropped"]
     minimum, size = validation.target
     lack = sampling.shortfall(positives, negatives, minimum, size, planning.guess(validation).prevalence)
-    ahead = Assignment.objects.filter(entry__queue=queue, entry__rank__gte=run, state=Assignment.State.LABELLED).count()
+    begun = queue.entries.filter(rank__gte=run).exclude(gold="").values_list("state", "wanted")
+    ahead = sum(max(wanted - 1, 1) if state == Entry.State.OPEN else wanted for state, wanted in begun)
     return Counts(
         positives=positives,
         negatives=negatives,
