@@ -3,7 +3,6 @@
 import os
 import ssl
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +10,7 @@ import dj_database_url
 
 from accounts import keys
 from accounts.errors import BadInput
+from validation.assets import ASSETS
 
 
 def env(name: str, default: str = "") -> str:
@@ -41,9 +41,6 @@ def database(variable: str, file: str) -> dict[str, Any]:
 
 
 DATA_DIR = keys.data_dir()
-PACKAGE_DIR = Path(__file__).parent
-# The wheel holds templates/ and static/ inside the package; a checkout has them beside it.
-ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
 DEBUG = False
 SECRET_KEY = keys.secret("secret")
@@ -99,7 +96,7 @@ MIDDLEWARE = [
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ASSETS_DIR / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -112,7 +109,7 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "blindcheck.forms.Renderer"
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS_DIR / "static"]
+STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 # An upload waits here from its first byte: /tmp may be memory, and workers sweep this folder after a crash.

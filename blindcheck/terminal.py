@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from judging.caps import dollars
 from judging.queries import Progress
 
 LINE_SECONDS = 10
@@ -20,9 +21,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def money(usd: float | None) -> str:
-    if usd is None:
-        return "cost unknown"
-    return "under $0.01" if 0 < usd < 0.01 else f"${usd:,.2f}"
+    return "cost unknown" if usd is None else dollars(usd)
 
 
 def spending(progress: Progress) -> str:

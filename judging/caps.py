@@ -37,3 +37,7 @@ class Caps:
         if self.usd is not None and usage.usd > self.usd:
             return f"${self.usd:,g}"
         return ""
+
+
+def dollars(usd: float) -> str:
+    return "under $0.01" if 0 < usd < 0.01 else f"${usd:,.2f}"

@@ -17,14 +17,14 @@ from pathlib import Path
 import django.db
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.db import connection, connections, transaction
+from django.db import connections, transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from accounts import audit
 from accounts.errors import BadInput
 from accounts.models import Project, User
-from labelling import files
+from labelling import bulk, files
 from labelling.files.limits import check_size
 from labelling.files.values import storable
 from labelling.models import Dataset, Item
@@ -230,16 +230,8 @@ def _store(lease: _Lease, path: Path, file_name: str) -> dict[str, object]:
 
 
 def _insert(dataset_id: int, batch: Batch) -> None:
-    # Several times faster than bulk_create, which makes a model instance of each row.
-    target = f'{Item._meta.db_table} (dataset_id, "position", "key", "row")'
     rows = [(dataset_id, *row) for row in batch]
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            cursor.executemany(f"INSERT INTO {target} VALUES (%s, %s, %s, %s)", rows)
+    bulk.insert("default", Item._meta.db_table, ["dataset_id", "position", "key", "row"], rows)
 
 
 def _clear(lease: _Lease) -> None:

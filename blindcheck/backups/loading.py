@@ -24,7 +24,7 @@ from accounts import keys
 from accounts.errors import BadInput, Refused, UserError
 from blindcheck import store
 from blindcheck.backups import layout
-from labelling import importing
+from labelling import bulk, importing
 
 BATCH_BYTES = 2_000_000
 # An installation that has been started, and no more, has rows in these alone.
@@ -191,22 +191,15 @@ def _load_database(archive: ZipFile, database: layout.Database, alias: str, mode
 
 
 def _load_table(member: IO[bytes], model: type[Model], columns: list[str], alias: str) -> None:
-    connection, by_name = connections[alias], {field.attname: field for field in model._meta.concrete_fields}
-    fields, quote = [by_name[column] for column in columns], connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
+    by_name = {field.attname: field for field in model._meta.concrete_fields}
+    fields = [by_name[column] for column in columns]
     converters = [(index, convert) for index, field in enumerate(fields) if (convert := _converter(field, alias))]
     while lines := member.readlines(BATCH_BYTES):
         rows = [json.loads(line) for line in lines]
         for index, convert in converters:
             for row in rows:
                 row[index] = convert(row[index])
-        with connection.cursor() as cursor:
-            if connection.vendor == "postgresql":
-                with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                    for row in rows:
-                        copy.write_row(row)
-            else:
-                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
+        bulk.insert(alias, model._meta.db_table, [str(field.column) for field in fields], rows)
 
 
 def _converter(field: "Field[Any, Any]", alias: str) -> Callable[[Any], Any] | None:

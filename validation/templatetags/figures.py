@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 
 from accounts.models import Heartbeat
+from judging.caps import dollars
 from validation.records import words
 from validation.stats.criteria import Criteria
 
@@ -24,7 +25,7 @@ def number(value: float | None, sign: str = "") -> str:
 
 @register.filter
 def money(usd: float | None) -> str:
-    return "unknown" if usd is None else "under $0.01" if 0 < usd < 0.01 else f"${usd:,.2f}"
+    return "unknown" if usd is None else dollars(usd)
 
 
 @register.filter

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from django.template import Context, Engine
 
+from validation.assets import ASSETS
 from validation.records import words
 from validation.records.report import picture, provenance
 from validation.records.report.matrix import matrix
@@ -14,10 +14,6 @@ from validation.records.report.parts import level, moment
 from validation.records.report.plots import plots as draw
 from validation.records.report.sections import sections
 from validation.records.words import Record, Standing
-
-_ROOT = Path(__file__).parents[3]
-# The wheel holds templates/ and static/ inside the main package; a checkout has them beside it.
-ASSETS = _ROOT / "blindcheck" if (_ROOT / "blindcheck" / "templates").is_dir() else _ROOT
 
 
 def context(
