@@ -1,5 +1,6 @@
 """All settings, fed by BLINDCHECK_* variables in the environment. docs/deployment.md lists them."""
 
+import gc
 import os
 import ssl
 from datetime import timedelta
@@ -39,6 +40,9 @@ def database(variable: str, file: str) -> dict[str, Any]:
     options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
     return {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / file, "OPTIONS": options, **persistent}
 
+
+# At Python's default of 700, the search for cycles takes a sixth of a start, and a quarter of building a record.
+gc.set_threshold(50_000)
 
 DATA_DIR = keys.data_dir()
 

@@ -1,6 +1,8 @@
 """The statements behind every label. They are SQL, because the ORM takes longer to build them than to run them."""
 
+import json
 from datetime import datetime
+from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
 from django.db import connection
@@ -10,6 +12,7 @@ from accounts.models import User
 from labelling.models import Annotator, Assignment, Entry, Item, Queue
 from labelling.settling import Answer, Settlement
 
+QUEUE = "SELECT * FROM labelling_queue WHERE id = %s"
 PLACE = """
     SELECT place.*, EXISTS (SELECT 1 FROM labelling_exposure WHERE user_id = place.user_id) AS has_seen_verdicts
     FROM labelling_annotator place
@@ -41,6 +44,23 @@ FREE = """
 """
 ANSWERS = "SELECT annotator_id, state, value FROM labelling_assignment WHERE entry_id = %s ORDER BY at, id"
 SETTLE = "UPDATE labelling_entry SET state = %s, wanted = %s, gold = %s WHERE id = %s"
+RENEW = "UPDATE labelling_annotator SET lease_until = %s, answered = %s, seconds = %s WHERE id = %s"
+CLAIM = """
+    INSERT INTO labelling_assignment (entry_id, annotator_id, token, shown, at, state, value, note, skips)
+    VALUES (%s, %s, %s, %s, %s, 'claimed', '', '', 0)
+"""
+SAVE = "UPDATE labelling_assignment SET state = %s, value = %s, note = %s, at = %s WHERE token = %s"
+KEEP = """
+    INSERT INTO labelling_label (assignment_id, value, note, at)
+    SELECT id, value, note, %s FROM labelling_assignment WHERE token = %s
+"""
+
+
+def lock(queue_id: UUID) -> Queue:
+    """On SQLite, the transaction has locked the whole database already."""
+    for queue in Queue.objects.raw(QUEUE + " FOR UPDATE" * connection.features.has_select_for_update, [queue_id.hex]):
+        return queue
+    raise Http404
 
 
 def place_of(user: User, queue: Queue) -> Annotator:
@@ -81,8 +101,29 @@ def answers(entry: Entry) -> list[Answer]:
 
 
 def store(entry_id: int, settlement: Settlement) -> None:
+    _write(SETTLE, str(settlement.state), settlement.wanted, settlement.gold, entry_id)
+
+
+def renew(place: Annotator) -> None:
+    _write(RENEW, place.lease_until, place.answered, place.seconds, place.pk)
+
+
+def claim(new: Assignment) -> None:
+    _write(CLAIM, new.entry_id, new.annotator_id, new.token, json.dumps(new.shown), new.at)
+
+
+def save(assignment: Assignment) -> None:
+    _write(SAVE, str(assignment.state), assignment.value, assignment.note, assignment.at, assignment.token)
+
+
+def keep_label(assignment: Assignment, at: datetime) -> None:
+    """Adds the answer that was just saved to the assignment's history."""
+    _write(KEEP, at, assignment.token)
+
+
+def _write(statement: str, *values: object) -> None:
     with connection.cursor() as cursor:
-        cursor.execute(SETTLE, [str(settlement.state), settlement.wanted, settlement.gold, entry_id])
+        cursor.execute(statement, list(map(connection.ops.adapt_unknown_value, values)))
 
 
 def _item(found: Assignment | Entry) -> Item:

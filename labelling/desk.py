@@ -16,7 +16,7 @@ from django.utils.crypto import salted_hmac
 from accounts.errors import BadInput, Refused
 from accounts.models import User
 from labelling import claims, exposure, queries
-from labelling.models import Annotator, Assignment, Entry, Label, Queue
+from labelling.models import Annotator, Assignment, Entry, Queue
 from labelling.settling import FINAL, settle
 
 HAND = 2  # The item on the screen, and the next one, which is already in the page.
@@ -33,9 +33,9 @@ _turn = threading.Lock()
 def visit(user: User, queue_id: UUID) -> Iterator["Desk"]:
     """One request at the desk, as one transaction. The queue's lock decides every race for a slot."""
     with _turn if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
-        desk = Desk(claims.place_of(user, get_object_or_404(Queue.objects.select_for_update(), pk=queue_id)))
+        desk = Desk(claims.place_of(user, claims.lock(queue_id)))
         yield desk
-        desk.place.save(update_fields=["lease_until", "answered", "seconds"])
+        claims.renew(desk.place)
 
 
 class Desk:
@@ -106,7 +106,6 @@ class Desk:
         if exposed and not first:
             raise Refused("You have seen a verdict on this item, so you can no longer label it.")
 
-        Label.objects.create(assignment=assignment, value=value, note=note, at=self.now)
         if exposed or in_record:
             assignment.state = State.BARRED if exposed else State.LATE
         else:
@@ -114,7 +113,8 @@ class Desk:
         if first or (value and not assignment.value):
             assignment.at = self.now
         assignment.value, assignment.note = value, note
-        assignment.save(update_fields=["state", "value", "note", "at"])
+        claims.save(assignment)
+        claims.keep_label(assignment, self.now)
         self.place.answered += first
         if not in_record:
             self._settle(assignment.entry)
@@ -138,7 +138,9 @@ class Desk:
         random.Random(digest[24:]).shuffle(order)
         # The candidates come in a drawn order, and "tie" after them. Grades keep their own order.
         shown = [*order, *range(len(order), len(self.queue.classes))]
-        return Assignment.objects.create(entry=entry, annotator=self.place, token=digest[:24], shown=shown, at=self.now)
+        assignment = Assignment(entry=entry, annotator=self.place, token=digest[:24], shown=shown, at=self.now)
+        claims.claim(assignment)
+        return assignment
 
     def _seen(self, assignments: list[Assignment]) -> list[Assignment]:
         if not vars(self.place)["has_seen_verdicts"]:
@@ -151,7 +153,7 @@ class Desk:
         """Bars the annotator from those items on which they have seen a verdict, and returns the rest."""
         for assignment in self._seen(assignments):
             assignment.state = State.BARRED
-            assignment.save(update_fields=["state"])
+            claims.save(assignment)
             self._settle(assignment.entry)
         return [assignment for assignment in assignments if assignment.state != State.BARRED]
 

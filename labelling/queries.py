@@ -67,6 +67,12 @@ def settled_run(queue: Queue) -> int:
     return length(queue) if first_open is None else first_open
 
 
+def reached(queue: Queue) -> int:
+    """How many entries there are up to the last one that has a label."""
+    last = queue.entries.exclude(gold="").order_by("-rank").values_list("rank", flat=True).first()
+    return 0 if last is None else last + 1
+
+
 def golds(queue: Queue) -> list[tuple[int, str]]:
     """(rank, gold) in order. Beyond the settled run, these are guesses."""
     return list(queue.entries.exclude(gold="").order_by("rank").values_list("rank", "gold"))

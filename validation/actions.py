@@ -62,8 +62,7 @@ def set_annotators(*, actor: User, validation: Validation, user_ids: Collection[
 def carry_on(*, actor: User, validation: Validation) -> None:
     """Goes on without the further annotator that some items wait for."""
     with _acting(actor, validation, "went on without another annotator in", OPEN):
-        minimum, size = validation.target
-        queues.carry_on(validation.queue_id, drop_at_most=int(MOST_DROPPED * max(2 * minimum, size or 0)))
+        queues.carry_on(validation.queue_id, drop_at_most=int(MOST_DROPPED * validation.least_items))
 
 
 def replace_judge(*, actor: User, validation: Validation, old: Judge, new: Judge) -> None:

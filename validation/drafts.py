@@ -185,7 +185,7 @@ def check(draft: Validation, lead: User) -> None:
         raise BadInput(
             f"{draft.labels_per_item} labels per item need as many annotators. Add people, or ask for fewer."
         )
-    if draft.dataset.size < (least := max(2 * draft.min_per_class, draft.size or 0)):
+    if draft.dataset.size < (least := draft.least_items):
         raise BadInput(f"This design needs at least {least:,} items, and the dataset has {draft.dataset.size:,}.")
     if (fresh := freshness.fresh_count(draft, freshness.to_avoid(draft, lead))) < least:
         raise BadInput(

@@ -32,12 +32,12 @@ def advance(validation: Validation) -> float | None:
         return None
     queue = validation.queue
     queues.remove_departed(queue)
-    golds, run = labelling.golds(queue), labelling.settled_run(queue)
-    reached = max(golds[-1][0] + 1 if golds else 0, run)
+    run, floor = labelling.settled_run(queue), validation.least_items
+    reached = max(labelling.reached(queue), run)
+    golds = labelling.golds(queue) if reached >= floor else []  # Fewer cannot be enough.
     enough = _end(validation, [gold for gold in golds if gold[0] < run]) is not None
 
     length = _supply(validation, reached, run_out=not enough and run == labelling.length(queue))
-    floor = max(2 * validation.target[0], validation.target[1] or 0)
     judged = _judge(validation, run if enough else min(max(reached + JUDGE_AHEAD, floor), length))
     if queue.state == Queue.State.CLOSED or (enough and judged and _grace_is_over(queue)):
         _conclude(validation)

@@ -97,6 +97,12 @@ class Validation(Job):
         factor = self.growth ** (self.look - 1)
         return round(self.min_per_class * factor), round(self.size * factor) if self.size else None
 
+    @property
+    def least_items(self) -> int:
+        """The smallest sample that could meet the target."""
+        minimum, size = self.target
+        return max(2 * minimum, size or 0)
+
     @cached_property
     def dataset(self) -> Dataset:
         return Dataset.objects.get(pk=self.dataset_id)
