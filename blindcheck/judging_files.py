@@ -74,7 +74,7 @@ class FileJob:
         return read_items(self.args.items, fields.columns, optional=fields.context)
 
     def estimate(self) -> str:
-        estimate = queries.estimate(self.config, self.sample, self.count, attended.provider_of(self.endpoint))
+        estimate = queries.estimate(self.config, self.sample, self.count, self.endpoint.preset_name)
         calls = f"{terminal.counted(self.count, 'item')}, {terminal.counted(estimate.calls, 'call')}"
         cost = terminal.money(estimate.usd)
         return f"{calls}. Estimate, before reuse or hidden reasoning: {estimate.tokens:,} tokens, {cost}."

@@ -16,10 +16,9 @@ from judging.caps import Caps
 from judging.config import JudgeConfig, parse_config, parse_endpoint
 from judging.imported import import_verdicts
 from judging.models import DATABASE, Call, Endpoint, Judge, Run, RunItem, checked_key
-from judging.presets import PRESETS, preset_for
+from judging.presets import PRESETS
 
 __all__ = [
-    "Caps",
     "add_items",
     "cancel_run",
     "create_judge",
@@ -55,7 +54,7 @@ def save_endpoint(
     """Adds an endpoint, or changes the one given. A `key` of None keeps the stored key, and "" removes it."""
     limits = {"concurrency": concurrency, "per_minute": per_minute, "timeout": timeout}
     given = parse_endpoint({"provider": provider, "base_url": base_url, "api_key_env": api_key_env, **limits})
-    provider = given.provider or preset_for(given.base_url)
+    provider = given.preset_name
     base_url = given.base_url or PRESETS[provider].base_url
     if provider == "anthropic":
         base_url = base_url.removesuffix("/messages").removesuffix("/v1")  # Its SDK adds both.

@@ -21,10 +21,6 @@ from judging.presets import PRESETS, preset_for
 ATTENDED_SECONDS = 10
 
 
-def provider_of(settings: EndpointConfig) -> str:
-    return settings.provider or preset_for(settings.base_url)
-
-
 def open_run(
     *,
     config: JudgeConfig,
@@ -74,7 +70,7 @@ def attend(run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Pr
 
 
 def _endpoint(settings: EndpointConfig) -> Endpoint:
-    provider = provider_of(settings)
+    provider = settings.preset_name
     preset = PRESETS[provider]
     if not (settings.base_url or preset.base_url):
         raise BadInput("The judge file's [endpoint] needs a `base_url`, such as http://127.0.0.1:11434/v1.")

@@ -10,7 +10,6 @@ from accounts import keys
 from accounts.errors import BadInput
 from judging.caps import Caps, Usage
 from judging.config import JudgeConfig, from_canonical
-from judging.presets import PRESETS, Preset
 
 DATABASE = "judge"
 
@@ -43,10 +42,6 @@ class Endpoint(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-    @property
-    def preset(self) -> Preset:
-        return PRESETS[self.provider]
 
     def read_key(self) -> str:
         """The key in clear, for the request alone. Empty when the endpoint takes none."""

@@ -12,8 +12,6 @@ from judging.presets import PRESETS
 from judging.prompts import Prompt
 from judging.responses import FAILURES, Kind, Reply, Trouble, interpret
 
-__all__ = ["PRESETS", "Client", "request_body"]
-
 ANTHROPIC_MAX_TOKENS = 4096  # It requires a cap. This one leaves room for thinking.
 MAX_KEPT_CHARACTERS = 100_000
 SMALLEST_WINDOW_PIECES = 1500  # Text that may fill 2,048 tokens, the smallest window that Ollama has had.

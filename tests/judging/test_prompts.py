@@ -71,7 +71,7 @@ def test_an_own_prompt_replaces_the_instructions_and_keeps_the_rubric():
 
 
 def test_hashes_and_prompts_stay_as_released():
-    """If this fails, every user's records are void. A new layout needs a new version in config.VERSIONS."""
+    """If this fails, every user's records are void. A new layout needs a new version in VERSIONS."""
     select = {"mode": "select", "fields": {"candidates": ["question", "old", "new"]}}
     judges = [config(**settings) for settings in ({}, GRADE, CLASSIFY, select)]
     sent = [(judge.hash, p.messages, p.schema) for judge in judges for p in queries.prompts(judge, TEXTS)]

@@ -1,37 +1,18 @@
-"""A judge's settings, its hash and its file. Needs no Django."""
+"""A judge's settings, their rules and their hash."""
 
 import hashlib
 import json
 import re
-import tomllib
 import unicodedata
 from collections.abc import Mapping
-from difflib import get_close_matches
 from functools import cached_property
-from pathlib import Path
 from string import ascii_uppercase
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
-from urllib.parse import urlsplit
+from typing import Annotated, Any, Literal, Self
 
 import rfc8785
-import tomli_w
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from accounts.errors import BadInput
-from judging.presets import PRESETS
-
-MODES = ("grade", "classify", "pairwise", "select")
 TIE = "tie"
-MAX_FILE_BYTES = 1_000_000
 
 # Everything here is hashed, so any edit voids every user's records: it is a breaking change.
 INSTRUCTIONS = {
@@ -240,99 +221,6 @@ class JudgeConfig(Section):
         return self
 
 
-class EndpointConfig(Section):
-    """A judge file's [endpoint] table. None of it is hashed."""
-
-    provider: str = ""  # A preset's name. When empty, the address decides.
-    base_url: str = ""
-    api_key_env: str = ""
-    concurrency: int | None = Field(default=None, ge=1, le=1024)
-    per_minute: int | None = Field(default=None, ge=1, le=10_000_000)
-    timeout: float = Field(default=300, gt=0, le=3600)
-
-    @field_validator("provider")
-    @classmethod
-    def _check_provider(cls, provider: str) -> str:
-        if provider and provider.lower() not in PRESETS:
-            raise ValueError(f"{provider!r} is not one of: {', '.join(PRESETS)}.")
-        return provider.lower()
-
-    @field_validator("base_url")
-    @classmethod
-    def _check_address(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url):
-            raise ValueError("it must be an address that starts with http:// or https://.")
-        if parts.username or parts.password or parts.query or parts.fragment:
-            raise ValueError("it must hold no user name, password or query. Give the key separately.")
-        return url.rstrip("/").removesuffix("/chat/completions")
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _check_variable(cls, name: str) -> str:
-        # Capitals only, so that a key pasted here by mistake is refused before it is stored or shown.
-        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}", name):
-            raise ValueError("it must be the name of a variable, in capitals, such as OPENAI_API_KEY; never the key.")
-        if name.startswith("BLINDCHECK_") and name.endswith(("SECRET_KEY", "MASTER_KEY", "_URL", "_SECRET")):
-            raise ValueError("that variable holds one of this installation's own secrets.")
-        return name
-
-
-class JudgeFile(NamedTuple):
-    config: JudgeConfig
-    endpoint: EndpointConfig | None
-
-
-def parse_config(settings: Mapping[str, Any], *, imported: bool = False) -> JudgeConfig:
-    """An `imported` judge ran elsewhere, so it may have one order in any mode, and draws with no temperature."""
-    return _parse(JudgeConfig, settings, "judge", imported=imported)
-
-
-def parse_endpoint(settings: Mapping[str, Any]) -> EndpointConfig:
-    return _parse(EndpointConfig, settings, "endpoint")
-
-
-def load_judge_file(path: str | Path, *, imported: bool = False) -> JudgeFile:
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        return read_judge_file(content, imported=imported)
-    except OSError as error:
-        raise BadInput(f"Cannot read the judge file {path}: {error.strerror}.") from error
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from error
-
-
-def read_judge_file(content: bytes, *, imported: bool = False) -> JudgeFile:
-    if len(content) > MAX_FILE_BYTES:
-        raise BadInput(f"A judge file may be at most {MAX_FILE_BYTES:,} bytes.")
-    try:
-        settings = tomllib.loads(content.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"A judge file must be TOML, saved as UTF-8: {error}.") from error
-    endpoint = settings.pop("endpoint", None)
-    return JudgeFile(parse_config(settings, imported=imported), None if endpoint is None else parse_endpoint(endpoint))
-
-
-def to_toml(config: JudgeConfig) -> str:
-    settings = config.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-    if config.reply_schema:
-        settings["schema"] = json.dumps(config.reply_schema, indent=2, ensure_ascii=False)  # TOML has no null.
-    return tomli_w.dumps(settings | {"orders": config.orders, "draws": config.draws}, multiline_strings=True)
-
-
-def from_canonical(canonical: Mapping[str, Any]) -> JudgeConfig:
-    """The judge that a record or a stored row describes."""
-    settings = {name: value for name, value in canonical.items() if name in JudgeConfig.model_fields}
-    plain = parse_config(settings, imported=True)
-    if canonical["instructions"] != plain.instructions:
-        settings["prompt"] = canonical["instructions"]
-    schema, order = canonical["schema"], canonical["reply_order"]
-    if schema != plain.effective_schema or order != list(plain.effective_schema["properties"]):
-        settings["schema"] = schema | {"properties": {name: schema["properties"][name] for name in order}}
-    return parse_config(settings, imported=True)
-
-
 def hash_of(canonical: Mapping[str, Any]) -> str:
     return hashlib.sha256(rfc8785.dumps(dict(canonical))).hexdigest()
 
@@ -345,31 +233,3 @@ def changed_parts(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 def _built_in_schema(choices: tuple[str, ...]) -> dict[str, Any]:
     properties = {"reason": {"type": "string"}, "verdict": {"enum": list(choices), "type": "string"}}
     return {"additionalProperties": False, "properties": properties, "required": list(properties), "type": "object"}
-
-
-S = TypeVar("S", bound=Section)
-
-
-def _parse(section: type[S], settings: Mapping[str, Any], what: str, **context: bool) -> S:
-    try:
-        return section.model_validate(settings, context=context)
-    except ValidationError as error:
-        problems = " ".join(_explain(problem) for problem in error.errors()[:5])
-        raise BadInput(f"This {what} cannot be used: {problems}") from None  # The cause would quote a misplaced key.
-
-
-def _explain(problem: Mapping[str, Any]) -> str:
-    where = ".".join(part for part in problem["loc"] if isinstance(part, str))
-    if problem["type"] == "missing":
-        return f"`{where}` is missing."
-    if problem["type"] == "extra_forbidden":
-        name = str(problem["loc"][-1])
-        top_level = [field.alias or key for key, field in JudgeConfig.model_fields.items()]
-        if name in top_level:
-            return f"`{name}` belongs at the top of the file, above the first [table]."
-        close = get_close_matches(name, [*top_level, *Fields.model_fields, *EndpointConfig.model_fields], n=1)
-        if close == [name]:
-            return f"`{name}` belongs under [{'fields' if name in Fields.model_fields else 'endpoint'}]."
-        return f"`{where}` is not a setting." + (f" Did you mean `{close[0]}`?" if close else "")
-    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"`{where}`: {message[0].lower()}{message[1:]}." if where else f"{message}."
