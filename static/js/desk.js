@@ -18,28 +18,39 @@ let shownAt = 0;
 let unsaved = null; // The one answer that the server has not confirmed.
 let waiting = false; // A second answer is waiting for that one.
 let givingReason = false;
+let raw = false; // The annotator reads the text as it was typed.
 let requests = Promise.resolve();
 let lastContact = performance.now();
 let lastSeen = performance.now();
 
-function show(card, html = card?.html) {
+function show(card) {
   if (shown) shown.note = note.value;
   if (card !== shown) scrollTo(0, 0);
   shown = card ?? null;
   shownAt = performance.now();
   givingReason = false;
   article.hidden = form.querySelector("fieldset").disabled = !card;
-  article.innerHTML = html ?? "";
+  draw(card);
   $("#idle").hidden = Boolean(card);
   form.elements.token.value = card?.token ?? "";
   note.value = card?.note ?? "";
   mark(card?.choice);
   for (const tool of form.querySelectorAll(".tools [name=answer], #raw")) tool.disabled = !card;
-  $("#raw").ariaPressed = String(html !== card?.html);
   $("#forward").hidden = !card?.revisited;
   if (card?.revisited) hint("You answered this earlier. Choose again to change your answer.");
   else hint(card?.skipped ? "You skipped this earlier. If it cannot be labelled, press X." : "");
   if (!card) showIdle();
+}
+
+// The raw text is fetched only for those who ask for it. If that fails, the formatted text stays.
+async function draw(card) {
+  article.innerHTML = card?.html ?? "";
+  $("#raw").ariaPressed = String(raw);
+  if (!card || !raw) return;
+  const typed = await call(`${address}item/?raw=${card.token}`).catch(() => null);
+  if (card !== shown || !raw) return;
+  if (typed) article.innerHTML = typed.html;
+  else $("#raw").ariaPressed = String((raw = false));
 }
 
 function showIdle() {
@@ -140,10 +151,11 @@ async function answer(value) {
   unsaved = { token: card.token, settled: settled.finally(() => (unsaved = null)) };
 }
 
-async function look(query, then) {
+async function goBack() {
+  const before = shown?.revisited ? shown.token : "";
   await unsaved?.settled;
   try {
-    then(await call(`${address}item/?${new URLSearchParams(query)}`));
+    show({ ...(await call(`${address}item/?before=${before}`)), revisited: true });
   } catch (error) {
     if (error.status === 404) hint("There is no earlier answer.");
     else complain(error);
@@ -154,17 +166,14 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   answer(event.submitter.value);
 });
-$("#back").addEventListener("click", () => {
-  look({ before: shown?.revisited ? shown.token : "" }, (card) => show({ ...card, revisited: true }));
-});
+$("#back").addEventListener("click", goBack);
 $("#forward").addEventListener("click", () => {
   complain(null);
   show(hand[0]);
 });
 $("#raw").addEventListener("click", () => {
-  const card = shown;
-  if ($("#raw").ariaPressed === "true") show(card);
-  else look({ raw: card.token }, ({ html }) => card === shown && show(card, html));
+  raw = !raw;
+  draw(shown);
 });
 
 addEventListener("keydown", (event) => {

@@ -174,4 +174,10 @@ def test_text_stays_text_runs_the_right_way_and_loads_nothing(page):
     expect(article.get_by_text("هذه جملة")).to_have_css("direction", "rtl")
     press(page, "r")
     assert article.locator("pre").first.text_content().endswith(HOSTILE)
+    first = page.locator("[name=token]").input_value()
+    press(page, "1")
+    expect(page.locator("[name=token]")).not_to_have_value(first)
+    expect(article.locator("pre").first).to_contain_text("**bold**")  # The next item is raw too.
+    press(page, "r")
+    expect(article.locator("strong")).to_have_text("bold")
     assert all(url.startswith(page.url.split("/label/")[0]) for url in requested)
