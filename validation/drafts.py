@@ -3,11 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from tempfile import NamedTemporaryFile
 from typing import Any
 
-from django.conf import settings
-from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -17,19 +14,15 @@ from accounts.errors import BadInput, Refused
 from accounts.models import Role, User
 from judging import actions as judging
 from judging.caps import Caps
-from judging.config import JudgeConfig, parse_config
 from judging.models import DATABASE, Judge, Run
-from labelling import exposure, files, importing, queues
-from labelling.exposure import Fingerprint
+from labelling import files, importing, queues
 from labelling.models import Dataset, Queue
-from validation import freshness, jobs, versions
+from validation import freshness, jobs, uploads, versions
 from validation.models import Entrant, Validation
 from validation.records.evidence import Criteria
-from validation.records.tables.verdicts import read_verdicts
 from validation.stats.criteria import OFFERED
 
 MAX_JUDGES = 20
-MOST_UNJUDGED = 0.05  # The share of a dataset that a file of verdicts may leave out.
 COPIED = ["mode", "fields", "guidelines", "labels_per_item", "min_per_class", "size", "growth", "stratified"]
 COPIED += ["whole_dataset", "group_by", "guess", "criteria", "caps", "simulated"]
 
@@ -139,31 +132,11 @@ def run_for(validation: Validation, judge: Judge, others: list[Judge]) -> Run:
     if not judge.imported:
         key = f"validation {validation.queue_id} judge {judge.pk}"
         return judging.start_run(judge=judge, key=key, caps=Caps(**validation.caps), fresh=versions.has_drifted(judge))
-    if run := Run.objects.filter(key=_imported_key(judge, validation.dataset)).first():
+    if validation.more_dataset_ids:
+        raise BadInput("Uploaded verdicts cover one dataset, and this validation has drawn from several.")
+    if run := Run.objects.filter(key=uploads.run_key(judge, validation.dataset)).first():
         return run
     raise BadInput(f"{judge.name} has no endpoint, and no verdicts were imported for this dataset.")
-
-
-def import_judge(*, actor: User, dataset: Dataset, name: str, config: JudgeConfig, upload: UploadedFile) -> Judge:
-    """A judge that ran elsewhere, with its verdicts on this dataset. Whoever uploads them has had sight of them."""
-    rows, fields = _read_verdicts(upload, config), config.fields
-    given, found = {row[0] for row in rows}, []
-    shape = {"orders": len({row[1] for row in rows}), "draws": len({row[2] for row in rows})}
-    config = parse_config(config.model_dump(by_alias=True) | shape, imported=True)
-    for item in dataset.items.iterator(2000):
-        if item.key in given:
-            found.append(Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates))
-    if dataset.size - len(found) > MOST_UNJUDGED * dataset.size:
-        raise BadInput(
-            f"The file has verdicts for only {len(found):,} of the {dataset.size:,} items in {dataset.name}, and the "
-            "rest would count as failed. Check that the ids match, or upload only the judged items as the dataset."
-        )
-    with transaction.atomic(DATABASE):
-        judge = judging.create_judge(project_id=dataset.project_id, name=name, config=config, endpoint=None)
-        judging.import_verdicts(run=judging.start_run(judge=judge, key=_imported_key(judge, dataset)), rows=rows)
-        exposure.expose(actor, found)
-        audit.log(actor, dataset.project_id, "uploaded the verdicts of", name)
-    return judge
 
 
 def require_columns(dataset: Dataset, columns: Iterable[str]) -> None:
@@ -254,19 +227,3 @@ def queue_for(validation: Validation) -> Queue:
         seed=validation.seed,
         simulated=validation.simulated,
     )
-
-
-def _imported_key(judge: Judge, dataset: Dataset) -> str:
-    return f"imported judge {judge.pk} dataset {dataset.pk}"
-
-
-def _read_verdicts(upload: UploadedFile, config: JudgeConfig) -> list[tuple[str, int, int, str | None]]:
-    with NamedTemporaryFile(dir=settings.DATA_DIR) as file:
-        file.writelines(upload.chunks())
-        file.flush()
-        candidates = config.fields.candidates if config.compares else ()
-        judges = read_verdicts(file.name, config.classes, candidates=candidates, name=upload.name)
-    if len(judges) > 1 and config.model not in judges:
-        raise BadInput(f"{upload.name} holds several judges. Give one of them as the model: {', '.join(judges)}.")
-    run = judges.get(config.model) or next(iter(judges.values()))
-    return [(item_id, *call[:3]) for item_id, calls in run.calls.items() for call in calls]

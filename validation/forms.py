@@ -75,9 +75,16 @@ class ImportedJudgeForm(JudgeForm):
         "You will not be asked to label the items whose verdicts you upload."
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, several: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, imported=True, **kwargs)
+        self.fields["model"].required = not several
         self.fields["model"].help_text = "If the file holds several judges, the one to take."
+        if several:
+            self.fields["model"].help_text += " Leave it empty to take them all, under the names that they have there."
+
+    def clean_model(self) -> str:
+        self.takes_all = not self.cleaned_data["model"]
+        return self.cleaned_data["model"] or "any"
 
 
 class AnnotatorsForm(forms.Form):

@@ -15,7 +15,7 @@ from labelling.models import Label, Queue
 from tests.cast import Tab, client_of
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
-from validation import actions, deleting, drafts, jobs, lifecycle, progress, standing
+from validation import actions, deleting, drafts, jobs, lifecycle, progress, standing, uploads
 from validation.models import Record, Validation
 from validation.records.verify import verify
 from validation.stats import sampling
@@ -227,7 +227,7 @@ def test_the_whole_dataset_is_judged_on_request(scene):
 def upload_verdicts(scene, dataset, rows):
     lines = [f"{row['id']},elsewhere,{order},0,{row['truth']}" for row in rows for order in (1, 2)]
     upload = SimpleUploadedFile("verdicts.csv", "\n".join(["item_id,judge,order,draw,verdict", *lines]).encode())
-    return drafts.import_judge(
+    return uploads.import_judge(
         actor=scene.lead, dataset=dataset, name="Ours", config=parse_config(JUDGE), upload=upload
     )
 

@@ -15,7 +15,7 @@ from labelling.models import Dataset
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
 from validation import drafts
-from validation.models import Validation
+from validation.models import Record, Validation
 
 pytestmark = BOTH_DATABASES
 COLUMNS = {"name": "Named", "mode": "pairwise", "use:question": "context"} | {
@@ -160,3 +160,35 @@ def test_an_endpoints_key_is_encrypted_never_shown_and_never_sent_to_a_new_addre
     assert "NEW-KEY" not in admin.post(url, form | {"key": "sk-NEW-KEY", "base_url": "nowhere"}).text
     admin.post(url, form | {"do": "forget-key"})
     assert Endpoint.objects.get().read_key() == ""
+
+
+def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(lead, scene):
+    def verdicts(**right):
+        lines = [
+            f"{row['id']},{name},1,0,{row['truth'] if is_right else 'tie'}"
+            for row in items()
+            for name, is_right in right.items()
+        ]
+        return SimpleUploadedFile("v.csv", "\n".join(["item_id,judge,order,draw,verdict", *lines]).encode())
+
+    lead.upload()
+    lead.step("items", COLUMNS)
+    lead.step("judge", {"do": "add", "rubric": "Which?", "verdicts": verdicts(good=True, poor=False)}, "?imported")
+    assert list(Judge.objects.order_by("pk").values_list("name", "config__model")) == [("good",) * 2, ("poor",) * 2]
+    validation = Validation.objects.get()
+    drafts.change(validation, annotator_ids=[scene.cast.annotator.pk], criteria={})
+    drafts.register(actor=scene.lead, draft=validation)
+    scene.finish(scene.work(validation))
+
+    poor = Judge.objects.get(name="poor")
+    url = f"{lead.project}/judges/{poor.pk}/edit/?validation={validation.pk}"
+    assert "endpoint" in lead.client.get(f"{url}&endpoint").context["form"].fields
+    lead.client.post(url, {"do": "measure", "rubric": "Which is right?", "model": "poor", "verdicts": verdicts(x=True)})
+    scene.work()
+    records = Record.objects.order_by("pk")
+    assert [record.headline["kappa"]["estimate"] for record in records] == [1, 0, 1]
+    assert (records[2].entrant.tuned, records[2].entrant.judge.parent) == (True, poor)
+
+    Validation.objects.update(more_dataset_ids=[scene.cast.dataset(items(start=900)).pk])
+    again = {"do": "measure", "rubric": "Which?", "model": "third", "verdicts": verdicts(x=True)}
+    assert "has drawn from several" in lead.client.post(url, again).text

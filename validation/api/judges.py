@@ -12,7 +12,7 @@ from accounts.errors import BadInput
 from judging.config import MAX_FILE_BYTES, JudgeConfig, parse_config, read_judge_file
 from judging.forms import JudgeForm
 from judging.models import Endpoint, Judge
-from validation import drafts, versions
+from validation import drafts, uploads, versions
 from validation.api import answers, bodies
 from validation.api.projects import DATASET, find_dataset
 from validation.api.routes import PROJECT, Routes
@@ -77,13 +77,11 @@ def import_judge(
     `judge` is its judge file. `verdicts` has a row per call, with the columns item_id, order, draw and verdict. You
     will not be asked to label these items.
     """
-    dataset, config = (
-        find_dataset(request, dataset_id),
-        read_judge_file(judge.read(MAX_FILE_BYTES + 1), imported=True)[0],
-    )
+    dataset = find_dataset(request, dataset_id)
+    config = read_judge_file(judge.read(MAX_FILE_BYTES + 1), imported=True).config
     drafts.require_columns(dataset, config.fields.columns)
     name = _name(name, config)
-    return drafts.import_judge(actor=request.user, dataset=dataset, name=name, config=config, upload=verdicts)
+    return uploads.import_judge(actor=request.user, dataset=dataset, name=name, config=config, upload=verdicts)
 
 
 def find_judge(request: Request, judge_id: int) -> Judge:

@@ -17,7 +17,9 @@ from judging import queries
 from judging.config import changed_parts, to_toml
 from judging.forms import JudgeForm
 from judging.models import DATABASE, Judge
-from validation import actions, disclosure, standing, versions
+from labelling.models import Dataset
+from validation import actions, disclosure, standing, uploads, versions
+from validation.forms import ImportedJudgeForm
 from validation.models import OPEN, Record, Validation
 from validation.views.projects import posted_id
 
@@ -71,21 +73,22 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
     initial = JudgeForm.initial_for(
         old.settings, name=old.name if old.name != old.config["model"] else "", endpoint=old.endpoint
     )
-    form = JudgeForm(request.POST or None, mode=old.config["mode"], columns=old.config["fields"], initial=initial)
-    do = request.POST.get("do")
+    imported = old.imported and validation is not None and "endpoint" not in request.GET
+    make, do = ImportedJudgeForm if imported else JudgeForm, request.POST.get("do")
+    form = make(
+        request.POST or None,
+        request.FILES or None,
+        mode=old.config["mode"],
+        columns=old.config["fields"],
+        initial=initial,
+    )
     if do == "try":
         return trial(request, form)
     if form.is_valid():
         try:
             with transaction.atomic(DATABASE):
-                new = versions.create(
-                    actor=request.user,
-                    project_id=request.project.pk,
-                    name=form.cleaned_data["name"],
-                    config=form.config,
-                    endpoint=form.cleaned_data["endpoint"],
-                    after=None if do == "separate" else old,
-                )
+                dataset = validation.dataset if validation else None
+                (new,) = new_judges(request, form, dataset, after=None if do == "separate" else old)
                 if mending:
                     actions.replace_judge(actor=request.user, validation=mending, old=old, new=new)
                     return redirect(mending)
@@ -99,6 +102,19 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
     calls = validation and validation.covered * old.settings.calls_per_item
     context = {"form": form, "judge": old, "validation": validation, "calls": calls, "mending": mending}
     return render(request, "validation/judge_edit.html", context)
+
+
+def new_judges(request: Request, form: JudgeForm, dataset: Dataset | None, after: Judge | None = None) -> list[Judge]:
+    """Saves what a valid form describes. Uploaded verdicts are on `dataset`."""
+    given = form.cleaned_data
+    shared: dict[str, Any] = {"actor": request.user, "config": form.config}
+    if not (dataset and isinstance(form, ImportedJudgeForm)):
+        where = {"project_id": request.project.pk, "endpoint": given["endpoint"]}
+        return [versions.create(name=given["name"], after=after, **shared, **where)]
+    shared |= {"dataset": dataset, "upload": given["verdicts"]}
+    if form.takes_all:
+        return uploads.import_every_judge(**shared)
+    return [uploads.import_judge(name=given["name"], after=after, **shared)]
 
 
 def trial(request: Request, form: JudgeForm) -> HttpResponse:

@@ -1,6 +1,7 @@
 """The guided set-up: items, judge, people, plan, start. Each step saves into the draft."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -23,7 +24,7 @@ from labelling.views import question
 from validation import drafts, planning, versions
 from validation.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
 from validation.models import Validation
-from validation.views.judges import trial
+from validation.views.judges import new_judges, trial
 from validation.views.projects import chosen_dataset, posted_id, uploaded
 
 Context = dict[str, Any]
@@ -96,15 +97,15 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         initial = JudgeForm.initial_for(config)
 
     submitted = (request.POST, request.FILES) if do in ("add", "another", "try") else ()
-    form = (ImportedJudgeForm if imported else JudgeForm)(
-        *submitted, mode=draft.mode, columns=draft.fields, initial=initial
-    )
+    make = partial(ImportedJudgeForm, several=True) if imported else JudgeForm
+    form = make(*submitted, mode=draft.mode, columns=draft.fields, initial=initial)
     if do == "try":
         return trial(request, form)
     if form.is_valid():
         try:
             with drafts.editing(draft):
-                drafts.add_judge(draft, _new_judge(request.user, draft, form))
+                for judge in new_judges(request, form, draft.dataset):
+                    drafts.add_judge(draft, judge)
             return _go(draft, "people") if do == "add" else redirect(request.get_full_path())
         except UserError as error:
             form.add_error(None, str(error))
@@ -116,14 +117,6 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         "reusable": [j for j in current if j.endpoint and j not in entered and j.config["fields"] == draft.fields],
         "has_endpoints": Endpoint.objects.offered().exists(),
     }
-
-
-def _new_judge(actor: User, draft: Validation, form: JudgeForm) -> Judge:
-    given = form.cleaned_data
-    shared = {"actor": actor, "name": given["name"], "config": form.config}
-    if form.imported:
-        return drafts.import_judge(dataset=draft.dataset, upload=given["verdicts"], **shared)
-    return versions.create(project_id=draft.project_id, endpoint=given["endpoint"], **shared)
 
 
 def _people(request: Request, draft: Validation) -> Context | HttpResponse:
