@@ -10,6 +10,7 @@ from pydantic import ConfigDict
 from judging.caps import Caps
 from labelling.models import Annotator
 from validation import actions, models, progress
+from validation.stats import planner
 
 
 class Answer(Schema):
@@ -118,6 +119,11 @@ class Validation(ListedValidation):
 @dataclass(frozen=True)
 class ValidationProgress(progress.Progress):
     """`counts`, and each judge's `detail`, are null for a reviewer and for a lead who also labels."""
+
+
+@dataclass(frozen=True)
+class Plan(planner.Plan):
+    """`kappa` is what the guess implies. The chances are for the first look, and leave out the `unplanned` criteria."""
 
 
 class Figure(Answer):

@@ -101,6 +101,10 @@ class AnotherJudge(Body):
     judge_id: int
 
 
+class Replacement(AnotherJudge):
+    old_judge_id: int
+
+
 class Steering(Body):
     step: Literal["pause", "resume", "fail-stuck"] = Field(description="Resuming also tries stuck items again.")
     caps: NewCaps | None = Field(None, description="On resuming, these replace all three caps.")

@@ -13,7 +13,7 @@ from accounts.access import LEADS, READERS, Request
 from accounts.errors import BadInput, Refused
 from accounts.models import Role
 from judging.models import DATABASE, Run
-from validation import actions, deleting, disclosure, drafts, progress
+from validation import actions, deleting, disclosure, drafts, planning, progress
 from validation.api import answers, bodies, designs
 from validation.api.judges import find_judge
 from validation.api.projects import find_dataset
@@ -86,6 +86,18 @@ def get_progress(request: Request, project_id: int, validation_id: int) -> dict[
     return asdict(progress.of(validation, request.user))
 
 
+@routes.route("GET", f"{VALIDATION}/plan", LEADS, answers.Plan)
+def get_plan(request: Request, project_id: int, validation_id: int) -> dict[str, Any]:
+    """What a random and a stratified sample would take, and their chance of a clear answer
+
+    It is simulated from the design's `guess`. Change a draft and ask again to compare designs.
+    """
+    validation = _find(request, validation_id)
+    if not validation.entrants.exists():
+        raise Refused("A plan needs a judge, and this validation has none.")
+    return asdict(planning.plan(validation))
+
+
 @routes.route("POST", f"{VALIDATION}/register", LEADS, answers.Validation)
 def register_validation(request: Request, project_id: int, validation_id: int) -> Validation:
     """Lock a draft's design, and start"""
@@ -141,6 +153,18 @@ def measure_judge(request: Request, project_id: int, validation_id: int, body: b
     """
     validation = _find(request, validation_id)
     actions.measure(actor=request.user, validation=validation, judge=find_judge(request, body.judge_id))
+    return validation
+
+
+@routes.route("POST", f"{VALIDATION}/replace", LEADS, answers.Validation)
+def replace_judge(request: Request, project_id: int, validation_id: int, body: bodies.Replacement) -> Validation:
+    """Replace a judge that has never answered, such as one with a mistyped model
+
+    The labels stay, so the rubric must stay the same.
+    """
+    validation = _find(request, validation_id)
+    old, new = find_judge(request, body.old_judge_id), find_judge(request, body.judge_id)
+    actions.replace_judge(actor=request.user, validation=validation, old=old, new=new)
     return validation
 
 

@@ -303,3 +303,20 @@ def test_whoever_takes_verdicts_through_the_api_is_never_asked_to_label_those_it
     again = scene.start(items(20, start=500) + renamed, people=[reader, *takers], labels_per_item=len(ways) + 1)
     assert [scene.label(again, user) for user in takers] == [20] * len(ways)
     assert scene.label(again, reader) == 120
+
+
+def test_a_plan_follows_the_guess(lead, design):
+    path = f"validations/{lead('post', 'validations', design | {'draft': True})['id']}"
+    even = lead("get", f"{path}/plan")
+    lead("patch", path, {"guess": {"prevalence": 0.25}})
+    rarer = lead("get", f"{path}/plan")
+    assert 100 <= even["random"]["labels"] < 120 < 190 < rarer["random"]["labels"] < 210
+    assert (even["recommended"], even["random"]["calls"] >= 200) == ("random", True)
+
+
+def test_a_judge_that_has_never_answered_can_be_replaced(scene, lead, design):
+    path, (old,) = f"validations/{lead('post', 'validations', design)['id']}", design["judge_ids"]
+    new = lead("post", f"judges/{old}/versions", {"config": JUDGE | {"model": "mended"}})["id"]
+    assert lead("post", f"{path}/replace", {"old_judge_id": old, "judge_id": new})["judge_ids"] == [new]
+    scene.work()
+    assert "no verdict" in lead("post", f"{path}/replace", {"old_judge_id": new, "judge_id": old}, status=409)

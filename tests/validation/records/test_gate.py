@@ -61,7 +61,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         url, server.requests = f"http://127.0.0.1:{server.server_port}/", []
-        server.ask = lambda: run(["gate", "--server", url, "--judge", str(tmp_path / "judge.toml")])
+        server.ask = lambda *more: run(["gate", "--server", url, "--judge", str(tmp_path / "judge.toml"), *more])
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -69,8 +69,8 @@ def server(tmp_path, monkeypatch):
 
 def test_a_server_decides(server, capsys):
     server.answer = 200, gate(build(simulated.evidence(400, (0.98,))), HOLDS).to_dict()
-    assert server.ask() == 0
-    assert server.requests == [("/api/gate", "Bearer token", {"config": simulated.CONFIG.canonical()})]
+    assert server.ask("--project", "7") == 0
+    assert server.requests == [("/api/gate", "Bearer token", {"config": simulated.CONFIG.canonical(), "project_id": 7})]
     assert capsys.readouterr().out.startswith("Passed. The record holds")
     server.answer = 200, NO_RECORD.to_dict()
     assert server.ask() == 1
