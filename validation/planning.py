@@ -31,6 +31,7 @@ def plan(validation: Validation) -> planner.Plan:
         usd_per_item=first.usd,
         other_calls_per_item=sum(each.calls for each in others),
         other_usd_per_item=None if None in prices else sum(filter(None, prices)),
+        whole_dataset=validation.whole_dataset,
     )
     return planner.plan(
         guess(validation),

@@ -28,6 +28,13 @@ DECODER = json.JSONDecoder(
 )
 
 
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for JSON in which a repeated key must not hide one of its values."""
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError("a key occurs twice")
+    return members
+
+
 def load(text: str) -> Any:
     return DECODER.decode(text)
 

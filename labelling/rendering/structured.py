@@ -4,7 +4,7 @@ import json
 from html import escape
 from typing import Any
 
-from labelling.files.values import Number, dump, measure
+from labelling.files.values import Number, dump, measure, without_repeats
 from labelling.rendering import code, prose
 from labelling.rendering.budget import Budget
 
@@ -22,16 +22,8 @@ _SIDES = {
     "function": "tool",
 }
 
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("A repeated key would lose a value.")
-    return members
-
-
 _DECODER = json.JSONDecoder(
-    parse_float=Number, parse_int=Number, parse_constant=Number, object_pairs_hook=_without_repeats
+    parse_float=Number, parse_int=Number, parse_constant=Number, object_pairs_hook=without_repeats
 )
 
 

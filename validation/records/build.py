@@ -9,10 +9,11 @@ import numpy as np
 
 from accounts.errors import BadInput, Refused
 from validation.records import figures, seal
-from validation.records.evidence import MIN_PER_CLASS, Evidence, Judge, Method
+from validation.records.evidence import Criteria, Evidence, Judge, Method
 from validation.records.rows import Rows, store
-from validation.stats import criteria
+from validation.stats.criteria import look_level
 from validation.stats.figures import Draws
+from validation.stats.sampling import MIN_PER_CLASS
 
 FORMAT = 1
 METHOD_VERSION = 1
@@ -23,9 +24,7 @@ def build(evidence: Evidence, judge: str | None = None, method: Method | None = 
     method = method or Method()
     chosen = {each.name: each for each in evidence.judges}[judge] if judge else evidence.judges[0]
     _require_both_classes(evidence)
-    settings = asdict(evidence.criteria)
-    registered, bounds = settings.pop("registered"), criteria.Criteria(**settings)
-    conf = _level(method.conf, bounds, evidence.history.look)
+    conf = _level(method.conf, evidence.criteria, evidence.history.look)
 
     about = {
         "format": FORMAT,
@@ -58,8 +57,16 @@ def build(evidence: Evidence, judge: str | None = None, method: Method | None = 
         source["sample"] |= {"weighted": True, "effective_n": figures.plain(rows.design.effective_n)}
 
     measured = figures.measure(about | source, rows, Draws(method.draws, method.seed, conf))
-    decided = {"bounds": settings, "registered": registered, **figures.decide(measured, bounds)}
-    return seal.sealed(about | measured | {"criteria": decided if bounds.bounds() else None} | source)
+    decided = _decided(about | source | measured, evidence.criteria)
+    return seal.sealed(about | measured | {"criteria": decided} | source)
+
+
+def _decided(record: dict[str, Any], criteria: Criteria) -> dict[str, Any] | None:
+    if not criteria.bounds():
+        return None
+    bounds = asdict(criteria)
+    registered = bounds.pop("registered")
+    return {"bounds": bounds, "registered": registered, **figures.decide(record, criteria)}
 
 
 def _require_both_classes(evidence: Evidence) -> None:
@@ -79,13 +86,13 @@ def _require_both_classes(evidence: Evidence) -> None:
         )
 
 
-def _level(conf: float, bounds: criteria.Criteria, look: int) -> float:
+def _level(conf: float, criteria: Criteria, look: int) -> float:
     """One level holds for the whole record, so that the intervals it shows are the ones that decided."""
-    if not bounds.bounds():
+    if not criteria.bounds():
         return conf
-    if conf < criteria.look_level(1):
-        raise BadInput(f"Criteria are decided on intervals of at least {criteria.look_level(1):.0%}, not {conf:.0%}.")
-    return max(conf, criteria.look_level(look))
+    if conf < look_level(1):
+        raise BadInput(f"Criteria are decided on intervals of at least {look_level(1):.0%}, not {conf:.0%}.")
+    return max(conf, look_level(look))
 
 
 def _described(judge: Judge) -> dict[str, Any]:

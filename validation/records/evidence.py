@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from accounts.errors import BadInput
-
-MIN_PER_CLASS = 50
+from validation.stats import criteria
+from validation.stats.figures import Draws
+from validation.stats.sampling import MIN_PER_CLASS
 
 
 class Label(NamedTuple):
@@ -58,12 +59,7 @@ class Judge:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Criteria:
-    min_kappa: float | None = None
-    min_sensitivity: float | None = None
-    min_specificity: float | None = None
-    max_swap: float | None = None
-    ceiling_margin: float | None = None  # How far the judge's kappa may lie below the annotators' own.
+class Criteria(criteria.Criteria):
     registered: bool = False  # Locked before the first label.
 
     def __post_init__(self) -> None:
@@ -110,16 +106,16 @@ class Evidence:
     items: Sequence[Item]  # In the sample's order, dropped ones included.
     judges: Sequence[Judge]
     group_by: str | None = None
-    criteria: Criteria = Criteria()
+    criteria: Criteria = field(default_factory=Criteria)
     sample: Sample = field(default_factory=Sample)
     history: History = History()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    conf: float = 0.95
-    draws: int = 2000
-    seed: int = 1
+    conf: float = Draws.conf
+    draws: int = Draws.count
+    seed: int = Draws.seed
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.conf <= 0.999:

@@ -57,6 +57,15 @@ def measure(record: Mapping[str, Any], rows: Rows, draws: Draws) -> dict[str, An
     return plain(sections)
 
 
+def own_judge(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    return next(judge for judge in record["judges"] if judge["name"] == record["judge"])
+
+
+def swap_checked(record: Mapping[str, Any]) -> bool:
+    """Whether the swap figure rests on a check that was run. An assumed one needs a judge file to show that."""
+    return bool(record["swap_inconsistency"] and (record["config"] or not own_judge(record)["swap_assumed"]))
+
+
 def decide(record: Mapping[str, Any], bounds: criteria.Criteria) -> dict[str, Any]:
     """The decision on a record's figures, as they are written in it."""
 
@@ -69,7 +78,7 @@ def decide(record: Mapping[str, Any], bounds: criteria.Criteria) -> dict[str, An
         kappa=figure(record["kappa"]),
         sensitivity=figure(record["sensitivity"]),
         specificity=figure(record["specificity"]),
-        swap=figure(record["swap_inconsistency"]),
+        swap=figure(record["swap_inconsistency"]) if swap_checked(record) else None,
         ceiling=figure(record["ceiling"] and record["ceiling"]["difference"]),
     )
     return plain(decision)

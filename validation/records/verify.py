@@ -9,6 +9,7 @@ from typing import Any
 
 from accounts.errors import BadInput
 from judging import config as judges
+from labelling.files.values import without_repeats
 from validation.records import figures, seal
 from validation.records.build import FORMAT
 from validation.records.rows import Rows
@@ -70,19 +71,12 @@ def load(path: str | Path) -> dict[str, Any]:
     except OSError as error:
         raise BadInput(f"Cannot read the record {path}: {error.strerror}.") from error
     try:
-        record = json.loads(content, object_pairs_hook=_without_repeats)
+        record = json.loads(content, object_pairs_hook=without_repeats)  # The hash must cover what a reader sees.
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not a record: it is not valid JSON ({error}).") from error
     if not isinstance(record, dict) or not {"format", "kappa"} <= set(record):
         raise BadInput(f"{path} is not a record. Download one from a report, or write one with `validate -o`.")
     return record
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated key would show a reader one value and the hash another."""
-    if len(unique := dict(pairs)) < len(pairs):
-        raise ValueError("a key occurs twice")
-    return unique
 
 
 def _problems(record: Mapping[str, Any], signer: str | None) -> Iterator[str]:

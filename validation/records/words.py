@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from validation.records.figures import decide
+from validation.records.figures import decide, own_judge, swap_checked
 from validation.stats.criteria import OFFERED
 
 Record = Mapping[str, Any]
@@ -90,7 +90,7 @@ def bound(check: Mapping[str, Any]) -> str:
 
 def decision(record: Record) -> Mapping[str, Any]:
     """The decision on the record's criteria. Without any, the one on the usual bar, which is a guide and no more."""
-    usual = OFFERED if record["swap_inconsistency"] else replace(OFFERED, max_swap=None)
+    usual = OFFERED if swap_checked(record) else replace(OFFERED, max_swap=None)
     return record["criteria"] or decide(record, usual)
 
 
@@ -136,7 +136,7 @@ def _trust_as_sealed(record: Record) -> Answer:
     if decided["result"] == "inconclusive":
         doubt = f"On {with_result(decided, 'inconclusive')}, it could be on either side of the line."
         return Answer("warn", "Too early to tell.", f"{does} {doubt}{guide}")
-    does += "" if record["swap_inconsistency"] else " Its position bias was not measured."
+    does += "" if swap_checked(record) else " Its position bias was not measured."
     if record["tuned"]:
         doubt = "That is good enough, but it was chosen with the help of these labels. Confirm it on fresh items."
         return Answer("warn", "Promising, but not confirmed.", f"{does} {doubt}{guide}")
@@ -154,6 +154,16 @@ def certainty(record: Record) -> Answer:
     if decided["result"] == "inconclusive":
         return Answer("plain", "Not sure enough to decide.", f"{detail} {what_would_settle(record, decided)}")
     return Answer("plain", "Sure enough to decide.", detail)
+
+
+def flips(record: Record) -> str:
+    """What is known of position bias."""
+    if not (swap := record["swap_inconsistency"]):
+        return "Position bias is unmeasured: no item has verdicts from two orders."
+    items = f"{swap['x']:,} of {swap['n']:,} items"
+    if own_judge(record)["swap_assumed"]:
+        return f"The table has no verdict on {items}, and those are taken to have flipped with the order."
+    return f"Asked again in another order, the judge changed its verdict on {items}."
 
 
 def holding(record: Record, standing: Standing) -> Answer:
@@ -199,14 +209,11 @@ def marks(record: Record) -> list[Mark]:
         )
     if own_judge(record)["swap_assumed"]:
         text = "The table does not say which items flipped. Each is taken as asked in both orders, and empty as a flip."
-        found.append(Mark("Swap assumed", text))
+        cure = " That meets no swap criterion: add the column “consistent”, or give the judge file."
+        found.append(Mark("Swap assumed", text + cure * (not swap_checked(record))))
     if history["unsealed"]:
         people = listed(list(dict.fromkeys(each["who"] for each in history["unsealed"])))
         found.append(Mark("Unsealed", f"{people} saw the verdicts before labelling ended, and labelled no more."))
     if history["printed"]:
         found.append(Mark("Printed", "The server's command line had printed verdicts on some of these items."))
     return found
-
-
-def own_judge(record: Record) -> Mapping[str, Any]:
-    return next(judge for judge in record["judges"] if judge["name"] == record["judge"])

@@ -51,6 +51,7 @@ class Costs:
     usd_per_item: float | None = None
     other_calls_per_item: int = 0
     other_usd_per_item: float | None = 0
+    whole_dataset: bool = False  # The judges are asked about every item, whatever the sample.
 
 
 @dataclass(frozen=True)
@@ -164,15 +165,16 @@ def _option(
     enough = float((np.minimum(positives, available - positives) >= minimum).mean()) if available >= size else 0.0
     halfwidth = {name: float((upper - lower).mean() / 2) for name, (lower, upper) in intervals.items()}
     labels = math.ceil(items * costs.labels_per_item)
+    first, rest = (dataset_size, dataset_size) if costs.whole_dataset else (pool, items)
     usd = None
     if costs.usd_per_item is not None and costs.other_usd_per_item is not None:
-        usd = pool * costs.usd_per_item + items * costs.other_usd_per_item
+        usd = first * costs.usd_per_item + rest * costs.other_usd_per_item
     return Option(
         items=items,
         pool=pool,
         labels=labels,
         hours=labels * costs.seconds_per_label / 3600,
-        calls=pool * costs.calls_per_item + items * costs.other_calls_per_item,
+        calls=first * costs.calls_per_item + rest * costs.other_calls_per_item,
         usd=usd,
         kappa_halfwidth=halfwidth["kappa"],
         sensitivity_halfwidth=halfwidth["sensitivity"],

@@ -11,10 +11,13 @@ from judging.combine import combine
 from tests.validation.records import simulated
 from validation.records.build import build
 from validation.records.export import csv_rows
+from validation.records.gate import gate
 from validation.records.tables.verdicts import read_verdicts
 from validation.records.verify import verify
+from validation.records.words import Standing
 
 COUNTS = {"tp": 56, "fp": 5, "fn": 4, "tn": 55}
+PAIRWISE = simulated.SETTINGS | {"mode": "pairwise", "fields": {"candidates": ["a", "b"]}}
 
 
 def frame(positive="pass", negative="fail", **columns):
@@ -73,6 +76,37 @@ def test_which_column_says_what_flipped():
     assert swap(rows, judge=simulated.SETTINGS | {"orders": 1}) is None
     assert "Swap assumed" in repr(validate(rows))
     assert "Swap assumed" not in repr(validate(rows.assign(outcome=outcome)))
+
+
+def test_a_swap_check_that_nobody_ran_meets_no_criterion_and_passes_no_gate():
+    def decision(table, judge=None):
+        record = validate(table, judge, max_swap=0.1).to_dict()
+        assert verify(record).intact and record["swap_inconsistency"]["x"] == 0
+        return gate(record, Standing(changed=[]))
+
+    unchecked = decision(frame(config_hash=simulated.CONFIG.hash))
+    assert unchecked.result == "not_met" and "swap inconsistency (not measured)" in unchecked.reason
+    assert "add the column “consistent”" in unchecked.notes[-1]
+    assert decision(frame(), simulated.SETTINGS).result == decision(frame(consistent=True)).result == "passed"
+    page = validate(simulated.table(200, 5, 5, 200)).to_html()
+    assert "Its position bias was not measured" in page and "Asked again" not in page
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "options", "share"),
+    [
+        ("a", "b", {"positive": "a"}, 61 / 120),
+        ("a", "b", {"judge": PAIRWISE}, 61 / 120),
+        ("a", "b", {"grades": "b,a,tie"}, 61 / 120),
+        ("a", "b", {"grades": "tie,a,b", "positive": "a"}, 61 / 120),
+        ("a", "b", {"scale": "a,tie,b", "positive": "a"}, None),
+        (1, 0, {"judge": PAIRWISE, "positive": 1}, None),
+    ],
+)
+def test_length_bias_never_takes_one_candidate_for_another(first, second, options, share):
+    rows = frame(first, second)
+    bias = validate(rows, items=rows[["id"]].assign(a="the longer", b="short"), **options)["length_bias"]
+    assert (bias and bias["judge"]["estimate"]) == pytest.approx(share)
 
 
 def test_with_a_judge_file_a_table_may_hold_the_cut_alone():

@@ -36,6 +36,11 @@ class Grid:
     rows: Sequence[Row]
     note: str = ""
 
+    @property
+    def named_rows(self) -> list[tuple[Row, list[tuple[str, Cell]]]]:
+        """Each cell with its column's name, for a screen too narrow for the header."""
+        return [(row, list(zip(self.columns, row.cells, strict=True))) for row in self.rows]
+
 
 @dataclass(frozen=True)
 class Section:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from validation.records import words
+from validation.records.figures import swap_checked
 from validation.records.report.parts import Cell, Figure, rate, score
 from validation.records.words import Record
 
@@ -83,7 +84,7 @@ def lines(record: Record) -> list[Line]:
             "swap",
             "Flips with the order",
             "Its verdict changed when the order was swapped. Lower is better.",
-            record["swap_inconsistency"],
+            record["swap_inconsistency"] if swap_checked(record) else None,
         ),
     ]
     ceiling = record["ceiling"]

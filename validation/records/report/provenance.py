@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from validation.records import words
+from validation.records.figures import own_judge
 from validation.records.report.parts import Cell, Grid, Row, count, level, moment
 from validation.records.report.sections import cost
 from validation.records.words import Record, counted, listed
@@ -57,7 +57,7 @@ def strata(record: Record) -> Grid | None:
 
 
 def judge_facts(record: Record) -> list[Fact]:
-    config, spent, method = record["config"], words.own_judge(record)["cost"], record["method"]
+    config, spent, method = record["config"], own_judge(record)["cost"], record["method"]
     facts = [Fact("Judge", record["judge"])]
     if config:
         asked = f"{config['mode']} mode, {counted(config['orders'], 'order')}, {counted(config['draws'], 'draw')} each"

@@ -1,6 +1,7 @@
 """The report's sections between the confusion matrix and the sample. One with nothing to say is left out."""
 
 from validation.records import words
+from validation.records.figures import own_judge
 from validation.records.report.parts import Cell, Grid, Row, Section, Stat, gap, points, rate, score
 from validation.records.words import Record, counted, percent
 
@@ -40,9 +41,10 @@ def _unanswered(record: Record) -> Section | None:
     answered = of["answered_only"]
     causes = {"its verdicts disagreed": record["n_unresolved"] - of["n_failed"], "its calls failed": of["n_failed"]}
     why = [cause if n == record["n_unresolved"] else f"{cause} on {n:,}" for cause, n in causes.items() if n]
+    because = "" if own_judge(record)["swap_assumed"] else f", because {words.listed(why)}"
     lead = (
         f"The judge gave no answer on {counted(record['n_unresolved'], 'item')} ({of['n_pos']:,} positive, "
-        f"{of['n_neg']:,} negative), because {words.listed(why)}. Such items count as not positive, here as in use, "
+        f"{of['n_neg']:,} negative){because}. Such items count as not positive, here as in use, "
         "which flatters specificity."
     )
     stats = [
@@ -61,9 +63,8 @@ def _unanswered(record: Record) -> Section | None:
 
 def _position(record: Record) -> Section:
     swap, position, stats = record["swap_inconsistency"], record["position"], []
-    lead = "Position bias is unmeasured: no item has verdicts from two orders."
+    lead = words.flips(record)
     if swap:
-        lead = f"Asked again in another order, the judge changed its verdict on {swap['x']:,} of {swap['n']:,} items."
         weighted = ", weighted" if record["sample"]["weighted"] else ""
         stats.append(Stat("Swap inconsistency", rate(swap), f"Items whose verdict depends on the order{weighted}."))
     if first := position["favours_first"]:
@@ -193,7 +194,7 @@ def _judges(record: Record) -> Section | None:
         against = figures["against"]
         tags = [PLACES[against["reading"]] if against else "this record", *["tuned"] * judge["tuned"]]
         kappa, *rates = _main(figures)
-        cells = [kappa, gap(against["difference"]) if against else Cell(""), *rates]
+        cells = [kappa, gap(against["difference"]) if against else Cell("–"), *rates]
         cells += [rate(figures["swap_inconsistency"])] * flips + [cost(judge["cost"])] * priced
         rows.append(Row(Cell(judge["name"], ", ".join(tags)), cells, own=not against))
     readings = [each["against"]["reading"] for each in record["comparison"] if each["against"]]

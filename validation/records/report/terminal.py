@@ -49,8 +49,8 @@ def summary(record: Record, to: TextIO | None = None) -> str:
         facts.append(f"Left out for want of a label: {words.counted(record['n_dropped'], 'item')}.")
     if record["n_unresolved"]:
         facts.append(f"It gave no answer on {words.counted(record['n_unresolved'], 'item')}, counted as not positive.")
-    if swap := record["swap_inconsistency"]:
-        facts.append(f"It flipped on {swap['x']:,} of {swap['n']:,} items when the order was swapped.")
+    if record["swap_inconsistency"]:
+        facts.append(words.flips(record))
     facts += [section.lead for section in sections(record) if section.id in ("scale", "length", "confidence", "judges")]
     facts += [words.CEILING[record["ceiling"]["reading"]]] if record["ceiling"] else []
     facts += [FLAGS[flag] for flag in record["agreement"]["flags"]]

@@ -95,7 +95,9 @@ def settle(
     if len(chosen) == len(names) > 1:
         raise BadInput("Every class is positive. Leave at least one negative.")
     pairwise = set(names) - {TIE} == {"a", "b"}
-    if not declared and not pairwise and not all(map(_WHOLE.fullmatch, names)):
+    if pairwise and not scale:
+        names = sorted(names)
+    elif not declared and not all(map(_WHOLE.fullmatch, names)):
         names = sorted(names, key=lambda name: name not in chosen)
     return Classes(names, chosen, bool(scale), ("a", "b") if pairwise else ())
 

@@ -133,7 +133,10 @@ def _reading(
     options: Options,
     notes: list[str],
 ) -> Reading:
-    measured = options.config.fields.candidates if options.config else known.candidates
+    # A class's place says which text it picks, so the texts are measured only where the two line up.
+    measured = known.candidates if tuple(known.names[: len(known.candidates)]) == tuple(known.candidates) else ()
+    if options.config and not options.config.compares:
+        measured = options.config.fields.candidates
     dataset = Path(source).name if is_path(source) else None
     if not known.ordinal and len(known.names) > 3 and all(name.isdecimal() for name in known.names):
         notes.append("The grades were read as unordered. If they are a scale, declare it with --scale or `ordinal`.")

@@ -73,7 +73,8 @@ def runs(file: VerdictFile, classes: Sequence[str], candidates: Sequence[str]) -
     )
     if min(orders) == 0:
         orders = [order + 1 for order in orders]
-    listings = {order: _listing(candidates, order, max(orders)) for order in set(orders)}
+    last = max(orders)
+    listings = {order: _listing(candidates, order, last) for order in set(orders)}
     shown = file.shown or map(listings.__getitem__, orders)
     if file.shown:
         spelt = {spelling(name): name for name in classes}
