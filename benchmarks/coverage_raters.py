@@ -25,13 +25,13 @@ def figures(world, rng, items, design, draws):
     return {
         "Kappa, two people": raters.pair_kappa(first, second, design, draws).kappa,
         "Kappa, judge and person": raters.pair_kappa(items.judge, first, design, draws).kappa,
-        "Fleiss' kappa": raters.fleiss(np.column_stack([first, second, items.judge]), design, draws),
+        "Fleiss' kappa": raters.fleiss(raters.tally(np.column_stack([first, second, items.judge])), design, draws),
         "Human ceiling": paired.human_ceiling(items.judge, first, second, design, draws).difference,
         "Two judges compared": paired.compare_judges(items.gold, items.judge, other, design, draws).difference,
         "Swap inconsistency": rate(items.call == NO_CALL, None, design, draws),
         "Kappa, five grades": raters.pair_kappa(*grades.T, design, draws).kappa,
         "Quadratic kappa": raters.scale_agreement(*grades.T, GRADES, design, draws).kappa_quadratic,
-        "Ordinal alpha": raters.alpha(grades, "ordinal", design, draws),
+        "Ordinal alpha": raters.alpha(raters.tally(grades), "ordinal", design, draws),
     }
 
 

@@ -1,7 +1,6 @@
 """A record from labels and verdicts that already exist."""
 
 import argparse
-import gc
 import sys
 from pathlib import Path
 
@@ -64,11 +63,7 @@ def run(args: argparse.Namespace) -> int:
         taken.append(target.resolve())
 
     options["positive"] = args.positive and ",".join(args.positive)
-    gc.disable()  # Rows make no cycles, and searching them for one takes a third of the time.
-    try:
-        record = validate(**options)
-    finally:
-        gc.enable()
+    record = validate(**options)
     if output:
         record.save(output)
     if html:

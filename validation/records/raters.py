@@ -29,30 +29,27 @@ def agreement(rows: Rows, judge_names: Sequence[str], draws: Draws) -> dict[str,
     ]
     humans = [Rater("human", people.names[rater], *[people.of(rater)] * 2) for rater in busiest]
     pairs = [pair for a, b in combinations(judges + humans, 2) if (pair := _pair(rows, a, b, draws))]
-    labels = people.by_arrival
+    classes = len(rows.classes) + 1  # The last is for no answer.
+    by_people = people.tally(classes)
+    by_all = by_people + raters.tally(np.column_stack([judge.nominal for judge in judges]), classes)
     return {
         "n_people": len(active),
         "n_people_paired": len(humans),
         "pairs": pairs,
-        "people": _among(rows, labels, labels, draws) if _labelled_twice(rows) else None,
-        "with_judges": _among(
-            rows,
-            np.column_stack([labels, *(judge.nominal for judge in judges)]),
-            np.column_stack([labels, *(judge.graded for judge in judges)]),
-            draws,
-        ),
+        "people": _among(rows, by_people, draws) if _labelled_twice(rows) else None,
+        "with_judges": _among(rows, by_all, draws),
     }
 
 
 def ceiling(rows: Rows, judge: Calls, draws: Draws) -> paired.Ceiling | None:
     if not _labelled_twice(rows):
         return None
-    labels = rows.people.by_arrival
-    return paired.human_ceiling(judge.nominal, labels[:, 0], labels[:, 1], rows.design, draws)
+    first, second = rows.people.first_two
+    return paired.human_ceiling(judge.nominal, first, second, rows.design, draws)
 
 
 def _labelled_twice(rows: Rows) -> bool:
-    return bool((rows.people.by_arrival[:, 1] != MISSING).any())
+    return bool((rows.people.first_two[1] != MISSING).any())
 
 
 def _pair(rows: Rows, a: Rater, b: Rater, draws: Draws) -> dict[str, Any] | None:
@@ -63,7 +60,8 @@ def _pair(rows: Rows, a: Rater, b: Rater, draws: Draws) -> dict[str, Any] | None
     return {"kind": f"{a.kind}-{b.kind}", "a": a.name, "b": b.name, **vars(pair), "scale": scale}
 
 
-def _among(rows: Rows, nominal: Codes, graded: Codes, draws: Draws) -> dict[str, Any]:
+def _among(rows: Rows, nominal: Codes, draws: Draws) -> dict[str, Any]:
+    graded = nominal[:, :-1]  # No answer has no place on a scale.
     return {
         "fleiss": raters.fleiss(nominal, rows.design, draws),
         "alpha": raters.alpha(nominal, "nominal", rows.design, draws),

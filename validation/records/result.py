@@ -1,8 +1,10 @@
 """`blindcheck.validate`, and the record that it returns."""
 
+import gc
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -54,6 +56,19 @@ class Record(Mapping[str, Any]):
         return _page().notebook(self, self.notes)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows make no cycles, and searching them for one takes a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def validate(
     table: Any = None,
     judge: Any = None,

@@ -131,9 +131,13 @@ class People:
         return codes
 
     @cached_property
-    def by_arrival(self) -> Codes:
-        """Items × labels: each item's first label, its second, and so on."""
+    def first_two(self) -> Codes:
+        """Each item's first label, and each item's second."""
         place = np.arange(len(self.item)) - np.searchsorted(self.item, self.item)
-        matrix = np.full((self.n, max(place.max(initial=0) + 1, 2)), MISSING)
-        matrix[self.item, place] = self.value
-        return matrix
+        labels, early = np.full((2, self.n), MISSING), place < 2
+        labels[place[early], self.item[early]] = self.value[early]
+        return labels
+
+    def tally(self, classes: int) -> Codes:
+        """Items × classes: how many people gave each item each class."""
+        return np.bincount(self.item * classes + self.value, minlength=self.n * classes).reshape(-1, classes)

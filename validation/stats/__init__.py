@@ -18,7 +18,7 @@ rates        rate(hit, among=None): swap inconsistency is rate(inconsistent, che
 binary       headline(gold, judge): kappa, kappa_bootstrap, sensitivity, specificity, sens_halfwidth
              agreement(gold, judge): the table, the context of kappa and its flags; kappa(gold, judge) alone
 classes      per_class(gold, judge, classes): the confusion matrix, and precision, recall and F1
-raters       pair_kappa(a, b), scale_agreement(a, b, grades), fleiss(labels), alpha(labels, level)
+raters       pair_kappa(a, b), scale_agreement(a, b, grades), tally(labels), fleiss(tallies), alpha(tallies, level)
 paired       human_ceiling(judge, first, second), compare_judges(gold, old, new)
 calibration  calibration(confidence, correct)
 length       choice_length_bias(lengths, gold, judge), grade_length_bias(length, gold, judge)

@@ -76,12 +76,19 @@ def weighted_kappa(
     return drawn(float(coefficient(estimate)), coefficient(values), len(a), draws.conf, why=ONE_CLASS)
 
 
-def fleiss(labels: ArrayLike, design: Design | None = None, draws: Draws = DEFAULT) -> Figure:
-    """Fleiss' (1971) kappa of an items × raters matrix, on the items with two labels or more.
+def tally(labels: ArrayLike, classes: int | None = None) -> Codes:
+    """An items × raters matrix as items × classes: how many gave each item each class."""
+    matrix = np.asarray(labels, dtype=np.intp)
+    given, k = matrix >= 0, classes or int(matrix.max(initial=0)) + 1
+    return np.bincount(np.nonzero(given)[0] * k + matrix[given], minlength=len(matrix) * k).reshape(-1, k)
+
+
+def fleiss(tallies: Codes, design: Design | None = None, draws: Draws = DEFAULT) -> Figure:
+    """Fleiss' (1971) kappa of a `tally`, on the items with two labels or more.
 
     Where items have different numbers of labels, each item counts once, with its own share of agreeing pairs.
     """
-    votes, pattern, design = _votes(labels, design)
+    votes, pattern, design = _votes(tallies, design)
     if not len(pattern):
         return undefined(NO_PAIRS)
     k, size = votes.shape[1], votes.sum(axis=1)
@@ -96,13 +103,13 @@ def fleiss(labels: ArrayLike, design: Design | None = None, draws: Draws = DEFAU
 
 
 def alpha(
-    labels: ArrayLike,
+    tallies: Codes,
     level: Literal["nominal", "ordinal", "interval"] = "nominal",
     design: Design | None = None,
     draws: Draws = DEFAULT,
 ) -> Figure:
-    """Krippendorff's (2011) alpha of an items × raters matrix, on the items with two labels or more."""
-    votes, pattern, design = _votes(labels, design)
+    """Krippendorff's (2011) alpha of a `tally`, on the items with two labels or more."""
+    votes, pattern, design = _votes(tallies, design)
     n = len(pattern)
     if not n:
         return undefined(NO_PAIRS)
@@ -141,14 +148,11 @@ def _shared(a: ArrayLike, b: ArrayLike, design: Design | None) -> tuple[Codes, C
     return first[both], second[both], restrict(design, both)
 
 
-def _votes(labels: ArrayLike, design: Design | None) -> tuple[Floats, Codes, Design | None]:
+def _votes(tallies: Codes, design: Design | None) -> tuple[Floats, Codes, Design | None]:
     """The distinct ways in which an item's labels fall on the classes, and which of them each item shows."""
-    matrix = np.asarray(labels, dtype=np.intp)
-    pairable = np.count_nonzero(matrix >= 0, axis=1) >= 2
+    pairable = tallies.sum(axis=1) >= 2
     if not pairable.any():
         return np.empty((0, 0)), np.empty(0, dtype=np.intp), None
-    matrix = matrix[pairable]
-    items, k = np.nonzero(matrix >= 0)[0], int(matrix.max()) + 1
-    votes = np.bincount(items * k + matrix[matrix >= 0], minlength=len(matrix) * k).reshape(-1, k)
-    rows, pattern = distinct_rows(votes)
-    return rows.astype(float), pattern, restrict(design, pairable)
+    rows, pattern = distinct_rows(tallies[pairable])
+    highest = np.flatnonzero(rows.any(axis=0))[-1]
+    return rows[:, : highest + 1].astype(float), pattern, restrict(design, pairable)

@@ -1,4 +1,6 @@
+import gc
 import json
+import tracemalloc
 
 import pandas as pd
 import pytest
@@ -9,12 +11,15 @@ from sklearn.metrics import cohen_kappa_score
 from blindcheck import BadInput, validate
 from judging.combine import combine
 from tests.validation.records import simulated
+from validation.records import figures
 from validation.records.build import build
 from validation.records.export import csv_rows
 from validation.records.gate import gate
+from validation.records.rows import Rows
 from validation.records.tables.verdicts import read_verdicts
 from validation.records.verify import verify
 from validation.records.words import Standing
+from validation.stats.figures import Draws
 
 COUNTS = {"tp": 56, "fp": 5, "fn": 4, "tn": 55}
 PAIRWISE = simulated.SETTINGS | {"mode": "pairwise", "fields": {"candidates": ["a", "b"]}}
@@ -172,6 +177,28 @@ def test_split_items_are_drawn_whatever_the_order_of_rows_and_raters_get_pseudon
     assert one["rows"]["items"]["gold"] == other["rows"]["items"]["gold"]
     assert set(one["rows"]["items"]["gold"][:10]) == {"pass", "fail"}
     assert "example.com" not in one.to_json()
+
+
+def test_one_item_that_a_crowd_labelled_costs_no_more_than_its_labels():
+    rows = pd.DataFrame(simulated.table(1900, 100, 100, 1900)).rename(columns={"human": "label", "judge": "verdict"})
+    labels, peaks = rows.assign(rater=0), []
+    for crowd in (2, 100):
+        shared = pd.DataFrame({"id": "i0", "label": "pass", "rater": range(1, crowd)})
+        record = validate(labels=pd.concat([labels, shared]), verdicts=rows, draws=200)
+        tracemalloc.start()
+        figures.measure(record, Rows(record), Draws(count=2))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 3 * peaks[0]
+
+
+def test_text_that_cannot_be_stored_is_replaced_in_a_frame_and_in_a_file(tmp_path):
+    rows = simulated.table(*COUNTS.values())
+    rows[0]["id"] = "a\0b"
+    (tmp_path / "table.json").write_text(json.dumps(rows))
+    for table in (rows, tmp_path / "table.json"):
+        assert validate(table)["rows"]["items"]["id"][:2] == ["a\ufffdb", "i1"]
+    assert gc.isenabled()
 
 
 def test_a_few_missing_verdicts_fail_and_many_mean_that_the_files_do_not_match():

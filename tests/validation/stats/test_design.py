@@ -27,12 +27,12 @@ def everything(labels, design):
         "rate": rate(a > 0, b > 0, *rest),
         "pair": raters.pair_kappa(a, b - 1, *rest),
         "scale": raters.scale_agreement(a, b, 3, *rest),
-        "fleiss": raters.fleiss(labels - 1, *rest),
+        "fleiss": raters.fleiss(raters.tally(labels - 1), *rest),
         "ceiling": paired.human_ceiling(a, b, c, *rest),
         "calibration": calibration(c / 2, a == b, *rest),
         "choice": length.choice_length_bias(labels[:, 1:], a, c, *rest),
         "grade": length.grade_length_bias(a + b + c, a > 0, b > 0, *rest),
-        "alpha": raters.alpha(labels, "ordinal", *rest),
+        "alpha": raters.alpha(raters.tally(labels), "ordinal", *rest),
     }
     return {name: asdict(result) for name, result in results.items()}
 
@@ -66,9 +66,9 @@ def test_alpha_is_weighted_too():
     rng = np.random.default_rng(0)
     labels = np.clip(rng.integers(4, size=(3000, 1)) + rng.integers(2, size=(3000, 2)), 0, 3)
     weights = np.where(labels[:, 0] == labels[:, 1], 1, 5)
-    weighted = raters.alpha(labels, "ordinal", Design.from_probabilities(1 / weights)).estimate
-    assert weighted == approx(raters.alpha(labels.repeat(weights, axis=0), "ordinal").estimate, abs=1e-4)
-    assert weighted < raters.alpha(labels, "ordinal").estimate - 0.05
+    weighted = raters.alpha(raters.tally(labels), "ordinal", Design.from_probabilities(1 / weights)).estimate
+    assert weighted == approx(raters.alpha(raters.tally(labels.repeat(weights, axis=0)), "ordinal").estimate, abs=1e-4)
+    assert weighted < raters.alpha(raters.tally(labels), "ordinal").estimate - 0.05
 
 
 def test_no_items_give_reasons_and_no_numbers():

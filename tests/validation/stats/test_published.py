@@ -69,7 +69,7 @@ def test_cohen_1968(data):
 @pytest.mark.parametrize("name", ["fleiss_1971", "fleiss_wikipedia"])
 def test_fleiss(data, name):
     content, answers = example(data, name)
-    assert raters.fleiss([np.repeat(range(5), row) for row in content["counts"]]).estimate == approx(answers["kappa"])
+    assert raters.fleiss(np.array(content["counts"])).estimate == approx(answers["kappa"])
 
 
 def test_gwet_2008(data):
@@ -77,7 +77,7 @@ def test_gwet_2008(data):
     labels = from_table(*np.ravel(content["table"]))
     context = binary.agreement(*labels)
     found = {"agreement": context.observed, "ac1": context.ac1, "kappa": binary.kappa(*labels)}
-    found["scott_pi"] = raters.fleiss(np.column_stack(labels))
+    found["scott_pi"] = raters.fleiss(raters.tally(np.column_stack(labels)))
     assert {name: figure.estimate for name, figure in found.items()} == approx(answers)
 
 
@@ -85,7 +85,7 @@ def test_gwet_2008(data):
 def test_krippendorff_2011(data, level):
     content, answers = example(data, "krippendorff_2011")
     labels = np.array([[(label or 0) - 1 for label in row] for row in content["observers"].values()]).T
-    assert raters.alpha(labels, level).estimate == approx(answers[level])
+    assert raters.alpha(raters.tally(labels), level).estimate == approx(answers[level])
 
 
 def test_newcombe_1998(data):
@@ -110,8 +110,8 @@ def test_pandalm(data):
     expected, people, judges = load(data / "pandalm", ["a", "b", "tie"])
     for names, known in expected["human_pairs"].items():
         check_pair(*(people[name] for name in names.split("/")), known)
-    assert raters.fleiss(people).estimate == approx(expected["fleiss"])
-    assert raters.alpha(people).estimate == approx(expected["alpha_nominal"])
+    assert raters.fleiss(raters.tally(people)).estimate == approx(expected["fleiss"])
+    assert raters.alpha(raters.tally(people)).estimate == approx(expected["alpha_nominal"])
     gold = np.median(people, axis=1).astype(int)
     for name, known in expected["judges"].items():
         judge = judges[name]["1"].to_numpy()
@@ -127,9 +127,9 @@ def test_nq301(data):
     expected, people, judges = load(data / "nq301", ["fail", "pass"])
     first_two = people[["annotator1", "annotator2"]].to_numpy()
     check_pair(*first_two.T, expected["annotator1_vs_annotator2"])
-    assert raters.fleiss(first_two).estimate == approx(expected["annotator1_vs_annotator2"]["fleiss"])
-    assert raters.alpha(first_two).estimate == approx(expected["alpha_nominal_first_two"])
-    assert raters.alpha(people).estimate == approx(expected["alpha_nominal_all_three"])
+    assert raters.fleiss(raters.tally(first_two)).estimate == approx(expected["annotator1_vs_annotator2"]["fleiss"])
+    assert raters.alpha(raters.tally(first_two)).estimate == approx(expected["alpha_nominal_first_two"])
+    assert raters.alpha(raters.tally(people)).estimate == approx(expected["alpha_nominal_all_three"])
     gold = pd.read_csv(data / "nq301" / "gold.csv", index_col="item_id")["label"][people.index] == "pass"
     for name, known in expected["judges"].items():
         check_headline(gold, judges[name]["1"] == 1, known)
@@ -140,8 +140,8 @@ def test_lend_an_ear(data):
     for dimension, known in itertools.chain([("", expected["all"])], expected["by_dimension"].items()):
         rows = everyone.index.str.endswith(dimension)
         people = everyone[rows]
-        assert raters.fleiss(people).estimate == approx(known["fleiss"])
-        assert {level: raters.alpha(people, level).estimate for level in LEVELS} == approx(known["alpha"])
+        assert raters.fleiss(raters.tally(people)).estimate == approx(known["fleiss"])
+        assert {level: raters.alpha(raters.tally(people), level).estimate for level in LEVELS} == approx(known["alpha"])
         for names, pair in known["human_pairs"].items():
             check_pair(*(people[name] for name in names.split("/")), pair, grades=5)
         for name, pair in known["judge_vs_expert_median"].items():

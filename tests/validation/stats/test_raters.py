@@ -32,7 +32,7 @@ def test_pair_kappas_agree_with_scikit_learn_on_the_shared_items(labels):
 @given(matrices(4, 3))
 def test_fleiss_agrees_with_statsmodels(labels):
     assume(varied(labels))
-    assert raters.fleiss(labels).estimate == approx(fleiss_kappa(aggregate_raters(labels)[0]))
+    assert raters.fleiss(raters.tally(labels)).estimate == approx(fleiss_kappa(aggregate_raters(labels)[0]))
 
 
 @pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
@@ -40,7 +40,7 @@ def test_fleiss_agrees_with_statsmodels(labels):
 def test_alpha_agrees_with_krippendorff(level, labels):
     assume(varied(labels[(labels >= 0).sum(axis=1) > 1]))
     expected = krippendorff.alpha(np.where(labels < 0, np.nan, labels).T, level_of_measurement=level)
-    assert raters.alpha(labels, level).estimate == approx(expected)
+    assert raters.alpha(raters.tally(labels), level).estimate == approx(expected)
 
 
 @given(matrices(2, 4, lowest=MISSING))
@@ -81,7 +81,11 @@ def test_a_wide_interval_around_zero_is_no_proof_of_being_as_good():
 
 def test_raters_with_nothing_in_common_have_no_figure():
     labels = np.array([[0, MISSING], [MISSING, 1]])
-    for figure in (raters.pair_kappa(*labels.T).kappa, raters.fleiss(labels), raters.alpha(labels)):
+    for figure in (
+        raters.pair_kappa(*labels.T).kappa,
+        raters.fleiss(raters.tally(labels)),
+        raters.alpha(raters.tally(labels)),
+    ):
         assert figure.estimate is None and "no item" in figure.reason
 
 

@@ -103,11 +103,18 @@ def _from_file(table: Table, required: Sequence[str], optional: Sequence[str]) -
         lines.append(line)
         keys.update(row)
         for append, path in feeds:
-            append(pick(row, path) or "")
+            cell = row.get(path)
+            append(cell if type(cell) is str else pick(row, path) or "")
     # JSON may leave a key out of its first rows.
     if late := [column for column in _matching(table.name, list(keys), wanted) if column not in paths]:
         return _from_file(table, [*required, *late], optional)
+    columns = {column: _storable(cells) for column, cells in columns.items()}
     return Sheet(table.name, columns, len(lines), lambda index: table.where(lines[index]))
+
+
+def _storable(cells: list[str]) -> list[str]:
+    """One look at the whole column usually shows that no cell needs a change."""
+    return cells if storable(whole := "".join(cells)) == whole else list(map(storable, cells))
 
 
 def _from_frame(source: Any, name: str, required: Sequence[str], optional: Sequence[str]) -> Sheet:
@@ -130,10 +137,11 @@ def _from_frame(source: Any, name: str, required: Sequence[str], optional: Seque
 
 def _texts(series: Any) -> list[str]:
     """pandas turns whole numbers into floats where one is missing, so those are turned back."""
-    return [
-        "" if empty else str(int(value)) if isinstance(value, float) and value.is_integer() else storable(str(value))
+    cells = [
+        "" if empty else str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
         for value, empty in zip(series.tolist(), series.isna().tolist(), strict=True)
     ]
+    return _storable(cells)
 
 
 def text(cell: str) -> str | None:
