@@ -17,6 +17,7 @@ from validation.stats.sampling import MIN_PER_CLASS, items_for, pool_size
 
 RUNS, DRAWS = 600, 200
 WORTHWHILE = 0.75
+NOTABLE_CHANCE = 0.05
 
 Sample = Literal["random", "stratified"]
 
@@ -102,13 +103,18 @@ def plan(
     if dataset_size < 1 or min_per_class < 1:
         raise ValueError("A plan needs a dataset with items, and a minimum of at least one label per class.")
     criteria, costs = criteria or Criteria(), costs or Costs()
-    random, stratified = (
-        _option(sample, guess, dataset_size, criteria, min_per_class, size or 0, costs)
-        for sample in ("random", "stratified")
-    )
+
+    def option(sample: Sample, at_least: int) -> Option:
+        return _option(sample, guess, dataset_size, criteria, min_per_class, at_least, costs)
+
+    random, stratified = option("random", size or 0), option("stratified", size or 0)
+    advice = _recommend(random, stratified)
+    lead = (stratified.chance_clear or 0) - (random.chance_clear or 0)
+    if advice[0] == "random" and random.chance_enough >= 0.5 and lead >= NOTABLE_CHANCE:
+        advice = _catching_up(random, option("random", min(2 * random.items, dataset_size)), stratified)
     planned = {"kappa", "sensitivity", "specificity"} | (set() if guess.swap is None else {"swap"})
     unplanned = tuple(name for name, _, _ in criteria.bounds() if name not in planned)
-    return Plan(float(kappa_of(guess.table())), random, stratified, *_recommend(random, stratified), unplanned)
+    return Plan(float(kappa_of(guess.table())), random, stratified, *advice, unplanned)
 
 
 def expected_sample(
@@ -227,7 +233,11 @@ def _recommend(random: Option, stratified: Option) -> tuple[Sample, str]:
     if random.chance_enough < 0.5:
         return "random", "The dataset probably holds too few items of one class for either sample. Add items first."
     aim, cost = "the same precision on kappa", (stratified.kappa_halfwidth / random.kappa_halfwidth) ** 2
-    if random.chance_clear is not None and stratified.chance_clear is not None and random.chance_clear >= 0.05:
+    if (
+        random.chance_clear is not None
+        and stratified.chance_clear is not None
+        and random.chance_clear >= NOTABLE_CHANCE
+    ):
         # A ratio of two small chances overstates a saving, so it only ever counts against strata.
         per_answer = random.chance_clear / max(stratified.chance_clear, 1e-9)
         aim, cost = ("a clear answer", per_answer) if per_answer > cost else (aim, cost)
@@ -237,4 +247,17 @@ def _recommend(random: Option, stratified: Option) -> tuple[Sample, str]:
     return "random", (
         f"For {aim}, a stratified sample would save under a quarter of the labels; where it stops sooner, it is less "
         "precise. A random one is simpler, and labelling need not wait for the judge."
+    )
+
+
+def _catching_up(random: Option, doubled: Option, stratified: Option) -> tuple[Sample, str]:
+    """Strata can answer more often with no fewer labels, since the judge's calls on the pool are evidence too."""
+    now, later, wanted = (option.chance_clear or 0 for option in (random, doubled, stratified))
+    if later < wanted:
+        return "stratified", f"Its chance of a clear answer beats that of a random sample of {doubled.items:,} items."
+    items = random.items + (doubled.items - random.items) * (wanted - now) / (later - now)
+    return "random", (
+        "A stratified sample has the better chance at this size, because the judge's calls on its pool are evidence "
+        "too. But it takes more calls, and labelling must wait for them. A random sample "
+        f"has the same chance with about {min(math.ceil(items / 10) * 10, doubled.items):,} items in all."
     )

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -33,6 +34,15 @@ def test_strata_are_recommended_for_a_rare_class_only():
     assert plan(Guess(0.03, 0.7, 0.95), 10**5).recommended == "stratified"
     assert plan(Guess(0.5, 0.9, 0.9), 10**5).recommended == "random"
     assert plan(Guess(0.5, 0.9, 0.9), 250, criteria=Criteria(0.6, 0.8, 0.8)).recommended == "random"
+
+
+def test_where_strata_answer_more_often_the_advice_says_what_a_random_sample_needs():
+    guess = Guess(0.5, 0.9, 0.9)
+    result = plan(guess, 10**5, criteria=OFFERED)
+    assert result.recommended == "random" and result.stratified.chance_clear > result.random.chance_clear + 0.15
+    size = int(re.search(r"about (\d+) items", result.reason)[1])
+    larger = plan(guess, 10**5, criteria=OFFERED, size=size).random
+    assert larger.chance_clear == approx(result.stratified.chance_clear, abs=0.07)
 
 
 def test_costs_follow_the_items_and_the_pool():
