@@ -5,7 +5,10 @@ import shutil
 
 from axe_playwright_python.sync_playwright import Axe
 
-CHROMIUM = os.environ.get("BLINDCHECK_TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+GIVEN = os.environ.get("BLINDCHECK_TEST_CHROMIUM")
+CHROMIUM = GIVEN or shutil.which("chromium") or shutil.which("chromium-browser")
+# The same engine without the browser's own windows, which take half of the processor time.
+HEADLESS = GIVEN or shutil.which("chromium-headless-shell") or CHROMIUM
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 
@@ -14,7 +17,7 @@ CLOCK = "{ const now = performance.now.bind(performance); window.skew = 0; perfo
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+    return playwright.chromium.launch(executable_path=HEADLESS, args=[*QUIET, "--disable-gpu"])
 
 
 class Browser:

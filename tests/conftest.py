@@ -7,7 +7,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from judging import batch
-from tests.browser import CHROMIUM, Browser, launch
+from tests.browser import HEADLESS, Browser, launch
 from tests.cast import Cast
 from tests.endpoint import serve
 from tests.journeys.installed import fresh_environment
@@ -68,7 +68,7 @@ def server(environment, tmp_path):
 
 @pytest.fixture(scope="module")  # While Playwright runs, so does an event loop, and Django refuses to query.
 def chromium():
-    need(CHROMIUM, "Chromium is not installed")
+    need(HEADLESS, "Chromium is not installed")
     with sync_playwright() as playwright:
         yield launch(playwright)
 
