@@ -68,7 +68,8 @@ def serve(host: str, port: int, on_ready: Callable[[], None], environment: Mappi
     """Runs both until Ctrl-C or SIGTERM, and calls `on_ready` once the web server answers."""
     commands = {"web server": ["web", "--host", host, "--port", str(port)], "worker": ["worker"]}
     stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])):
         signal.signal(number, lambda *args: stopping.set())
 
     def start(name: str) -> subprocess.Popen[bytes]:

@@ -5,12 +5,14 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from accounts import keys
@@ -32,17 +34,22 @@ def allow(command: str) -> None:
 def migrate(*, judge_may_be_down: bool = False) -> None:
     """Any number of processes may call this at once, on any number of machines."""
     check_restored()
+    whole = not settings.ANNOTATORS_ONLY
     for alias in settings.DATABASES:
         try:
+            check_not_lost(alias)
             with opening(alias), changing_schema(alias):
                 _migrate(alias)
         except BadInput as error:
             if not (alias == "judge" and judge_may_be_down and isinstance(error.__cause__, OperationalError)):
                 raise
             log.error("The judge database is down. Labelling goes on without it.", exc_info=error.__cause__)
+            whole = False
     with opening("default"):
         for name in keys.NAMES[:1] if settings.ANNOTATORS_ONLY else keys.NAMES:
             check_key(name)
+    if whole:
+        keys.installed_mark().touch(mode=0o600)
 
 
 @contextmanager
@@ -87,6 +94,26 @@ def check_restored() -> None:
         raise BadInput("A restore was cut short. Run it again, with --replace.")
 
 
+def check_not_lost(alias: str) -> None:
+    """An empty database in place of one that was set up would pass for an installation that has lost nothing."""
+    # It is looked at twice, since another process may have set everything up in between.
+    if is_empty(alias) and _was_set_up(alias) and is_empty(alias):
+        database = connections[alias].settings_dict["NAME"]
+        raise BadInput(
+            f"The {NAMES[alias]} database ({database}) is missing or empty, but this installation had one. Put it "
+            "back, check the BLINDCHECK_ variables, or run `blindcheck restore --replace FILE`. To start afresh, set "
+            "BLINDCHECK_DATA_DIR to a new folder; on PostgreSQL, also use two empty databases."
+        )
+
+
+def is_empty(alias: str) -> bool:
+    connection = connections[alias]
+    if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
+        return True  # Opening it would make an empty file, and delete the log that a moved file still needs.
+    with opening(alias), changing_schema(alias):
+        return not MigrationRecorder(connection).applied_migrations()
+
+
 def check_key(name: str) -> None:
     """With another key than the rest, a process would end their sessions, or seal records that they take for forged."""
     fingerprint = hashlib.sha256(f"fingerprint {keys.secret(name)}".encode()).hexdigest()[:16]
@@ -96,11 +123,22 @@ def check_key(name: str) -> None:
     if fingerprint not in os.environ.get("BLINDCHECK_ACCEPT_KEY", ""):
         cost = {"secret": "signs everyone out", "master": "voids the stored records and endpoint keys"}[name]
         raise BadInput(
-            f"This process has another {name} key than the database was set up with. Set {keys.variable(name)} to the "
-            f"same value on every machine; the first one has it in that variable, or in {name}.key in its data folder. "
+            f"This process has another {name} key than the database was set up with. If {keys.path(name)} was deleted "
+            "or replaced, put it back or run `blindcheck restore --replace FILE`. On several machines, set "
+            f"{keys.variable(name)} to the first one's key on each. "
             f"To change the key for good, which {cost}, start once with BLINDCHECK_ACCEPT_KEY={fingerprint}."
         )
     KeyCheck.objects.filter(name=name).update(fingerprint=fingerprint)
+
+
+def _was_set_up(alias: str) -> bool:
+    """Setting up goes: main database, judge database, the keys' fingerprints, the mark. Each shows those before it."""
+    if keys.installed_mark().exists():
+        return True
+    if alias == "default":
+        return not (settings.ANNOTATORS_ONLY or is_empty("judge"))
+    with opening("default"):
+        return KeyCheck.objects.filter(name="master").exists()
 
 
 def _migrate(alias: str) -> None:

@@ -12,7 +12,6 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from django.apps import apps
-from django.conf import settings
 from django.core.management.color import no_style
 from django.db import OperationalError, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -22,11 +21,13 @@ from django.utils import timezone
 
 from accounts import keys
 from accounts.errors import BadInput, Refused, UserError
+from accounts.files import replacing
 from blindcheck import store
 from blindcheck.backups import layout
 from labelling import bulk, importing
 
 BATCH_BYTES = 2_000_000
+FROM_A_NEWER_RELEASE = "A newer release of Blindcheck wrote this backup. Upgrade this one first."
 # An installation that has been started, and no more, has rows in these alone.
 HOUSEKEEPING = (*layout.FLEETING, "django_", "auth_permission", "accounts_keycheck", "accounts_link")
 
@@ -46,7 +47,7 @@ def load(path: Path, *, replace: bool) -> layout.Manifest:
                 if not replace and _holds_data(alias):
                     raise Refused(f"The {name} database holds data. Add --replace to delete it and load the backup.")
         for name in manifest.uploads:
-            with archive.open(f"uploads/{name}") as member, _private(importing.uploads_folder() / name) as file:
+            with archive.open(f"uploads/{name}") as member, replacing(importing.uploads_folder() / name) as file:
                 shutil.copyfileobj(member, file)
         with store.opening("default"), transaction.atomic("default"), transaction.atomic("judge"):
             for alias, name in store.NAMES.items():
@@ -75,14 +76,14 @@ def _reading(path: Path) -> Iterator[None]:
 def _manifest(archive: ZipFile) -> layout.Manifest:
     stated = json.loads(archive.read(layout.MANIFEST))
     if stated["format"] > layout.FORMAT:
-        raise BadInput("A newer release of Blindcheck wrote this backup. Upgrade this one first.")
+        raise BadInput(FROM_A_NEWER_RELEASE)
     return layout.Manifest(**stated)
 
 
 def _models(database: layout.Database, alias: str) -> dict[str, type[Model]]:
     loader = MigrationLoader(None)
     if any(key not in loader.graph.nodes for key in database.migrations):
-        raise BadInput("A newer release of Blindcheck wrote this backup. Upgrade this one first.")
+        raise BadInput(FROM_A_NEWER_RELEASE)
     models = layout.models(loader, database.migrations, alias)
     expected = {table: set(layout.columns(model)) for table, model in models.items()}
     if expected != {name: set(table.columns) for name, table in database.tables.items()}:
@@ -121,8 +122,8 @@ def _keep_keys(secrets: dict[str, str]) -> None:
     for name, value in secrets.items():
         if os.environ.get(keys.variable(name)):
             continue
-        old = settings.DATA_DIR / f"{name}.key"
-        if name == "master" and old.exists() and keys.secret(name) != value:  # It may have signed records.
+        old = keys.path(name)
+        if name == "master" and old.exists() and old.read_text().strip() != value:  # It may have signed records.
             old.rename(f"{old}.until-{timezone.now():%Y%m%dT%H%M%S}")
         keys.store_secret(name, value)
 
@@ -208,12 +209,3 @@ def _converter(field: "Field[Any, Any]", alias: str) -> Callable[[Any], Any] | N
         return None
     connection = connections[alias]
     return lambda value: field.get_db_prep_save(field.to_python(value), connection)
-
-
-@contextmanager
-def _private(path: Path) -> Iterator[IO[bytes]]:
-    draft = path.with_suffix(".part")
-    draft.touch(mode=0o600)
-    with draft.open("wb") as file:
-        yield file
-    draft.replace(path)

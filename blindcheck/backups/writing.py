@@ -1,15 +1,13 @@
 """Writing a backup of a running installation."""
 
 import json
-import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from django.apps import apps
 from django.conf import settings
@@ -20,6 +18,7 @@ from django.utils import timezone
 
 from accounts import keys
 from accounts.errors import BadInput, Refused
+from accounts.files import replacing
 from blindcheck import store
 from blindcheck.backups import layout
 from labelling import importing
@@ -28,33 +27,25 @@ PATIENCE_SECONDS = 120
 
 
 def write(path: Path) -> layout.Manifest:
-    """The file appears, or takes an older one's place, only once it is whole and on the disk."""
     if not path.parent.is_dir() or path.is_dir():
         raise BadInput(f"Cannot write {path}. Name a file in a folder that exists.")
+    if path.exists() and not (path.is_file() and (is_zipfile(path) or not path.stat().st_size)):
+        raise BadInput(f"{path} exists and is not a backup, so it is not replaced. Choose another name.")
     _check_installation()
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                manifest = _fill(archive)
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    return manifest
+    with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        return _fill(archive)
 
 
 def _check_installation() -> None:
     """Nothing is migrated here, so that a backup can be taken on the way to an upgrade."""
     store.check_restored()
     for alias, name in store.NAMES.items():
-        with store.opening(alias):
-            if not connections[alias].introspection.table_names():
-                raise BadInput(
-                    f"There is nothing to back up: the {name} database is empty. Run this with the server's own "
-                    f"BLINDCHECK_ variables; the data folder is now {settings.DATA_DIR}."
-                )
+        store.check_not_lost(alias)
+        if store.is_empty(alias):
+            raise BadInput(
+                f"There is nothing to back up: the {name} database is empty. Run this with the server's own "
+                f"BLINDCHECK_ variables; the data folder is now {settings.DATA_DIR}."
+            )
     for name in keys.NAMES:
         store.check_key(name)
 

@@ -5,6 +5,7 @@ rewritten, make it anew whenever they are.
 """
 
 import json
+import os
 import shutil
 import threading
 import uuid
@@ -100,6 +101,19 @@ def test_restore_overwrites_nothing_unasked_and_nothing_if_it_fails(site, tmp_pa
     assert [path.read_text() for path in site.data.glob("master.key.until-*")] == [master]
 
 
+def test_deleted_files_are_not_made_anew_and_a_restore_brings_them_back(install):
+    site = install("site")
+    site.run("restore", SAVED)
+    (site.data / "judge.sqlite3").unlink()
+    assert "judge.sqlite3) is missing" in site.run("web", "--port", 0, code=2)
+    assert "/link/" in site.run("reset-password", "lead", ANNOTATORS_ONLY=1)
+    for name in ("main.sqlite3", "master.key", "secret.key"):
+        (site.data / name).unlink()
+    assert "main.sqlite3) is missing" in site.run("backup", "backup.zip", code=2)
+    assert not list(site.data.glob("*.sqlite3"))
+    assert "records: 1" in site.run("restore", SAVED)
+
+
 def test_a_later_release_migrates_what_it_restores(site, tmp_path):
     later = shutil.copytree(ROOT / "labelling", tmp_path / "labelling") / "migrations"  # Found first, from this folder.
     (later / "9999_later.py").write_text(LATER_MIGRATION.format(last=max(later.glob("0*.py")).stem))
@@ -171,7 +185,16 @@ def test_a_failed_backup_leaves_the_older_file_and_nothing_else(tmp_path, monkey
         raise OSError("No space left on device")
 
     path = shutil.copy(SAVED, tmp_path / "backup.zip")
-    monkeypatch.setattr(writing.os, "fsync", disk_full)
+    monkeypatch.setattr("os.fsync", disk_full)
     with pytest.raises(OSError, match="No space"):
         writing.write(path)
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [SAVED.read_bytes()]
+
+
+def test_a_backup_replaces_no_other_kind_of_file(tmp_path):
+    (tmp_path / "judge.sqlite3").write_text("Precious")
+    os.mkfifo(tmp_path / "pipe")
+    for path in tmp_path.iterdir():
+        with pytest.raises(BadInput, match="is not a backup"):
+            writing.write(path)
+    assert ((tmp_path / "judge.sqlite3").read_text(), (tmp_path / "pipe").is_fifo()) == ("Precious", True)

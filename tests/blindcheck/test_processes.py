@@ -22,7 +22,10 @@ def test_serve_on_one_machine(install, endpoint):
     site.data.mkdir(mode=0o755)
     site.seed(endpoints={endpoint.url: 8}, validations=[{}])
     annotator, lead, (queue,) = site.visitor("annotator1"), site.visitor("lead"), site.queues
-    server = site.start("serve").ready()
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)  # As nohup does.
+    server = site.start("serve")
+    signal.signal(signal.SIGHUP, before)
+    server.ready().popen.send_signal(signal.SIGHUP)
 
     # Bodies past their limit.
     assert declare(server, "/sign-in/", 3_000_000, {"Cookie": f"csrftoken={'c' * 32}"}) == 413

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from django.db import connection
+from django.db import connection, connections
 from django.db.migrations.recorder import MigrationRecorder
 
 from accounts import keys
@@ -37,4 +37,35 @@ def test_an_older_release_refuses_a_newer_database():
 def test_nothing_starts_on_a_restore_that_was_cut_short(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "UNFINISHED_RESTORE", tmp_path)
     with pytest.raises(BadInput, match="cut short"):
+        store.migrate()
+
+
+@pytest.mark.parametrize("alias", store.NAMES)
+@pytest.mark.parametrize("same_folder", [True, False])
+def test_an_emptied_database_is_refused_even_from_another_data_folder(alias, same_folder):
+    store.migrate()
+    if not same_folder:
+        keys.installed_mark().unlink()
+    with connections[alias].cursor() as cursor:
+        cursor.execute("ALTER TABLE django_migrations RENAME TO put_aside")
+    try:
+        with pytest.raises(BadInput, match=f"The {store.NAMES[alias]} database .* is missing or empty"):
+            store.migrate(judge_may_be_down=True)
+    finally:
+        with connections[alias].cursor() as cursor:
+            cursor.execute("ALTER TABLE put_aside RENAME TO django_migrations")
+
+
+def test_a_lost_or_emptied_key_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("BLINDCHECK_DATA_DIR", str(tmp_path))
+    store.migrate()
+    keys.path("master").unlink()
+    with pytest.raises(BadInput, match="master key is missing"):
+        keys.signing_key()
+    assert not keys.path("master").exists()
+    keys.path("master").touch()
+    with pytest.raises(BadInput, match=r"master\.key must be at least 50"):
+        keys.signing_key()
+    keys.path("secret").unlink()
+    with pytest.raises(BadInput, match=r"secret\.key was deleted"):
         store.migrate()
