@@ -14,7 +14,6 @@ import os
 import random
 import signal
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -22,11 +21,13 @@ from pathlib import Path
 from typing import Any
 
 from accounts.errors import BadInput, UserError
+from accounts.files import replacing
 from blindcheck import terminal
 from judging import actions, attended, queries
 from judging.caps import Caps
 from judging.config import EndpointConfig, load_judge_file, parse_endpoint
 from judging.models import Run
+from judging.providers import reply_limit
 from labelling import exposure
 from labelling.files import jsonl_lines, read_items
 
@@ -90,12 +91,14 @@ class FileJob:
             served_models=tuple(served_models),
         )
         terminal.say(self.estimate())
+        if self.caps.depend_on_replies and not reply_limit(self.config, self.endpoint.preset_name):
+            terminal.say("The judge sets no `max_tokens`, so calls slow down near the cap, and one reply may pass it.")
         if run.items_total < self.count:
             actions.add_items(run=run, items=self.items())
         if self.args.retry_failed:
             actions.retry_failed(run)
         if run.calls_done:
-            terminal.say(f"{run.calls_done:,} of those calls are already done.")
+            terminal.say(f"Already done: {terminal.counted(run.calls_done, 'call')}.")
         with _interruptible() as interrupted, terminal.live_progress() as show:
             progress = attended.attend(run, stopping=interrupted, show=show)
         if progress.pause_kind == Run.Pause.STUCK:
@@ -129,11 +132,8 @@ class FileJob:
             with self.output.open("wb") as file:
                 file.writelines(chunks)
         else:
-            target = self.output.resolve()
-            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".blindcheck-") as folder:
-                with (draft := Path(folder, "draft")).open("wb") as file:
-                    file.writelines(chunks)
-                draft.replace(target)
+            with replacing(self.output, 0o666) as file:
+                file.writelines(chunks)
 
     def _check_output(self) -> None:
         output = self.output

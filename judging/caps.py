@@ -1,6 +1,7 @@
 """Limits on what a run may spend."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 
 from accounts.errors import BadInput
 
@@ -27,6 +28,16 @@ class Caps:
         for name, cap in (("calls", self.calls), ("tokens", self.tokens), ("money", self.usd)):
             if cap is not None and not 0 <= cap <= 10**15:
                 raise BadInput(f"The cap on {name} must be a number from 0 to 10^15. Leave it out for no cap.")
+
+    @property
+    def depend_on_replies(self) -> bool:
+        return self.tokens is not None or self.usd is not None
+
+    def room_for(self, each: Usage, beside: Usage) -> float:
+        """How many times `each` fits under the caps, beside what is already used."""
+        parts = zip((self.calls, self.tokens, self.usd), astuple(beside), astuple(each), strict=True)
+        fits = ((cap - used) // size for cap, used, size in parts if cap is not None and size)
+        return max(0, min(fits, default=math.inf))
 
     def broken_by(self, usage: Usage) -> str:
         """The cap that this usage would pass, in words; empty if none."""

@@ -5,18 +5,19 @@ Every method that writes is called inside the batch's leased transaction.
 
 import hashlib
 import json
+import math
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from judging import ledger, prices, prompts
-from judging.caps import Usage
+from judging import ledger, prompts
+from judging.caps import Caps, Usage
 from judging.models import Call, Endpoint, Run
 from judging.policy import Health, Tries, advice, describe
 from judging.providers import request_body
+from judging.reserves import Reserves
 from judging.responses import Kind, Reply, Trouble
 
-UNSEEN_REPLY_TOKENS = 256  # Set aside for a reply of no set length, until one has been seen.
 REUSED_AT_ONCE = 200
 _PAUSES = {Kind.KEY: Run.Pause.KEY, Kind.MONEY: Run.Pause.MONEY, Kind.REJECTED: Run.Pause.REJECTED}
 
@@ -34,10 +35,6 @@ class Job:
     held: Usage = field(default_factory=Usage)
     sent_at: float = 0
 
-    @property
-    def likely_tokens(self) -> int:
-        return prices.likely_tokens(self.prompt.system + self.prompt.user)
-
 
 class Lane:
     def __init__(self, run: Run, endpoint: Endpoint, twins: dict[str, list[int]]) -> None:
@@ -52,6 +49,8 @@ class Lane:
         self._probe: Job | None = None
         self._drained = False  # The last claim found nothing more that it could lease.
         self._reusing = False
+        self._reserves = Reserves(run, endpoint.provider)
+        self._caps, self._most_in_flight = run.caps, math.inf
         # Shared by the batch's lanes: for each request that is leased, the other calls that wait for the same reply.
         self._twins = twins
         self._rows = Run.objects.filter(pk=run.pk)
@@ -61,9 +60,12 @@ class Lane:
     def idle(self) -> bool:
         return not (self.in_flight or self.ready or self.retries)
 
+    @property
+    def _lacks_probe(self) -> bool:
+        return self.health.wants_probe and not self._probe
+
     def needs_calls(self, ahead: int) -> bool:
-        lacks_probe = self.health.wants_probe and not self._probe
-        return self.open and not self._drained and (2 * len(self.ready) <= ahead or lacks_probe)
+        return self.open and not self._drained and (2 * len(self.ready) <= ahead or self._lacks_probe)
 
     def claim(self, ahead: int) -> None:
         """Leases calls until `ahead` are ready, if the caps allow. Those with a stored reply are finished at once."""
@@ -78,22 +80,22 @@ class Lane:
         stored = ledger.reusable([job.request_hash for job in jobs], run.served_models)
         leased, reused, hold, cap, committed = [], [], Usage(), "", run.committed
 
-        if self.health.wants_probe and not self._probe:
+        if self._lacks_probe:
             prompt = prompts.build(self.config, prompts.made_up_item(self.config), 1)
             probe = Job(prompt, request_body(self.config, self.endpoint.provider, prompt, 0))
-            probe.held = self._at_most(probe, run)
+            probe.held = self._reserves.for_call(prompt, run.caps)
             if not run.caps.broken_by(committed + probe.held):
                 self._probe, hold = probe, probe.held
         # What to set aside is only a guess until a reply has shown how this endpoint counts tokens.
-        guessing = (run.max_tokens is not None or run.max_usd is not None) and not run.calls_paid
+        guessing = run.caps.depend_on_replies and not run.calls_paid
         for job in jobs:
             if job.request_hash in stored:
-                reused.append(self._done(job, stored[job.request_hash]))
+                reused.append(self._done(job, stored[job.request_hash], reusable=False))
             elif job.request_hash in self._twins:
                 self._twins[job.request_hash].append(job.call_id)
                 leased.append(job.call_id)
             elif not (cap or (guessing and not self.idle)):
-                job.held = self._at_most(job, run)
+                job.held = self._reserves.for_call(job.prompt, run.caps)
                 if not (cap := run.caps.broken_by(committed + hold + job.held)):
                     hold += job.held
                     self._twins[job.request_hash] = []
@@ -104,21 +106,20 @@ class Lane:
         ledger.store(run.pk, reused)
         self._drained = len(leased) + len(reused) < count or self.health.wants_probe
         self._reusing = len(reused) == count
+        self._keep_within(run.caps, committed + hold)
 
         if self.idle and not (leased or reused):
             if cap:
-                self._pause_at(cap)
+                self.pause(Run.Pause.CAP, f"The next call could pass the cap of {cap}. Raise the cap to go on.")
             elif not jobs:
                 self._pause_if_stuck(run)
 
     def take(self, now: float) -> Job | None:
         """The job to send next, if the run may send one now."""
-        if not self.open or not self.health.allows(self.in_flight, now):
+        if not self.open or self.in_flight >= self._most_in_flight or not self.health.allows(self.in_flight, now):
             return None
-        if (
-            self.health.wants_probe and not self._probe and not self._drained
-        ):  # The next claim makes one, caps allowing.
-            return None
+        if self._lacks_probe and not self._drained:
+            return None  # The next claim makes one, caps allowing.
         due = next((job for job in self.retries if job.tries and job.tries.due <= now), None)
         if self._probe and self.health.wants_probe:
             job, self._probe = self._probe, None
@@ -144,7 +145,7 @@ class Lane:
         done = []
         for job, reply in replies:
             self.health.answered(probe=job.tries is None)
-            self._learn(job, reply)
+            self._reserves.learn(job.prompt, reply)
             if self.run.served_models and reply.served_model not in (*self.run.served_models, ""):
                 job.held = Usage()
                 self.retries.append(job)
@@ -154,12 +155,16 @@ class Lane:
                     f"{', '.join(self.run.served_models)}. Validate it again, or go back to that model.",
                 )
             elif job.tries:
-                done.append(self._done(job, reply))
+                # "Too long" depends on how the server was started.
+                done.append(self._done(job, reply, reusable=reply.failure != "too_long"))
                 self._wake_twins(job)
         ledger.store(self.run.pk, done)
         for job, result in results:
             if isinstance(result, Trouble):
                 self._after_trouble(job, result, now)
+        if self.open and self._caps != Caps():
+            run = self._rows.get()
+            self._keep_within(run.caps, run.committed)
         if first or self.idle or self.health.wants_probe:
             self._drained = False
         if not self.open:
@@ -183,6 +188,14 @@ class Lane:
     def close(self) -> None:
         """Sends no more, and gives back every leased call that is not in flight."""
         self.open = False
+        self._give_back_unsent()
+
+    def _keep_within(self, caps: Caps, committed: Usage) -> None:
+        self._caps, self._most_in_flight = caps, self._reserves.most_in_flight(caps, committed)
+        if caps.broken_by(committed):  # A call took more than was set aside for it.
+            self._give_back_unsent()
+
+    def _give_back_unsent(self) -> None:
         jobs = [*self.ready, *self.retries, *([self._probe] if self._probe else [])]
         self.ready, self.retries, self._probe = deque(), [], None
         self._give_back(jobs, Call.State.DUE)
@@ -198,13 +211,8 @@ class Lane:
             self.retries.append(job)
         if must_pause:
             self.pause(_PAUSES.get(trouble.kind, Run.Pause.OUTAGE), advice(trouble))
-        if trouble.kind == Kind.TIMEOUT and ledger.account(self.run.pk, hold=job.held):  # It may well be billed.
-            run = self._rows.get()
-            if cap := run.caps.broken_by(run.committed):
-                self._pause_at(cap)
-
-    def _pause_at(self, cap: str) -> None:
-        self.pause(Run.Pause.CAP, f"The next call could pass the cap of {cap}. Raise the cap to go on.")
+        if trouble.kind == Kind.TIMEOUT:
+            ledger.account(self.run.pk, hold=job.held)  # It may well be billed.
 
     def _give_back(self, jobs: list[Job], state: int) -> None:
         if jobs:
@@ -230,22 +238,6 @@ class Lane:
         identity = json.dumps([scope, self.endpoint.provider, self.endpoint.base_url, body, draw])
         return Job(prompt, body, call_id, item_id, hashlib.sha256(identity.encode()).hexdigest(), Tries(strikes))
 
-    def _done(self, job: Job, reply: Reply) -> ledger.Done:
+    def _done(self, job: Job, reply: Reply, *, reusable: bool) -> ledger.Done:
         value = prompts.value_of(self.config, job.prompt.order, reply.verdict) if reply.verdict else ""
-        # "Too long" depends on how the server was started, so it is never reused.
-        request_hash = "" if reply.failure == "too_long" else job.request_hash
-        return ledger.Done(job.call_id, job.item_id, request_hash, value, reply)
-
-    def _learn(self, job: Job, reply: Reply) -> None:
-        out = max(self.run.most_tokens_out, reply.tokens_out)
-        ratio = max(self.run.most_tokens_in_ratio, reply.tokens_in / job.likely_tokens)
-        if (out, ratio) != (self.run.most_tokens_out, self.run.most_tokens_in_ratio):
-            self.run.most_tokens_out, self.run.most_tokens_in_ratio = out, ratio
-            self._rows.update(most_tokens_out=out, most_tokens_in_ratio=ratio)
-
-    def _at_most(self, job: Job, run: Run) -> Usage:
-        """What to set aside for a call, so that the caps hold while it is in flight."""
-        tokens_in = round(1.5 * run.most_tokens_in_ratio * job.likely_tokens)
-        tokens_out = self.config.max_tokens or max(UNSEEN_REPLY_TOKENS, 2 * run.most_tokens_out)
-        usd = run.max_usd is not None and prices.price(self.endpoint.provider, self.config.model, tokens_in, tokens_out)
-        return Usage(1, tokens_in + tokens_out, usd or 0)
+        return ledger.Done(job.call_id, job.item_id, job.request_hash if reusable else "", value, reply)

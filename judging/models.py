@@ -179,7 +179,7 @@ class Call(models.Model):
     state = models.SmallIntegerField(choices=State, db_default=State.DUE)
     strikes = models.SmallIntegerField(db_default=0)  # For errors on this call while the endpoint answered others.
 
-    request_hash = models.CharField(max_length=64, db_default="")  # Set once the reply may be reused.
+    request_hash = models.CharField(max_length=64, db_default="")  # Set if the reply may be reused; never on a copy.
     verdict = models.TextField(db_default="")
     value = models.TextField(db_default="")
     reason = models.TextField(db_default="")

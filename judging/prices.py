@@ -1,6 +1,5 @@
 """Token counts guessed from text, and list prices. An unknown price is None, never zero."""
 
-import re
 from functools import lru_cache
 
 from judging.presets import PRESETS
@@ -8,16 +7,9 @@ from judging.presets import PRESETS
 TYPICAL_REPLY_TOKENS = 70
 FRAMING_TOKENS = 60  # Roles, separators and the schema.
 
-# Tokenisers split text at about these places before they split it further, so few use fewer tokens than this finds.
-_PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_]{1,12}|\d{1,3}|[^\w\s]{1,16}")
-
 
 def likely_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 4 + FRAMING_TOKENS
-
-
-def fewest_tokens(text: str) -> int:
-    return sum(1 for _ in _PIECE.finditer(text))
 
 
 @lru_cache(maxsize=4096)

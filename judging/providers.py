@@ -5,20 +5,24 @@ import logging
 import re
 from typing import Any
 
-from judging import prices, replies
+from judging import ollama, prices, replies
 from judging.config import JudgeConfig
 from judging.models import Endpoint
 from judging.presets import PRESETS
 from judging.prompts import Prompt
-from judging.responses import FAILURES, Kind, Reply, Trouble, interpret
+from judging.responses import Kind, Reply, Trouble, interpret
 
 ANTHROPIC_MAX_TOKENS = 4096  # It requires a cap. This one leaves room for thinking.
 MAX_KEPT_CHARACTERS = 100_000
-SMALLEST_WINDOW_PIECES = 1500  # Text that may fill 2,048 tokens, the smallest window that Ollama has had.
 
 # At debug level these would log item text, and at info level a line for every call.
 for _library in ("openai", "anthropic", "httpx", "httpx2"):
     logging.getLogger(_library).setLevel(logging.WARNING)
+
+
+def reply_limit(config: JudgeConfig, provider: str) -> int | None:
+    """The most tokens that a request allows its reply."""
+    return config.max_tokens or (ANTHROPIC_MAX_TOKENS if provider == "anthropic" else None)
 
 
 def request_body(config: JudgeConfig, provider: str, prompt: Prompt, draw: int) -> dict[str, Any]:
@@ -30,7 +34,7 @@ def request_body(config: JudgeConfig, provider: str, prompt: Prompt, draw: int) 
         if config.structured_output:
             output["format"] = {"type": "json_schema", "schema": prompt.schema}
         body |= {"system": prompt.system, "messages": prompt.messages[1:], "output_config": output or None}
-        body["max_tokens"] = config.max_tokens or ANTHROPIC_MAX_TOKENS
+        body["max_tokens"] = reply_limit(config, provider)
     else:
         body |= {"messages": prompt.messages, "reasoning_effort": config.reasoning_effort}
         body[preset.token_limit] = config.max_tokens
@@ -73,14 +77,11 @@ class Client:
         await self._client.close()
 
     async def ask(self, config: JudgeConfig, prompt: Prompt, body: dict[str, Any]) -> Reply | Trouble:
-        result = await self._send(body)
+        result = await self._send(prompt, body)
         if isinstance(result, Trouble):
             printable = (c if c.isprintable() else " " for c in self._clean(result.message)[:500])
             result.message = " ".join("".join(printable).split())
             return result
-        if not result.failure and self._was_cut(prompt, result.tokens_in):
-            advice = f"The endpoint read only {result.tokens_in:,} tokens of it. Give the model a larger window."
-            result.failed("too_long", f"{FAILURES['too_long']} {advice}")
         if not result.failure:
             try:
                 result.verdict, result.reason = replies.read(result.reply, config.choices)
@@ -91,7 +92,7 @@ class Client:
         result.usd = self._price(config, result)
         return result
 
-    async def _send(self, body: dict[str, Any]) -> Reply | Trouble:
+    async def _send(self, prompt: Prompt, body: dict[str, Any]) -> Reply | Trouble:
         provider = self.endpoint.provider
         try:
             # The typed methods would cost more time than all the rest of a call, and hide errors that come in a 200.
@@ -106,17 +107,22 @@ class Client:
             if "cannot connect" in str(cause).lower():
                 return Trouble(Kind.UNREACHABLE, str(cause))
             return Trouble(Kind.BROKEN, f"The connection failed: {str(cause) or type(cause).__name__}")
-        return interpret(provider, 200, {}, text)
+        result = interpret(provider, 200, {}, text)
+        if provider in ("ollama", "compatible") and isinstance(result, Reply) and result.failure in ("", "cut_off"):
+            signed = ollama.FINGERPRINT in text
+            window = await self._ollamas_window(body["model"]) if signed else None
+            sent = prompt.system + prompt.user
+            ollama.fail_if_cut(result, sent, surely_ollama=signed or provider == "ollama", window=window)
+        return result
 
-    def _was_cut(self, prompt: Prompt, tokens_read: int) -> bool:
-        """Ollama cuts a long prompt and still answers 200. The only sign is how few tokens it says that it read."""
-        provider, text = self.endpoint.provider, prompt.system + prompt.user
-        # Any unnamed endpoint may be Ollama, but a very low count from one is more likely to be no count at all.
-        if tokens_read < {"ollama": 1, "compatible": 256}.get(provider, 10**9) or len(text) < SMALLEST_WINDOW_PIECES:
-            return False
-        fewest = prices.fewest_tokens(text)
-        fills_a_window = provider == "ollama" and tokens_read >= 2048 and tokens_read.bit_count() == 1
-        return fewest >= SMALLEST_WINDOW_PIECES and (tokens_read < 0.8 * fewest or fills_a_window)
+    async def _ollamas_window(self, model: str) -> int | None:
+        """Asked after every reply, since it changes whenever the model is loaded anew."""
+        url = f"{self.endpoint.base_url.removesuffix('/v1')}/api/ps"
+        try:
+            async with asyncio.timeout(10):
+                return ollama.window(await self._client.get(url, cast_to=str), model)
+        except Exception:  # A proxy in front may not pass this on.
+            return None
 
     def _price(self, config: JudgeConfig, reply: Reply) -> float | None:
         if not reply.tokens_in:

@@ -61,12 +61,13 @@ FAILURES = {
 
 _NO_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(usage|spend)\w{0,20}_limit_(exceeded|reached)|billing_(error|hard|not)"
-    r"|credit balance is too low|insufficient (credits|balance)|(usage|spend|spending) limits?\b"
+    r"|credit balance is too low|insufficient (credits|balance)|(usage|spend|spending) (limits?|cap)\b"
+    r"|credits are depleted|key limit exceeded"
 )
 _BAD_KEY = re.compile(r"api_key_invalid|api key not valid|invalid_api_key|api key expired|authentication_error")
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size_error|maximum context length|prompt is too long|request_too_large"
-    r"|string_above_max_length|input token count.{0,40}exceeds|exceeds? the (available )?context"
+    r"|string_above_max_length|input token count.{0,40}exceeds|exceeds? (the )?(available )?context"
     r"|longer than the maximum model length"
 )
 _CAP_TOO_LARGE = re.compile(r"max_(completion_)?tokens.{0,3} is too large")
@@ -95,6 +96,8 @@ def interpret(provider: str, status: int, headers: Mapping[str, str], text: str)
 def _error(provider: str, status: int, headers: Mapping[str, str], error: Any) -> Reply | Trouble:
     details = _table(error)
     said = str(details.get("message") or error)
+    if upstream := _table(details.get("metadata")).get("raw"):  # OpenRouter's own message says next to nothing.
+        said = f"{said}: {upstream}"
     message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
     clues = " ".join(str(details.get(name, "")) for name in ("type", "code", "status", "details")) + said[:2000]
     clues, wait = clues.lower(), _wait(headers)
@@ -109,6 +112,8 @@ def _error(provider: str, status: int, headers: Mapping[str, str], error: Any) -
         return Trouble(Kind.BUSY, message, wait, rate_limit=True)
     if status in (400, 413, 422, 500) and _TOO_LONG.search(clues) and not _CAP_TOO_LARGE.search(clues):
         return Reply(said).failed("too_long")
+    if status == 400 and "output limit was reached" in clues:  # All of it went on hidden reasoning.
+        return Reply(said).failed("cut_off")
     moderated = status == 403 and "reasons" in _table(details.get("metadata"))
     if moderated or (status in (400, 403) and _FILTERED.search(clues)):
         return Reply(said).failed("filtered")

@@ -35,6 +35,7 @@ class Endpoint:
     respond: Any  # May be replaced while the endpoint runs, as may the delay.
     delay: float = 0
     url: str = ""
+    loaded: Any = None  # What Ollama's /api/ps says. Without it, there is no such page.
     calls: int = 0
     in_flight: int = 0
     most_in_flight: int = 0
@@ -150,7 +151,11 @@ def serve(respond, *, delay=0.0, port=0, keep=True):
             return web.Response(status=result.status, text=result.body, headers=result.headers)
         return web.json_response(result.body, status=result.status, headers=result.headers)
 
+    async def list_loaded(request):
+        return web.json_response(endpoint.loaded, status=200 if endpoint.loaded else 404)
+
     app = web.Application(client_max_size=2**26)
+    app.router.add_get("/api/ps", list_loaded)
     app.router.add_post("/{path:.*}", handle)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True)
     loop = asyncio.new_event_loop()

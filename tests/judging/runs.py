@@ -51,10 +51,3 @@ def work(run, wanted=None):
 
 def values(run):
     return [judgement.value for judgement in queries.judgements(run).values()]
-
-
-def until(condition, seconds=60):
-    deadline = time.time() + seconds
-    while not condition():
-        assert time.time() < deadline
-        time.sleep(0.02)

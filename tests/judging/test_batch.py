@@ -8,9 +8,9 @@ import pytest
 
 from accounts.errors import BadInput
 from judging import actions, batch, ledger, policy, queries
-from judging.caps import Caps
+from judging.caps import Caps, Usage
 from judging.models import Call, Endpoint, Run, RunItem
-from tests.endpoint import DROP, Raw, completion, error, says, serve
+from tests.endpoint import DROP, Raw, completion, error, message, says, serve
 from tests.judging.runs import config, endpoint_at, items, longer, start, values, with_database, work
 
 pytestmark = [with_database, pytest.mark.usefixtures("quick")]
@@ -188,6 +188,33 @@ def test_a_cap_pauses_the_run_just_short_of_it(caps):
     assert (server.calls, values(run)) == (80, ["new"] * 40)
 
 
+@pytest.mark.parametrize(
+    ("caps", "at_once"), [(Caps(tokens=20_000), 1), (Caps(tokens=150_000), 5), (Caps(usd=0.1), 5)], ids=str
+)
+def test_replies_that_run_away_pass_a_cap_by_one_reply_at_most_and_fail_nothing(caps, at_once):
+    def respond(body):
+        return completion(longer(body), model="gpt-4o-mini", usage=(100, 20 if server.calls <= 6 else 32_000))
+
+    with serve(respond, delay=0.02) as server:
+        progress = work(start(endpoint_at(server, concurrency=32), 40, caps=caps))
+    assert (progress.pause_kind, progress.calls_done, progress.failed_calls) == ("cap", server.calls, 0)
+    assert not caps.broken_by(Usage(0, progress.tokens - 32_000, progress.usd - 32_000 * 0.6e-6))
+    assert server.most_in_flight == at_once
+    assert not any("max_tokens" in body for body in server.requests)
+
+
+@pytest.mark.parametrize(("provider", "settings"), [("anthropic", {}), ("compatible", {"max_tokens": 4096})])
+def test_with_a_limit_on_replies_a_cap_is_exact_and_slows_nothing(provider, settings):
+    def respond(body):
+        wrap = message if provider == "anthropic" else completion
+        return wrap(longer(body), usage=(100, 20 if server.calls == 1 else body["max_tokens"]))
+
+    with serve(respond, delay=0.05) as server:
+        endpoint = endpoint_at(server, provider=provider, concurrency=4)
+        progress = work(start(endpoint, 40, config(**settings), caps=Caps(tokens=20_000)))
+    assert (progress.pause_kind, progress.tokens <= 20_000, server.most_in_flight) == ("cap", True, 4)
+
+
 def test_calls_that_time_out_count_against_a_cap():
     with serve(longer, delay=5) as server:
         progress = work(start(endpoint_at(server, timeout=0.05), 1, caps=Caps(calls=3)))
@@ -246,6 +273,12 @@ def test_the_same_request_is_paid_for_once_within_a_project():
             assert work(start(endpoint, 3, **other)).calls_paid == 6
     with serve(longer) as elsewhere:
         assert work(start(endpoint_at(elsewhere), 3)).calls_paid == 6
+
+
+def test_finding_a_reply_to_reuse_reads_one_row_however_often_its_item_repeats():
+    with serve(longer) as server:
+        work(run := start(endpoint_at(server), [(str(n), items(1)[0][1]) for n in range(50)]))
+    assert (values(run), server.calls, Call.objects.exclude(request_hash="").count()) == (["new"] * 50, 2, 2)
 
 
 def test_a_reused_reply_is_mapped_back_by_the_run_that_reuses_it():

@@ -74,6 +74,7 @@ CASES = {
         (error(429, "No", code="credit_balance_exhausted"), "money"),
         (error(429, "No", code="organization_usage_limit_exceeded"), "money"),
         (error(429, "No", code="project_spend_limit_exceeded"), "money"),
+        (error(400, "Could not finish the message because max_tokens or model output limit was reached."), "cut_off"),
         (error(500), "broken"),
         (DROP, "broken"),
     ],
@@ -91,6 +92,10 @@ CASES = {
         (message(B, stop="model_context_window_exceeded"), "too_long"),
         (message(B, stop="pause_turn"), "broken"),
         (anthropic_error(400, "invalid_request_error", "prompt is too long: 250000 tokens > 200000"), "too_long"),
+        (
+            anthropic_error(400, "invalid_request_error", "input length and `max_tokens` exceed context limit"),
+            "too_long",
+        ),
         (anthropic_error(400, "invalid_request_error", "`temperature` is deprecated for this model."), "rejected"),
         (anthropic_error(400, "invalid_request_error", "Your credit balance is too low"), "money"),
         (anthropic_error(400, "invalid_request_error", "You have reached your specified API usage limits"), "money"),
@@ -105,11 +110,14 @@ CASES = {
         (gemini_error(400, "INVALID_ARGUMENT", 'Unknown name "seed": Cannot find field.'), "rejected"),
         (gemini_error(400, "INVALID_ARGUMENT", "The input token count (2000000) exceeds the maximum"), "too_long"),
         (gemini_error(429, "RESOURCE_EXHAUSTED", "You exceeded your current quota, check your billing"), "busy"),
+        (gemini_error(429, "RESOURCE_EXHAUSTED", "Your project has exceeded its monthly spending cap."), "money"),
+        (gemini_error(429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted."), "money"),
         (completion(None, finish="content_filter: PROHIBITED_CONTENT"), "filtered"),
     ],
     "ollama": [
         (Raw(503, {"error": "server busy, please try again. maximum pending requests exceeded"}), "busy"),
-        (error(404, 'model "x" not found, try pulling it first'), "rejected"),
+        (error(404, "model 'x' not found", type="not_found_error"), "rejected"),
+        (error(400, "the input length exceeds the context length"), "too_long"),
     ],
     "vllm": [
         (completion(f"<think>{says('A')}</think>\n{B}"), "B"),
@@ -128,6 +136,8 @@ CASES = {
         (error(200, "Provider returned an error", code=502), "broken"),
         ({"choices": [{"message": {"content": B}, "finish_reason": "error", "error": {"code": 502}}]}, "broken"),
         (error(402, "Insufficient credits", code=402), "money"),
+        (error(403, "Key limit exceeded (total limit)", code=403), "money"),
+        (error(400, "Provider returned error", code=400, metadata={"raw": WINDOW}), "too_long"),
         (error(403, "Moderation", code=403, metadata={"reasons": ["violence"]}), "filtered"),
         (error(403, "This key may not use that model", code=403), "rejected"),
     ],
@@ -207,6 +217,28 @@ def test_a_prompt_that_was_cut_in_silence_fails_as_too_long(server, provider, te
     texts = items(1)[0][1] | {"question": text}
     assert meaning(ask(server, provider, completion(B, usage=(2050, 9)), texts=texts)) == "too_long"
     assert meaning(ask(server, provider, completion(B, usage=(5000, 9)), texts=texts)) == "B"
+
+
+@pytest.mark.parametrize(
+    ("window", "words", "usage", "finish", "expected"),
+    [
+        (1000, 1200, (1000, 9), "stop", "too_long"),
+        (1000, 1200, (1000, 9), "length", "too_long"),
+        (1000, 800, (978, 60), "stop", "too_long"),  # The prompt fitted, and lost its start to the reply.
+        (1000, 800, (978, 22), "stop", "B"),
+        (4096, 2200, (2050, 9), "stop", "too_long"),
+        (4096, 1700, (2050, 9), "stop", "B"),
+        (32768, 3500, (4096, 9), "stop", "B"),
+        (None, 3500, (4096, 9), "stop", "too_long"),
+        (None, 3500, (4095, 9), "stop", "B"),
+    ],
+)
+def test_ollama_is_known_at_any_address_and_asked_for_its_window(server, window, words, usage, finish, expected):
+    sizes = {"another:latest": 10, "GPT-4o-mini:latest": window}
+    server.loaded = window and {"models": [{"name": name, "context_length": size} for name, size in sizes.items()]}
+    response = completion(B, usage=usage, finish=finish) | {"system_fingerprint": "fp_ollama"}
+    texts = items(1)[0][1] | {"question": "word " * words}
+    assert meaning(ask(server, "compatible", response, texts=texts)) == expected
 
 
 def test_prices_follow_the_served_model_and_an_unknown_one_is_not_zero(server):

@@ -12,7 +12,8 @@ from judging import actions, ledger, tasks
 from judging.models import Run
 from tests import services
 from tests.endpoint import Raw, serve
-from tests.judging.runs import endpoint_at, longer, start, until, with_database
+from tests.judging.runs import endpoint_at, longer, start, with_database
+from tests.server import until
 
 QUEUE = """
 import sys, django
