@@ -20,9 +20,10 @@ MOST_GROUPS = 50
 DECIMALS = 12  # Few enough that every printed digit matters to the hash.
 
 
-def measure(record: Mapping[str, Any], rows: Rows, draws: Draws) -> dict[str, Any]:
+def measure(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[str, Any]:
     names = [judge["name"] for judge in record["judges"]]
     judge, design = rows.judges[names.index(record["judge"])], rows.design
+    draws = binary.own_draws(rows.positive, judge.positive, asked)
     headline = binary.headline(rows.positive, judge.positive, design, draws)
     classes = per_class(rows.gold, judge.value, len(rows.classes), design, draws)
     confidence = np.where(judge.answered, rows.column("confidence", judge.columns, float), np.nan)
@@ -51,7 +52,7 @@ def measure(record: Mapping[str, Any], rows: Rows, draws: Draws) -> dict[str, An
         "scale": scale_agreement(rows.gold, judge.value, len(rows.classes), design, draws) if rows.ordinal else None,
         "calibration": calibration(confidence, judge.value == rows.gold, design, draws) if calibrated else None,
         "length_bias": _length_bias(rows, judge, draws),
-        "comparison": [_beside(rows, judge, each, name, draws) for name, each in zip(names, rows.judges, strict=True)],
+        "comparison": [_beside(rows, judge, each, name, asked) for name, each in zip(names, rows.judges, strict=True)],
         "groups": _groups(rows, judge, draws) if record["group_by"] else None,
     }
     return plain(sections)
@@ -158,9 +159,9 @@ def _length_bias(rows: Rows, judge: Calls, draws: Draws) -> dict[str, Any] | Non
     return {"kind": "grade", **vars(bias)}
 
 
-def _beside(rows: Rows, judge: Calls, other: Calls, name: str, draws: Draws) -> dict[str, Any]:
+def _beside(rows: Rows, judge: Calls, other: Calls, name: str, asked: Draws) -> dict[str, Any]:
     """`against` holds this judge's kappa minus that of the record's own, on the same items."""
-    against = None
+    draws, against = binary.own_draws(rows.positive, other.positive, asked), None
     if other is not judge:
         against = paired.compare_judges(rows.positive, judge.positive, other.positive, rows.design, draws)
     return {

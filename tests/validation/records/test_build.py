@@ -10,6 +10,7 @@ from tests.validation.records import simulated
 from validation.records.build import build
 from validation.records.evidence import Criteria, History, Item, Label, Method, Sample
 from validation.records.judgements import summarise
+from validation.stats.figures import Draws
 
 
 def rounded(figure):
@@ -94,6 +95,26 @@ def test_later_looks_decide_on_wider_intervals():
     assert third["criteria"]["checks"][0]["figure"]["lower"] == third["kappa"]["lower"] < first["kappa"]["lower"]
     with pytest.raises(blindcheck.BadInput, match="at least 95%"):
         build(simulated.evidence(200), method=Method(conf=0.8))
+
+
+def test_records_do_not_share_the_error_of_one_random_stream(monkeypatch):
+    seeds, generator = [], Draws.generator
+    monkeypatch.setattr(Draws, "generator", lambda draws: seeds.append(draws.seed) or generator(draws))
+
+    def stream(rows, **options):
+        seeds.clear()
+        blindcheck.validate(rows, **options)
+        return seeds[0]
+
+    rows = simulated.table(56, 5, 4, 55)
+    assert stream(rows) == stream(rows[::-1])
+    assert len({stream(rows), stream(rows, seed=2), stream(simulated.table(55, 5, 5, 55))}) == 3
+
+
+def test_a_judge_has_the_same_intervals_in_its_own_record_and_beside_another():
+    evidence = simulated.evidence(150, (0.9, 0.8))
+    first, second = (build(evidence, judge.name) for judge in evidence.judges)
+    assert first["comparison"][1]["kappa"].items() <= second["kappa"].items()
 
 
 def test_groups_past_the_limit_are_pooled_and_undefined_figures_say_why():

@@ -19,17 +19,17 @@ def files(tmp_path, monkeypatch):
     (tmp_path / "edited.toml").write_text(simulated.JUDGE_FILE.replace("answer the", "settle the"))
 
 
-def test_validate_then_verify_then_gate(cli, tmp_path):
+def test_validate_then_verify_then_gate(cli, tmp_path, capsys):
     made = cli("validate", "table.csv", "--judge", "judge.toml", "--min-kappa", 0.6, "-o", "r.json", "--html", "r.html")
     assert (made.returncode, made.stderr) == (0, "")
     assert "Yes. It meets its criteria." in made.stdout and "0.850" in made.stdout
     assert "Yes. It meets its criteria." in (tmp_path / "r.html").read_text()
 
     signer = json.loads((tmp_path / "r.json").read_text())["signature"]["signer"]
-    checked = cli("verify", "r.json", "--judge", "judge.toml", "--signer", signer)
-    assert checked.returncode == 0 and signer in checked.stdout
-    passed = cli("gate", "r.json", "--judge", "judge.toml", "--summary", "summary.md")
-    assert passed.returncode == 0 and "importer's claim" in passed.stdout
+    assert run(["verify", "r.json", "--judge", "judge.toml", "--signer", signer]) == 0
+    assert signer in capsys.readouterr().out
+    assert run(["gate", "r.json", "--judge", "judge.toml", "--summary", "summary.md"]) == 0
+    assert "importer's claim" in capsys.readouterr().out
     assert "| Kappa | 0.850 (" in (tmp_path / "summary.md").read_text()
 
     short = cli("validate", "short.csv", "-o", "none.json")
