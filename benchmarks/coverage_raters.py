@@ -38,7 +38,7 @@ def figures(world, rng, items, design, draws):
 def coverage(world, stratified, runs, population=POPULATION):
     """The truth is each figure's value on a very large random sample."""
     rng = world.generator()
-    truth = figures(world, rng, world.draw(rng, population), None, Draws(1))
+    truth = figures(world, rng, world.draw(rng, population), None, Draws(count=1))
     samples = [figures(world, rng, *world.run(rng, stratified).look(), Draws(seed=seed)) for seed in range(runs)]
     return {name: np.mean([covers(each[name], truth[name].estimate) for each in samples]) for name in truth}
 

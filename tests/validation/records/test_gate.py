@@ -14,6 +14,7 @@ from validation.records.gate import NO_RECORD, gate
 from validation.records.words import Standing
 
 HOLDS = Standing(changed=[])
+GOOD = simulated.evidence(400, (0.98,))
 
 
 @pytest.mark.parametrize(
@@ -31,14 +32,13 @@ HOLDS = Standing(changed=[])
     ],
 )
 def test_the_decision(criteria, tuned, standing, result, exit_code):
-    evidence = simulated.evidence(400, (0.98,), criteria=criteria)
-    decision = gate(build(replace(evidence, judges=[replace(evidence.judges[0], tuned=tuned)])), standing)
+    decision = gate(build(replace(GOOD, criteria=criteria, judges=[replace(GOOD.judges[0], tuned=tuned)])), standing)
     assert (decision.result, decision.exit_code) == (result, exit_code)
 
 
 def test_a_caller_that_did_not_compare_the_judge_gets_no_pass():
     with pytest.raises(ValueError, match="must be told"):
-        gate(build(simulated.evidence(400, (0.98,))), Standing())
+        gate(build(GOOD), Standing())
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def server(tmp_path, monkeypatch):
 
 
 def test_a_server_decides(server, capsys):
-    server.answer = 200, gate(build(simulated.evidence(400, (0.98,))), HOLDS).to_dict()
+    server.answer = 200, gate(build(GOOD), HOLDS).to_dict()
     assert server.ask("--project", "7") == 0
     assert server.requests == [("/api/gate", "Bearer token", {"config": simulated.CONFIG.canonical(), "project_id": 7})]
     assert capsys.readouterr().out.startswith("Passed. The record holds")

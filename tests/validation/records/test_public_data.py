@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
-from blindcheck import validate
+from blindcheck import cli, validate
 from judging.config import parse_config, to_toml
 from tests.endpoint import replay, serve
 
@@ -116,15 +116,20 @@ def test_llm_rubric(data):
     assert calibration["brier"]["estimate"] == approx(expected["calibration"]["brier_top_label"])
 
 
-def test_judge_and_then_validate_on_all_of_llmbar(data, cli, tmp_path):
+@pytest.mark.django_db(databases="__all__")
+def test_judge_and_then_validate_on_all_of_llmbar(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("django.setup", lambda: None)
+    monkeypatch.setattr("blindcheck.store.migrate", lambda: None)
+    monkeypatch.setattr("judging.batch.LOOK_SECONDS", 0.01)
+    monkeypatch.setattr("judging.batch.IDLE_SECONDS", 0)
     folder = data / "llmbar"
     judge = {"model": "gpt-4", "mode": "pairwise", "rubric": "Which follows the instruction better?"}
     config = parse_config(judge | {"fields": {"context": ["prompt"], "candidates": ["a", "b"]}})
     with serve(replay(folder, "GPT-4/Vanilla")) as server:
         (tmp_path / "judge.toml").write_text(f'{to_toml(config)}[endpoint]\nbase_url = "{server.url}"\n')
-        assert cli("judge", "judge.toml", folder / "items.jsonl", "-o", "out.jsonl").returncode == 0
-    made = cli("validate", "out.jsonl", "--labels", folder / "labels.csv", "--judge", "judge.toml", "--json")
-    record = json.loads(made.stdout)
+        assert cli.run(["judge", "judge.toml", str(folder / "items.jsonl"), "-o", "out.jsonl"]) == 0
+    record = validate("out.jsonl", "judge.toml", labels=folder / "labels.csv", draws=200)
     swap = record["swap_inconsistency"]
     assert (round(record["kappa"]["estimate"], 3), swap["x"], swap["n"]) == (0.713, 30, 419)
     assert (record["config_hash"], record["judges"][0]["cost"]["calls"]) == (config.hash, 838)

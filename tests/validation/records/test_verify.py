@@ -1,4 +1,3 @@
-import copy
 import json
 import random
 import re
@@ -94,7 +93,7 @@ def test_a_changed_judge_is_named_part_by_part(record):
 def test_a_record_with_a_part_missing_is_not_intact(record):
     for key in record:
         for broken in ({name: value for name, value in record.items() if name != key}, record | {key: [[None]]}):
-            assert not verify(copy.deepcopy(broken), simulated.CONFIG.canonical()).intact
+            assert not verify(broken, simulated.CONFIG.canonical()).intact
 
 
 @pytest.mark.parametrize("content", ["", "[]", "{}", '{"format": 1, "kappa": 1, "kappa": 2}', "[" * 100_000], ids=len)

@@ -1,9 +1,21 @@
 """Short runs of the simulations. Each bound leaves about three standard errors of room for so few runs."""
 
+from functools import partial
+
 import pytest
 
 from benchmarks import coverage, coverage_corrections, coverage_drift, coverage_looks, coverage_raters, coverage_savings
 from benchmarks.coverage_world import World
+from validation.stats import drift
+from validation.stats.figures import Draws
+
+
+@pytest.fixture(autouse=True)
+def fewer_draws(monkeypatch):
+    """A fifth of the usual draws. That only makes the limits noisier, which no bound here gains from."""
+    for module in (coverage, coverage_corrections, coverage_looks, coverage_raters, coverage_savings):
+        monkeypatch.setattr(module, "Draws", partial(Draws, count=Draws.count // 5))
+    monkeypatch.setattr(drift, "DRAWS", drift.DRAWS // 5)
 
 
 @pytest.mark.parametrize("world", [World(0.03, 0.7, 0.95), World(0.5, 0.85, 0.85)], ids=["rare", "even"])

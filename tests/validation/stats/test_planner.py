@@ -1,6 +1,7 @@
 import json
 import re
 from dataclasses import asdict, replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from benchmarks.coverage_world import World
+from validation.stats import planner
 from validation.stats.binary import Posterior
 from validation.stats.criteria import OFFERED, Criteria, decide
 from validation.stats.figures import Draws
@@ -64,6 +66,7 @@ def test_a_dataset_that_is_too_small_is_called_so():
 @settings(max_examples=20)
 @given(st.floats(0.0001, 0.9999), st.floats(0.01, 1), st.floats(0.01, 1), st.integers(1, 10**6))
 def test_any_guess_gives_a_plan_within_the_dataset(prevalence, sensitivity, specificity, dataset):
-    result = plan(Guess(prevalence, sensitivity, specificity, 0.05), dataset, criteria=OFFERED)
+    with mock.patch.object(planner, "DRAWS", 20):  # Their number has no bearing on the sizes.
+        result = plan(Guess(prevalence, sensitivity, specificity, 0.05), dataset, criteria=OFFERED)
     json.dumps(asdict(result), allow_nan=False)
     assert result.stratified.items <= result.stratified.pool <= dataset
