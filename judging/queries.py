@@ -1,8 +1,9 @@
 """Reading runs, and trying a judge. Who may see what is decided by the caller."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from statistics import fmean
 from typing import Any
@@ -70,6 +71,18 @@ class Estimate:
         return self.tokens_in + self.tokens_out
 
 
+@dataclass(frozen=True)
+class Outcomes:
+    """Judgements with no reasons or replies. Items that came out alike share one, so the totals stand beside them."""
+
+    judgements: dict[str, Judgement]
+    served_models: set[str]
+    usd: float | None
+    tokens_in: int
+    tokens_out: int
+    calls: int
+
+
 def progress(run: Run) -> Progress:
     run = Run.objects.get(pk=run.pk)
     left = run.calls_total - run.calls_done
@@ -109,6 +122,40 @@ def judgements(run: Run, item_ids: Iterable[str] | None = None) -> dict[str, Jud
         items = RunItem.objects.filter(run=run, name__in=names)
         found.update(_judge(run, dict(sorted(items.values_list("pk", "name")))))
     return found
+
+
+def outcomes(run: Run, item_ids: Sequence[str]) -> Outcomes | None:
+    """Several times faster than `judgements`. None until all of these items are finished."""
+    run = _current(run)
+    rows: list[tuple[Any, ...]] = []
+    said: dict[str, list[tuple[int, int, str]]] = {}
+    columns = ("state", "order", "draw", "value", "served_model", "usd", "tokens_in", "tokens_out")
+    for start in range(0, len(item_ids), PAGE):
+        items = RunItem.objects.filter(run=run, name__in=item_ids[start : start + PAGE])
+        for name, state, *call in items.values_list("name", *(f"calls__{column}" for column in columns)):
+            calls = said.setdefault(name, [])
+            if state == Call.State.DONE:
+                calls.append(tuple(call[:3]))
+                rows.append(tuple(call[3:]))
+            elif state is not None:  # An item that imported verdicts leave out has no calls.
+                return None
+    if len(said) < len(item_ids):
+        return None
+    listed = _listed(run)
+
+    @cache
+    def judgement(*calls: tuple[int, int, str]) -> Judgement:
+        return combine((Verdict(o, d, value or None, listed.get(o, ())) for o, d, value in calls), run.orders)
+
+    models, prices, tokens_in, tokens_out = zip(*rows, strict=True) if rows else [()] * 4
+    return Outcomes(
+        judgements={name: judgement(*sorted(calls)) for name, calls in said.items()},
+        served_models=set(models) - {""},
+        usd=None if None in prices else sum(prices),
+        tokens_in=sum(tokens_in),
+        tokens_out=sum(tokens_out),
+        calls=len(rows),
+    )
 
 
 def stream_judgements(run: Run) -> Iterator[tuple[str, Judgement]]:
@@ -191,9 +238,14 @@ def _current(run: Run) -> Run:
     return Run.objects.select_related("judge").get(pk=run.pk)
 
 
-def _judge(run: Run, names: dict[int, str]) -> Iterator[tuple[str, Judgement]]:
+def _listed(run: Run) -> dict[int, tuple[str, ...]]:
+    """What each order listed, which nobody knows of imported verdicts."""
     config = run.judge.settings
-    listed = {} if run.judge.imported else {order + 1: shown(config, order + 1) for order in range(config.orders)}
+    return {} if run.judge.imported else {order + 1: shown(config, order + 1) for order in range(config.orders)}
+
+
+def _judge(run: Run, names: dict[int, str]) -> Iterator[tuple[str, Judgement]]:
+    listed = _listed(run)
     verdicts: dict[int, list[Verdict]] = {pk: [] for pk in names}
     unfinished = set()
     calls = Call.objects.filter(item__in=names).order_by("item_id", "order", "draw")

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from django.db import connection, transaction
+
 from accounts.models import User
 from labelling.models import Exposure
 
@@ -45,9 +47,12 @@ class Fingerprints:
 
 def expose(user: User | None, fingerprints: Iterable[Fingerprint]) -> None:
     """Call this before the verdicts leave the server."""
+    statement = (
+        "INSERT INTO labelling_exposure (user_id, candidates, context) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+    )
     for batch in batches(fingerprints):
-        rows = [Exposure(user=user, candidates=candidates, context=context) for candidates, context in batch]
-        Exposure.objects.bulk_create(rows, ignore_conflicts=True)
+        with transaction.atomic(), connection.cursor() as cursor:  # Sorted, so that two requests cannot deadlock.
+            cursor.executemany(statement, [(user.pk if user else None, *fingerprint) for fingerprint in sorted(batch)])
 
 
 def note_printed(texts: Iterable[tuple[Iterable[str], Iterable[str]]]) -> None:
@@ -62,9 +67,13 @@ def seen_by(user_id: int | None, among: Iterable[Fingerprint]) -> Fingerprints:
     return Fingerprints(rows)
 
 
-def has_seen_any(user_id: int | None, fingerprints: Sequence[Fingerprint]) -> bool:
-    seen = seen_by(user_id, fingerprints)
-    return any(fingerprint in seen for fingerprint in fingerprints)
+def has_seen_any(user_id: int | None, fingerprints: Iterable[Fingerprint]) -> bool:
+    """`fingerprints` is read only as far as it must be."""
+    for batch in batches(fingerprints if Exposure.objects.filter(user=user_id).exists() else ()):
+        seen = seen_by(user_id, batch)
+        if any(fingerprint in seen for fingerprint in batch):
+            return True
+    return False
 
 
 def batches(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:

@@ -9,9 +9,10 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import django.db
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 SMALL_BYTES = 2_000_000
 BATCH_ROWS = 5_000
 BATCH_CHARACTERS = 3_000_000
+CLEARED_ROWS = 20_000
 LEASE = timedelta(seconds=15)
 
 Batch = list[tuple[int, str, str]]
@@ -105,6 +107,14 @@ def run_import(dataset_id: int) -> None:
         if Dataset.objects.filter(pk=dataset_id).exists():
             return
     path.unlink(missing_ok=True)
+
+
+def delete(dataset: Dataset) -> None:
+    """Its queues must have gone first. With its lease taken away, an import that is under way adds nothing more."""
+    error = "Its deletion was cut short. Delete it again."
+    Dataset.objects.filter(pk=dataset.pk).update(state=Dataset.State.FAILED, error=error, lease_until=None)
+    _clear(dataset.pk, transaction.atomic)
+    dataset.delete()
 
 
 def uploads_folder() -> Path:
@@ -200,7 +210,8 @@ def _batches(table: files.Table) -> Iterator[Batch]:
 
 def _attempt(lease: _Lease, path: Path, file_name: str) -> dict[str, object]:
     """What the dataset is to become. A database's fault is raised, so the import starts again when the lease ends."""
-    _clear(lease)
+    clear = partial(_clear, lease.dataset_id, partial(lease.writing, percent=0))
+    clear()
     try:
         return _store(lease, path, file_name)
     except (LeaseLost, django.db.Error):
@@ -210,7 +221,7 @@ def _attempt(lease: _Lease, path: Path, file_name: str) -> dict[str, object]:
     except Exception:
         log.exception("Dataset %d could not be imported", lease.dataset_id)
         error = f"{file_name} could not be read, for a reason that the worker's log gives. Try saving it as CSV."
-    _clear(lease)
+    clear()
     return {"state": Dataset.State.FAILED, "error": error}
 
 
@@ -234,9 +245,11 @@ def _insert(dataset_id: int, batch: Batch) -> None:
     bulk.insert("default", Item._meta.db_table, ["dataset_id", "position", "key", "row"], rows)
 
 
-def _clear(lease: _Lease) -> None:
-    last = Item.objects.filter(dataset_id=lease.dataset_id).aggregate(last=Max("position"))["last"]
-    for start in reversed(range(0, 0 if last is None else last + 1, BATCH_ROWS)):
-        with lease.writing(percent=0):
-            Item.objects.filter(dataset_id=lease.dataset_id, position__gte=start).delete()
-        time.sleep(0.05)  # SQLite keeps no queue of writers, so leave a gap for those who wait.
+def _clear(dataset_id: int, writing: Callable[[], AbstractContextManager[None]]) -> None:
+    """In short transactions, so that labelling goes on meanwhile."""
+    items = Item.objects.filter(dataset_id=dataset_id)
+    for start in reversed(range(0, items.aggregate(count=Max("position", default=-1) + 1)["count"], CLEARED_ROWS)):
+        with writing():
+            items.filter(position__gte=start).delete()
+        if start:
+            time.sleep(0.05)  # SQLite keeps no queue of writers, so leave a gap for those who wait.

@@ -24,13 +24,19 @@ class Given(NamedTuple):
 
 
 class Labelled(NamedTuple):
-    entry: Entry
+    """An entry, with its item's row and its answers."""
+
+    rank: int
+    state: str
+    wanted: int
+    gold: str
+    item: Item
     answers: list[Given]  # In order of arrival.
 
     @property
     def counted(self) -> list[Given]:
         """The labels that make the gold. One beyond the queue's labels per item is the tie-break."""
-        return [given for given in self.answers if given.state == Assignment.State.LABELLED][: self.entry.wanted]
+        return [given for given in self.answers if given.state == Assignment.State.LABELLED][: self.wanted]
 
 
 def roster(queue: Queue) -> set[int]:
@@ -83,11 +89,12 @@ def last_label_at(queue: Queue) -> datetime | None:
 
 
 def labelled(queue: Queue, ranks: Sequence[int]) -> Iterator[Labelled]:
-    """The entries with these ranks, which must be in order, each with its item and its answers."""
+    """The entries with these ranks, which must be in order."""
     for batch in batches(ranks, 500):
-        entries = list(queue.entries.filter(rank__in=batch).select_related("item").order_by("rank"))
-        answers: dict[int, list[Given]] = {entry.pk: [] for entry in entries}
+        entries = queue.entries.filter(rank__in=batch).order_by("rank")
+        rows = list(entries.values_list("pk", "item__row", *Labelled._fields[:4]))
+        answers: dict[int, list[Given]] = {row[0]: [] for row in rows}
         assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
         for entry_id, *given in assignments.values_list("entry", "annotator__user", *Given._fields[1:]):
             answers[entry_id].append(Given(*given))
-        yield from (Labelled(entry, answers[entry.pk]) for entry in entries)
+        yield from (Labelled._make((*entry, Item(row=row), answers[pk])) for pk, row, *entry in rows)

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Count, Max, Q
 
 from accounts import audit
 from accounts.errors import BadInput, Refused
 from accounts.models import Role, User
 from labelling import claims, queries
-from labelling.models import Annotator, Assignment, Dataset, Entry, Item, Queue
+from labelling.models import Annotator, Assignment, Entry, Queue
 from labelling.settling import Answer, settle
 
 
@@ -72,23 +74,17 @@ def bar_unsealer(queue_id: UUID, user: User) -> None:
         _settle_all(queue)
 
 
-@transaction.atomic
-def delete_dataset(dataset: Dataset) -> None:
-    """Its queues must have gone first."""
-    Dataset.objects.select_for_update().filter(pk=dataset.pk).first()  # An import may still be adding items.
-    Item.objects.filter(dataset=dataset).delete()
-    dataset.delete()
-
-
 def _settle_all(queue: Queue) -> None:
-    """Who is on the roster decides whether a split or unlabelled item can still get a label."""
+    """Who is on the roster decides whether an entry that lacks labels can still get them."""
     roster = queries.roster(queue)
-    answers: dict[int, list[Answer]] = defaultdict(list)
-    assignments = Assignment.objects.filter(entry__queue=queue, entry__rank__gte=queue.frozen).order_by("at", "pk")
-    for rank, *answer in assignments.values_list("entry__rank", *Answer._fields):
-        answers[rank].append(Answer(*answer))
-    touched = queue.entries.filter(rank__gte=queue.frozen, rank__lte=max(answers, default=-1))
-    for pk, rank, *before in list(touched.values_list("pk", "rank", "state", "wanted", "gold")):
-        settlement = settle(queue, rank, answers[rank], lambda: roster)
+    begun = Assignment.objects.filter(entry__queue=queue, entry__rank__gte=queue.frozen).values("entry")
+    labels = Count("pk", filter=Q(state=Assignment.State.LABELLED))
+    lacking = begun.annotate(labels=labels).filter(labels__lt=Max("entry__wanted")).values("entry")
+    answers: dict[tuple[Any, ...], list[Answer]] = defaultdict(list)
+    columns = ("entry", "entry__rank", "entry__state", "entry__wanted", "entry__gold", *Answer._fields)
+    for row in Assignment.objects.filter(entry__in=lacking).order_by("at", "pk").values_list(*columns):
+        answers[row[:5]].append(Answer(*row[5:]))
+    for (pk, rank, *before), given in answers.items():
+        settlement = settle(queue, rank, given, lambda: roster)
         if settlement != tuple(before):
             claims.store(pk, settlement)

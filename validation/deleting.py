@@ -7,7 +7,7 @@ from accounts import audit
 from accounts.models import Project, User
 from judging import actions as judging
 from judging.models import DATABASE, Judge, Run
-from labelling import queues
+from labelling import importing
 from labelling.models import Dataset, Queue
 from validation.models import Entrant, Recheck, Scoring, Validation
 
@@ -25,7 +25,7 @@ def delete_dataset(*, actor: User, dataset: Dataset) -> None:
     judging.delete_runs(Run.objects.filter(key__startswith="imported ", key__endswith=f" dataset {dataset.pk}"))
     Queue.objects.filter(entries__item__dataset=dataset).delete()
     audit.log(actor, dataset.project_id, "deleted the dataset", dataset.name)
-    queues.delete_dataset(dataset)
+    importing.delete(dataset)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log would still hold the text.
 

@@ -80,9 +80,9 @@ def cases(user: User, records: Sequence[Record], ids: Sequence[str]) -> list[Cas
     return [
         Case(
             id=sampled.key,
-            fields=importing.fields(labelled.entry.item, queue.columns),
+            fields=importing.fields(labelled.item, queue.columns),
             judgements={name: judgements[sampled.key] for name, judgements in judged.items()},
-            gold=labelled.entry.gold,
+            gold=labelled.gold,
             labels=[(names[given.user_id], given.value, given.note) for given in labelled.counted],
         )
         for sampled, labelled in zip(
@@ -118,18 +118,18 @@ def _labels(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
         answered = (each for each in labelling.labelled(queue, ranks) if each.answers)
         for batch in batches(answered):
             others = [each for each in batch if any(a.user_id != user.pk and a.value for a in each.answers)]
-            exposure.expose(user, (labelling.fingerprint(queue, each.entry.item) for each in others))
+            exposure.expose(user, (labelling.fingerprint(queue, each.item) for each in others))
             for each in batch:
                 for given in each.answers:
                     if given.state in ANSWERS or given.skips:
                         yield {
-                            "item_id": keys[each.entry.rank],
+                            "item_id": keys[each.rank],
                             "rater": names[given.user_id],
                             "label": given.value if given in each.counted else "",
                             "note": given.note,
                             "status": _status(each, given, queue.labels_per_item),
                             "at": given.at.isoformat(timespec="seconds"),
-                            "gold": "" if each.entry.state == "open" else each.entry.gold,
+                            "gold": "" if each.state == "open" else each.gold,
                             "config_hash": config_hash,
                         }
 
@@ -153,9 +153,11 @@ def _verdicts(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
             yield from ((item.key, importing.fields(item, fields.columns)) for item in rest)
 
     def rows() -> Iterator[dict[str, Any]]:
-        for batch in map(dict, batches(items(), 500)):
-            for entrant in entrants:
-                for item_id, judgement in _disclose(user, entrant.run, batch).items():
+        for batch in map(dict, batches(items() if entrants else (), 500)):
+            for entrant, judgements in zip(
+                entrants, _disclose(user, [each.run for each in entrants], batch), strict=True
+            ):
+                for item_id, judgement in judgements.items():
                     about = {"item_id": item_id, "judge": titles[entrant.judge_id]}
                     for verdict in judgement.verdicts:
                         said = {"verdict": verdict.value, "reason": verdict.reason, "error": verdict.error}
@@ -177,7 +179,7 @@ def _scores(user: User, scoring: Scoring) -> Iterator[dict[str, Any]]:
     def rows() -> Iterator[dict[str, Any]]:
         for batch in batches(_in_order(scoring.dataset_id), 500):
             texts = {item.key: importing.fields(item, judge.settings.fields.columns) for item in batch}
-            judgements = _disclose(user, scoring.run, texts)
+            (judgements,) = _disclose(user, [scoring.run], texts)
             for item in batch:
                 marks = marker.marks(judgements[item.key], column and importing.fields(item, [column])[column])
                 yield judging.output_line(item.key, judgements[item.key], judge.hash) | marks
@@ -190,14 +192,15 @@ def scored_cases(user: User, scoring: Scoring, ids: Sequence[str]) -> list[Case]
     texts = {
         name: json.loads(text) for name, text in scoring.run.items.filter(name__in=ids).values_list("name", "texts")
     }
-    judged = _disclose(user, scoring.run, texts)
+    (judged,) = _disclose(user, [scoring.run], texts)
     return [Case(item_id, texts[item_id], {scoring.run.judge.name: each}) for item_id, each in judged.items()]
 
 
-def _disclose(user: User, run: Run, texts: Mapping[str, Mapping[str, str]]) -> dict[str, Judgement]:
-    judgements, candidates = judging.judgements(run, texts), run.judge.settings.fields.candidates
-    exposure.expose(user, (Fingerprint.of_fields(texts[item_id], candidates) for item_id in judgements))
-    return judgements
+def _disclose(user: User, runs: Sequence[Run], texts: Mapping[str, Mapping[str, str]]) -> list[dict[str, Judgement]]:
+    """Each run's judgements on those of these items that it has finished. The runs share their fields."""
+    judged, candidates = [judging.judgements(run, texts) for run in runs], runs[0].judge.settings.fields.candidates
+    exposure.expose(user, (Fingerprint.of_fields(texts[item_id], candidates) for item_id in set().union(*judged)))
+    return judged
 
 
 def _in_order(dataset_id: int) -> Iterator[Item]:

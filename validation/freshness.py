@@ -1,6 +1,6 @@
 """Which earlier samples a new validation passes over, whole, because their items would flatter its judges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from django.db.models import F, Q, QuerySet
 
@@ -61,5 +61,8 @@ def _tuned_on(earlier: Validation, judge: Judge, lead: User) -> bool:
 
 def _all_have_read(earlier: Validation, user_ids: list[int]) -> bool:
     rows = earlier.sample.filter(rank__lt=earlier.covered).values_list("candidates", "context")
-    prints = list(map(Fingerprint._make, rows))
-    return bool(user_ids) and all(exposure.has_seen_any(user_id, prints) for user_id in user_ids)
+
+    def prints() -> Iterator[Fingerprint]:  # Lazy, since most people have seen nothing at all.
+        yield from map(Fingerprint._make, rows)
+
+    return bool(user_ids) and all(exposure.has_seen_any(user_id, prints()) for user_id in user_ids)

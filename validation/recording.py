@@ -81,19 +81,19 @@ def _stored(entrant: Entrant, covered: int, record: dict[str, Any]) -> Record:
 
 def _judge(entrant: Entrant, name: str, sample: list[Sampled]) -> evidence.Judge | None:
     """None until it has judged the whole sample."""
-    judgements = judging.judgements(entrant.run, [sampled.key for sampled in sample])
-    if len(judgements) < len(sample):
+    found = judging.outcomes(entrant.run, [sampled.key for sampled in sample])
+    if found is None:
         return None
-    costs = [judgement.cost for judgement in judgements.values()]
-    prices = [cost["usd"] for cost in costs]
-    totals = [sum(cost[part] for cost in costs) for part in ("tokens_in", "tokens_out", "calls")]
+    distinct = {id(judgement): judgement for judgement in found.judgements.values()}
+    summaries = {key: summarise(judgement) for key, judgement in distinct.items()}
+    cost = evidence.Cost(found.usd, found.tokens_in, found.tokens_out, found.calls)
     return evidence.Judge(
         name=name,
-        judgements={key: summarise(judgement) for key, judgement in judgements.items()},
+        judgements={key: summaries[id(judgement)] for key, judgement in found.judgements.items()},
         config=entrant.judge.config,
         config_hash=entrant.judge.hash,
-        served_models=sorted({model for judgement in judgements.values() for model in judgement.served_models}),
-        cost=None if entrant.judge.imported else evidence.Cost(None if None in prices else sum(prices), *totals),
+        served_models=sorted(found.served_models),
+        cost=None if entrant.judge.imported else cost,
         imported=entrant.judge.imported,
         tuned=entrant.tuned,
     )
@@ -104,16 +104,16 @@ def _items(validation: Validation, sample: list[Sampled]) -> list[evidence.Item]
     columns = [*queue.candidates, *filter(None, [validation.group_by])]
 
     def item(sampled: Sampled, labelled: labelling.Labelled) -> evidence.Item:
-        fields = importing.fields(labelled.entry.item, columns)
+        fields = importing.fields(labelled.item, columns)
         return evidence.Item(
             id=sampled.key,
             labels=[
                 evidence.Label(names[given.user_id], given.value, tie_break=number >= queue.labels_per_item)
                 for number, given in enumerate(labelled.counted)
             ],
-            gold=labelled.entry.gold or None,
-            drawn=labelled.entry.state == Entry.State.DRAWN,
-            dropped=None if labelled.entry.gold else _why_dropped(labelled),
+            gold=labelled.gold or None,
+            drawn=labelled.state == Entry.State.DRAWN,
+            dropped=None if labelled.gold else _why_dropped(labelled),
             stratum=sampled.stratum or None,
             group=fields.get(validation.group_by, "")[:MAX_REASON] or None,
             lengths=[len(fields[column]) for column in queue.candidates],
@@ -149,7 +149,7 @@ def _sample(validation: Validation, covered: int, stratified_by: str) -> evidenc
 def _history(validation: Validation, sample: list[Sampled], judges_measured: int) -> evidence.History:
     earlier = Record.objects.filter(entrant__validation=validation, look__lt=validation.look).order_by("pk")
     readers = set(Reading.objects.filter(record__in=earlier).values_list("user_id", flat=True))
-    fingerprints = [Fingerprint(sampled.candidates, sampled.context) for sampled in sample]
+    fingerprints = (Fingerprint(sampled.candidates, sampled.context) for sampled in sample)
     return evidence.History(
         look=validation.look,
         earlier_records=list(earlier.values_list("hash", flat=True)),

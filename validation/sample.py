@@ -62,11 +62,11 @@ def draw(validation: Validation, up_to: int) -> None:
 def stratify(validation: Validation, run: Run) -> None:
     """Ranks the judged part of the pool that has no ranks yet. A later part joins the first one's strata."""
     pool = list(validation.sample.filter(rank=None).order_by("position"))
-    judgements = judging.judgements(run, [sampled.key for sampled in pool])
-    if not pool or len(judgements) < len(pool):
+    found = judging.outcomes(run, [sampled.key for sampled in pool])
+    if not pool or found is None:
         return
     positive = validation.question.positive_classes
-    ordered = [judgements[sampled.key] for sampled in pool]
+    ordered = [found.judgements[sampled.key] for sampled in pool]
     calls = [sampling.NO_CALL if each.value is None else int(each.value in positive) for each in ordered]
     unanimous = [each.confidence in (None, 1) for each in ordered]
     names = validation.strata

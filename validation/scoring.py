@@ -60,14 +60,14 @@ def advance(scoring: Scoring) -> float | None:
     if queries.progress(scoring.run).items_done < end:
         return jobs.SOON if scoring.run.state == "running" else jobs.LATER
     items = list(scoring.dataset.items.filter(position__gte=tally.n, position__lt=end).order_by("position"))
-    judgements = queries.judgements(scoring.run, [item.key for item in items])
-    if len(judgements) < len(items):
+    found = queries.outcomes(scoring.run, [item.key for item in items])
+    if found is None:
         return jobs.LATER
 
     record = json.loads(scoring.record.body)
     marker, column = passrate.Marker(record), scoring.model_column
     for item in items:
-        marker.count(tally, item.key, judgements[item.key], column and importing.fields(item, [column])[column])
+        marker.count(tally, item.key, found.judgements[item.key], column and importing.fields(item, [column])[column])
     result = None
     if tally.n == scoring.dataset.size:
         validated = scoring.record.entrant.validation.dataset_ids == [scoring.dataset_id]

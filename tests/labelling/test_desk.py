@@ -265,4 +265,4 @@ def test_twenty_annotators_with_double_submits_leave_exactly_the_acknowledged_la
         acknowledged += [pair for answers in pool.map(work, people[:3]) for pair in answers.items()]
     assert sorted(Label.objects.values_list("assignment__token", "value")) == sorted(acknowledged)
     assert not queue.entries.filter(state=Entry.State.OPEN).exists()
-    assert all(len(item.answers) == item.entry.wanted for item in queries.labelled(queue, range(60)))
+    assert all(len(item.answers) == item.wanted for item in queries.labelled(queue, range(60)))

@@ -24,6 +24,7 @@ def upload(settings, tmp_path, monkeypatch):
     """Uploads a file. With batches of ten rows, LARGE has to wait for a worker."""
     settings.DATA_DIR = tmp_path
     monkeypatch.setattr(importing, "BATCH_ROWS", 10)
+    monkeypatch.setattr(importing, "CLEARED_ROWS", 10)
     actor, project = User.objects.create(username="importer"), Project.objects.create(name="Ferries")
 
     def start(content, name="items.csv"):
