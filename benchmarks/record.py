@@ -1,4 +1,4 @@
-"""The time and memory to make and check a record with every interval. About a minute: `python -m benchmarks.record`.
+"""The time and memory to make and check a record with every interval. Under a minute: `python -m benchmarks.record`.
 
 Labels and verdicts are simulated. Each measurement runs in a process of its own, so that its peak memory is its own.
 """
@@ -12,8 +12,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-
-import pandas as pd
+from typing import Any
 
 ROWS_AND_RUNS = ((1_000, 5), (100_000, 3), (1_000_000, 1))
 RATERS, JUDGES, LABELS = 50, 5, 3
@@ -34,8 +33,10 @@ def seen(rng: random.Random, truth: bool, skill: float) -> str:
     return "pass" if truth == (rng.random() < skill) else "fail"
 
 
-def simulate(items: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Two people's labels and one judge's verdicts in two orders."""
+def simulate(items: int) -> tuple[Any, Any]:
+    """Two people's labels and one judge's verdicts in two orders, as DataFrames."""
+    import pandas as pd  # Not at the top: a child's peak memory starts from its parent's.
+
     rng, labels, verdicts = random.Random(1), [], []
     for number in range(items):
         truth = rng.random() < 0.5

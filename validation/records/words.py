@@ -162,7 +162,7 @@ def flips(record: Record) -> str:
         return "Position bias is unmeasured: no item has verdicts from two orders."
     items = f"{swap['x']:,} of {swap['n']:,} items"
     if own_judge(record)["swap_assumed"]:
-        return f"The table has no verdict on {items}, and those are taken to have flipped with the order."
+        return f"Empty verdicts are counted as flips: {items}."
     return f"Asked again in another order, the judge changed its verdict on {items}."
 
 

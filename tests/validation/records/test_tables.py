@@ -10,6 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from blindcheck import BadInput, validate
 from judging.combine import combine
+from labelling.files import Table
 from tests.validation.records import simulated
 from validation.records import figures
 from validation.records.build import build
@@ -119,6 +120,10 @@ def test_with_a_judge_file_a_table_may_hold_the_cut_alone():
         assert (record["agreement"]["counts"], record["config_hash"]) == (COUNTS, simulated.CONFIG.hash)
 
 
+def test_a_scale_typed_from_the_top_keeps_its_unused_grades():
+    assert validate(frame(5, 1), scale="5-1", positive=5)["classes"] == list("12345")
+
+
 def test_a_declared_grade_is_never_taken_for_missing():
     assert validate(frame("ok", "N/A"), grades="ok,N/A")["n_neg"] == 60
 
@@ -201,11 +206,19 @@ def test_text_that_cannot_be_stored_is_replaced_in_a_frame_and_in_a_file(tmp_pat
     assert gc.isenabled()
 
 
+def test_names_in_another_encoding_do_not_stop_the_seal(tmp_path):
+    name = "caf\udce9"  # As Python reads a Latin-1 file name or argument.
+    assert validate(frame(), title=name, judge_name=name)["title"] == "caf\ufffd"
+    labels, calls = long_form()
+    calls.drop(columns="judge").to_csv(tmp_path / "calls.csv")
+    assert validate(labels=labels, verdicts=Table(tmp_path / "calls.csv", name))["judge"] == "caf\ufffd"
+
+
 def test_a_few_missing_verdicts_fail_and_many_mean_that_the_files_do_not_match():
     labels, calls = long_form()
     record = validate(labels=labels, verdicts=calls.drop(index=[0, 120, 1]))
     assert (record["unresolved"]["n_failed"], record["swap_inconsistency"]["n"]) == (2, 118)
-    assert "'i0'" in record.notes[0]
+    assert "'i0'" in record.notes[0] and "lacks one on 1 labelled item, such as 'i1'" in record.notes[1]
     with pytest.raises(BadInput, match="same ids"):
         validate(labels=labels, verdicts=calls.assign(item_id=calls.item_id.str.upper()))
 

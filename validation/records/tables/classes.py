@@ -126,7 +126,8 @@ def _values(given: Any) -> list[str]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [str(each).strip() for each in given]
     if span := _RANGE.fullmatch(str(given).strip()):
-        return [str(grade) for grade in range(int(span[1]), int(span[2]) + 1)]
+        lowest, highest = sorted(map(int, span.groups()))
+        return [str(grade) for grade in range(lowest, highest + 1)]
     return [part.strip() for part in str(given).split(",") if part.strip()]
 
 

@@ -12,6 +12,7 @@ from accounts.errors import BadInput
 from judging.combine import ANSWERED, FAILED, UNRESOLVED, Verdict, combine
 from judging.config import JudgeConfig
 from labelling import gold
+from labelling.files.values import storable
 from validation.records.evidence import Criteria, Evidence, History, Item, Judge, Judgement, Label, Sample
 from validation.records.judgements import summarise
 from validation.records.tables import classes, details, verdicts
@@ -75,7 +76,7 @@ def from_table(source: Any, options: Options) -> Reading:
         raise BadInput(f"{where} contradicts itself: 'judge' must have a value just when 'outcome' is answered.")
     config_hash = verdicts.one_hash(sheet, sheet.read("config_hash", text))
     judge = Judge(
-        name=options.judge_name or (options.config.model if options.config else "The judge"),
+        name=storable(options.judge_name or (options.config.model if options.config else "The judge")),
         judgements=dict(zip(ids, judgements, strict=True)),
         imported=True,
         swap_assumed=assumed,
@@ -115,6 +116,12 @@ def from_long_form(labels: Any, verdict_sources: Sequence[Any], options: Options
             )
         else:
             notes.append(f"{lacks}, so it is left out of the comparison.")
+    asked = labelled & chosen.calls.keys()
+    if partial := [id for id in asked if len({call[0] for call in chosen.calls[id]}) < chosen.orders]:
+        notes.append(
+            f"{chosen.name} was asked in {chosen.orders} orders, but lacks one on "
+            f"{counted(len(partial), 'labelled item')}, such as {min(partial)!r}. Such items count as failed."
+        )
     if options.config and options.config.orders != chosen.orders:
         notes.append(
             f"The judge file sets {counted(options.config.orders, 'order')}, but the verdicts have {chosen.orders}."
@@ -137,11 +144,11 @@ def _reading(
     measured = known.candidates if tuple(known.names[: len(known.candidates)]) == tuple(known.candidates) else ()
     if options.config and not options.config.compares:
         measured = options.config.fields.candidates
-    dataset = Path(source).name if is_path(source) else None
+    dataset = storable(Path(source).name) if is_path(source) else None
     if not known.ordinal and len(known.names) > 3 and all(name.isdecimal() for name in known.names):
         notes.append("The grades were read as unordered. If they are a scale, declare it with --scale or `ordinal`.")
     evidence = Evidence(
-        title=options.title or f"{judge} against human labels",
+        title=storable(options.title or f"{judge} against human labels"),
         classes=known.names,
         positive=known.positive,
         ordinal=known.ordinal,

@@ -9,6 +9,7 @@ from typing import Any
 from accounts.errors import BadInput
 from judging.combine import Verdict
 from labelling.files import Table, pick
+from labelling.files.values import storable
 from validation.records.evidence import Cost
 from validation.records.tables.classes import reader, spelling
 from validation.records.tables.sheet import ID_COLUMNS, Sheet, is_path, read_sheet, text
@@ -64,7 +65,7 @@ def open_verdicts(source: Any, name: str | None = None) -> VerdictFile:
 def runs(file: VerdictFile, classes: Sequence[str], candidates: Sequence[str]) -> dict[str, Run]:
     sheet = file.sheet
     ids, values = sheet.ids(unique=False), sheet.read("verdict", reader(classes))
-    judges = sheet.read("judge", _name) if "judge" in sheet else [Path(sheet.name).stem] * sheet.size
+    judges = sheet.read("judge", _name) if "judge" in sheet else [storable(Path(sheet.name).stem)] * sheet.size
     orders = sheet.read("order", _count) if "order" in sheet else [1] * sheet.size
     draws = sheet.read("draw", _count) if "draw" in sheet else [0] * sheet.size
     sheet.refuse_repeats(
