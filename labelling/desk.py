@@ -145,7 +145,7 @@ class Desk:
     def _seen(self, assignments: list[Assignment]) -> list[Assignment]:
         if not vars(self.place)["has_seen_verdicts"]:
             return []
-        fingerprints = [queries.fingerprint(self.queue, assignment.entry.item) for assignment in assignments]
+        fingerprints = [exposure.Fingerprint.of_item(assignment.entry.item, self.queue) for assignment in assignments]
         seen = exposure.seen_by(self.place.user_id, fingerprints)
         return [held for held, fingerprint in zip(assignments, fingerprints, strict=True) if fingerprint in seen]
 

@@ -4,15 +4,26 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from django.db import connection, transaction
 
 from accounts.models import User
-from labelling.models import Exposure
+from labelling import importing
+from labelling.models import Exposure, Item
 
 T = TypeVar("T")
 BATCH = 2000
+
+
+class Shown(Protocol):
+    """A queue, or a judge's fields."""
+
+    @property
+    def columns(self) -> Sequence[str]: ...
+
+    @property
+    def candidates(self) -> Sequence[str]: ...
 
 
 class Fingerprint(NamedTuple):
@@ -30,6 +41,10 @@ class Fingerprint(NamedTuple):
     def of_fields(cls, fields: Mapping[str, str], candidates: Sequence[str]) -> "Fingerprint":
         context = (text for column, text in fields.items() if column not in candidates)
         return cls.of(context, (fields[column] for column in candidates))
+
+    @classmethod
+    def of_item(cls, item: Item, shown: Shown) -> "Fingerprint":
+        return cls.of_fields(importing.fields(item, shown.columns), shown.candidates)
 
 
 class Fingerprints:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Min, QuerySet
 
 from accounts.models import Role
-from labelling import importing
-from labelling.exposure import Fingerprint, batches
+from labelling.exposure import batches
 from labelling.models import Annotator, Assignment, Entry, Item, Label, Queue
 
 
@@ -56,10 +55,6 @@ def blocked(queue: Queue) -> QuerySet[Entry]:
     barred = Assignment.objects.filter(annotator__in=people, state=Assignment.State.BARRED).values("entry")
     by_all = barred.annotate(count=Count("pk")).filter(count=len(people)).values("entry")
     return queue.entries.filter(pk__in=by_all, state=Entry.State.OPEN, gold="")
-
-
-def fingerprint(queue: Queue, item: Item) -> Fingerprint:
-    return Fingerprint.of_fields(importing.fields(item, queue.columns), queue.candidates)
 
 
 def length(queue: Queue) -> int:

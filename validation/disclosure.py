@@ -20,6 +20,7 @@ from labelling.exposure import Fingerprint, batches
 from labelling.models import Assignment, Item
 from validation import actions, handover, passrate, recording, seal, versions
 from validation.models import Reading, Record, Scoring, Validation
+from validation.records.export import csv_rows
 
 LABEL_COLUMNS = ["item_id", "rater", "label", "note", "status", "at", "gold", "config_hash"]
 VERDICT_COLUMNS = ["item_id", "judge", "order", "draw", "verdict", "reason", "error", "outcome", "config_hash"]
@@ -52,19 +53,19 @@ def open_scoring(user: User, scoring: Scoring) -> None:
     seal.require_open(user, judge, first)
     tally, fields = scoring.tally, judge.settings.fields
     if scoring.result and (tally["n"] < FEW or tally["positive"] in (0, tally["n"])):
-        exposure.expose(
-            user, (Fingerprint.of_fields(importing.fields(i, fields.columns), fields.candidates) for i in first)
-        )
+        exposure.expose(user, (Fingerprint.of_item(item, fields) for item in first))
 
 
-def record_body(user: User, record: Record) -> str:
-    """The signed JSON, whose rows hold a judgement on every item."""
+def record_file(user: User, record: Record, form: str) -> Iterator[str]:
+    """The signed JSON, or its rows as CSV. Both hold a judgement on every item."""
+    if form not in ("json", "csv"):
+        raise BadInput("A record downloads as json, html or csv.")
     validation = record.entrant.validation
     note_reading(user, record)
     rows = validation.sample.filter(rank__lt=record.covered).values_list("candidates", "context")
     exposure.expose(user, map(Fingerprint._make, rows))
     audit.log(user, validation.project_id, "downloaded a record of", validation.name)
-    return record.body
+    return iter([record.body]) if form == "json" else csv_rows(json.loads(record.body))
 
 
 def cases(user: User, records: Sequence[Record], ids: Sequence[str]) -> list[Case]:
@@ -118,7 +119,7 @@ def _labels(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
         answered = (each for each in labelling.labelled(queue, ranks) if each.answers)
         for batch in batches(answered):
             others = [each for each in batch if any(a.user_id != user.pk and a.value for a in each.answers)]
-            exposure.expose(user, (labelling.fingerprint(queue, each.item) for each in others))
+            exposure.expose(user, (Fingerprint.of_item(each.item, queue) for each in others))
             for each in batch:
                 for given in each.answers:
                     if given.state in ANSWERS or given.skips:

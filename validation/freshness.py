@@ -6,7 +6,7 @@ from django.db.models import F, Q, QuerySet
 
 from accounts.models import User
 from judging.models import Judge
-from labelling import exposure, importing
+from labelling import exposure
 from labelling.exposure import Fingerprint
 from labelling.models import Exposure
 from validation import versions
@@ -45,7 +45,7 @@ def still_blind(draft: Validation) -> list[int]:
         return draft.annotator_ids
     fields = draft.question.fields
     first = draft.dataset.items.filter(position__lt=100)
-    prints = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in first]
+    prints = [Fingerprint.of_item(item, fields) for item in first]
     seen = {user_id: exposure.seen_by(user_id, prints) for user_id in readers}
     spoilt = {user_id for user_id, known in seen.items() if sum(each in known for each in prints) >= 0.9 * len(prints)}
     return [user_id for user_id in draft.annotator_ids if user_id not in spoilt]

@@ -176,6 +176,10 @@ class Record(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("report", args=[self.entrant.validation.project_id, self.pk])
 
+    @property
+    def file_name(self) -> str:
+        return f"{self.entrant.validation.name} record {self.hash[:8]}"
+
 
 class Unsealing(models.Model):
     validation = models.ForeignKey(Validation, models.CASCADE, related_name="unsealings")

@@ -7,7 +7,6 @@ from django.db.models import Max
 
 from judging import queries as judging
 from judging.models import DATABASE, Run
-from labelling import importing
 from labelling.exposure import Fingerprint, Fingerprints
 from labelling.models import Dataset, Item
 from validation import freshness, planning
@@ -35,7 +34,7 @@ def draw(validation: Validation, up_to: int) -> None:
     if wanted <= 0 or not (items := list(_next_items(validation, wanted))):
         return
     fields = validation.question.fields
-    prints = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in items]
+    prints = [Fingerprint.of_item(item, fields) for item in items]
     used = _used(validation, prints, added=items[0].dataset_id != validation.dataset_id)
     earlier_files = validation.dataset_ids[: _file_number(validation, items[0]) - 1]
     same_key = Item.objects.filter(dataset__in=earlier_files, key__in=[item.key for item in items])

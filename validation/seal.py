@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from accounts.errors import Refused
 from accounts.models import User
 from judging.models import Judge
-from labelling import importing
 from labelling.exposure import Fingerprint, Fingerprints, batches
 from labelling.models import Item
 from validation.models import OPEN, Sampled, Validation
@@ -20,7 +19,7 @@ def require_open(user: User, judge: Judge, items: Iterable[Item]) -> None:
     running = list(same_judge.filter(state__in=OPEN).exclude(unsealings__user_id=user.pk).distinct())
     fields = judge.settings.fields
     for batch in batches(items if running else ()):
-        prints = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in batch]
+        prints = [Fingerprint.of_item(item, fields) for item in batch]
         for validation in running:
             drawn = Sampled.objects.filter(validation=validation, candidates__in=[each.candidates for each in prints])
             sealed = Fingerprints(drawn.values_list("candidates", "context"))

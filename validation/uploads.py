@@ -12,7 +12,7 @@ from accounts.models import User
 from judging import actions as judging
 from judging.config import JudgeConfig, parse_config
 from judging.models import DATABASE, Judge
-from labelling import exposure, importing
+from labelling import exposure
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset
 from validation import versions
@@ -61,7 +61,7 @@ def _store(
                 "would count as failed. Check that the ids match, or upload only the judged items as the dataset."
             )
     judged = (item for item in dataset.items.iterator(2000) if any(item.key in run.calls for *_, run in wanted))
-    seen = [Fingerprint.of_fields(importing.fields(item, fields.columns), fields.candidates) for item in judged]
+    seen = [Fingerprint.of_item(item, fields) for item in judged]
     judges = []
     with transaction.atomic(DATABASE):
         for name, model, run in wanted:

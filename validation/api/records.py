@@ -1,6 +1,5 @@
 """Records, re-checks and the gate."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -16,7 +15,6 @@ from validation.api import answers, bodies
 from validation.api.judges import settings
 from validation.api.routes import PROJECT, Routes
 from validation.models import Recheck, Record, Validation
-from validation.records import export
 from validation.records.words import Standing
 from validation.views.live import CONTENT_TYPES, download
 
@@ -59,9 +57,7 @@ def download_record(
     The JSON is what `blindcheck verify`, `gate` and `score` take. You will not be asked to label its items afterwards.
     """
     record = find_record(request, record_id)
-    body = disclosure.record_body(request.user, record)
-    lines = iter([body]) if format == "json" else export.csv_rows(json.loads(body))
-    return download(lines, f"{record.entrant.validation.name} record {record.hash[:8]}", format)
+    return download(disclosure.record_file(request.user, record, format), record.file_name, format)
 
 
 @routes.route("POST", f"{RECORD}/confirm", LEADS, answers.Validation, 201)

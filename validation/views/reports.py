@@ -19,7 +19,6 @@ from labelling import rendering
 from validation import actions, disclosure, drafts, progress, rechecks, standing
 from validation.disclosure import Case
 from validation.models import Record
-from validation.records import export
 from validation.records.report import page as report_page
 from validation.records.rows import Calls, Rows
 from validation.views.live import download, watching
@@ -81,16 +80,12 @@ def changes(request: Request, record_id: int, other_id: int, kind: str) -> HttpR
 @project_view(*READERS)
 @require_POST
 def download_record(request: Request, record_id: int) -> HttpResponseBase:
-    record, form = _find(request, record_id), request.POST.get("form")
-    name = f"{record.entrant.validation.name} record {record.hash[:8]}"
+    record, form = _find(request, record_id), request.POST.get("form", "")
     if form == "html":
         disclosure.note_reading(request.user, record)
         summary, plots, now = standing.open_record(record)
-        return download(iter([report_page.standalone(summary, now, plots)]), name, form)
-    if form not in ("json", "csv"):
-        raise BadInput("A record downloads as json, html or csv.")
-    body = disclosure.record_body(request.user, record)
-    return download(iter([body]) if form == "json" else export.csv_rows(json.loads(body)), name, form)
+        return download(iter([report_page.standalone(summary, now, plots)]), record.file_name, form)
+    return download(disclosure.record_file(request.user, record, form), record.file_name, form)
 
 
 @project_view(*LEADS)
