@@ -70,9 +70,9 @@ class Batch:
                 if stopping():
                     deadline, self.ending = min(deadline, now + GRACE_SECONDS), True
                 if now - looked_at >= LOOK_SECONDS:
-                    looked_at = now
                     self.ending |= wanted is not None and not wanted()
                     self._look(now)
+                    looked_at = time.time()  # Counted from its end, or a slow database would leave calls no time.
                 if self.lanes:
                     busy_at = now
                 if not self.flying and (self.ending or now - busy_at > IDLE_SECONDS):
@@ -99,12 +99,11 @@ class Batch:
                     del self.lanes[pk]
             for pk, run in due.items():
                 if pk not in self.lanes:
-                    self.lanes[pk] = Lane(run, self.endpoint, self.twins)
-                lane = self.lanes[pk]
-                lane.refresh(run, now)
-                if lane.config.hash != run.judge.hash:
-                    reason = "This version of Blindcheck would ask this judge differently. Make the judge anew."
-                    lane.pause(Run.Pause.VERSION, reason)
+                    lane = self.lanes[pk] = Lane(run, self.endpoint, self.twins)
+                    if lane.config.hash != run.judge.hash:
+                        reason = "This version of Blindcheck would ask this judge differently. Make the judge anew."
+                        lane.pause(Run.Pause.VERSION, reason)
+                self.lanes[pk].refresh(run, now)
 
     def _top_up(self) -> bool:
         """Keeps calls leased and built ahead, so that a free place is filled at once. Says whether it claimed."""

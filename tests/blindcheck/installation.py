@@ -145,6 +145,11 @@ class Installation:
     def count(self, which, rows):
         return self.sql(which, f"SELECT COUNT(*) FROM {rows}")[0][0]
 
+    def await_records(self, count):
+        """Waits for the workers, but not for the seconds in which the last label may still be changed."""
+        self.sql("main", "UPDATE labelling_label SET at = '2026-01-01 00:00:00'")
+        until(lambda: self.count("judge", "validation_record") == count)
+
     def logs(self):
         return "".join(process.log.read_text() for process in self.processes)
 

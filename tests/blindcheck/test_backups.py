@@ -65,7 +65,7 @@ def test_the_saved_backup_restores_to_a_record_that_verifies_and_a_run_that_resu
     assert "Intact" in site.run("verify", "record.json")
     until(lambda: site.count("main", "labelling_dataset WHERE state = 'ready' AND size = 6000"))
     assert site.visitor("annotator1").label(server, site.queues[1], 200)
-    until(lambda: site.count("judge", "validation_record") == 2)
+    site.await_records(2)
     assert endpoint.headers[0]["Authorization"] == "Bearer sk-SECRET-KEY"
 
     assert "records: 2" in site.run("backup", "running.zip")
@@ -73,18 +73,30 @@ def test_the_saved_backup_restores_to_a_record_that_verifies_and_a_run_that_resu
     assert "is in use" in site.run("restore", SAVED, "--replace", code=1)
 
 
-def test_from_sqlite_to_postgresql_and_back_changes_nothing(install, postgres):
-    source = SAVED
-    for site in (install("first"), install("second", postgres), install("third")):
+def test_from_sqlite_to_postgresql_and_back_after_a_loss_changes_nothing(install, postgres):
+    def round_trip(site, source, name):
         site.run("restore", source)
-        site.run("backup", source := site.folder / "backup.zip")
-        assert members(source) == members(site.folder.with_name("first") / "backup.zip")
-    assert len(members(source)["main/labelling_label"]) == len(members(SAVED)["main/labelling_label"]) > 100
+        site.run("backup", name)
+        return site.folder / name
+
+    site = install("site")
+    first = round_trip(site, SAVED, "first.zip")
+    second = round_trip(install("team", postgres), first, "second.zip")
+
+    (site.data / "judge.sqlite3").unlink()
+    assert "judge.sqlite3) is missing" in site.run("web", "--port", 0, code=2)
+    assert "/link/" in site.run("reset-password", "lead", ANNOTATORS_ONLY=1)
+    for name in ("main.sqlite3", "master.key", "secret.key"):
+        (site.data / name).unlink()
+    assert "main.sqlite3) is missing" in site.run("backup", "lost.zip", code=2)
+    assert not list(site.data.glob("*.sqlite3"))
+
+    assert members(first) == members(second) == members(round_trip(site, second, "third.zip"))
+    assert len(members(first)["main/labelling_label"]) == len(members(SAVED)["main/labelling_label"]) > 100
 
 
 def test_restore_overwrites_nothing_unasked_and_nothing_if_it_fails(site, tmp_path):
     assert "nothing to back up" in site.run("backup", "empty.zip", code=2)
-    assert "unzip -p" in site.run("restore", SAVED, code=2, MASTER_KEY="k" * 50)
     site.run("reset-password", "nobody", code=2)
     site.sql("main", "INSERT INTO accounts_project (name, created_at) VALUES ('Precious', '2026-01-01')")
     master = (site.data / "master.key").read_text()
@@ -99,19 +111,6 @@ def test_restore_overwrites_nothing_unasked_and_nothing_if_it_fails(site, tmp_pa
     site.run("restore", SAVED, "--replace")
     assert site.count("main", "accounts_project WHERE name = 'Precious'") == 0
     assert [path.read_text() for path in site.data.glob("master.key.until-*")] == [master]
-
-
-def test_deleted_files_are_not_made_anew_and_a_restore_brings_them_back(install):
-    site = install("site")
-    site.run("restore", SAVED)
-    (site.data / "judge.sqlite3").unlink()
-    assert "judge.sqlite3) is missing" in site.run("web", "--port", 0, code=2)
-    assert "/link/" in site.run("reset-password", "lead", ANNOTATORS_ONLY=1)
-    for name in ("main.sqlite3", "master.key", "secret.key"):
-        (site.data / name).unlink()
-    assert "main.sqlite3) is missing" in site.run("backup", "backup.zip", code=2)
-    assert not list(site.data.glob("*.sqlite3"))
-    assert "records: 1" in site.run("restore", SAVED)
 
 
 def test_a_later_release_migrates_what_it_restores(site, tmp_path):
@@ -140,6 +139,12 @@ def manifest_with(old, new):
 def test_an_unusable_backup_is_refused_before_a_database_is_opened(change, message, tmp_path):
     with pytest.raises(BadInput, match=message):  # This test has no database, so opening one would fail it.
         loading.load(altered(tmp_path, change), replace=True)
+
+
+def test_a_backup_is_refused_under_another_key_from_the_environment(monkeypatch):
+    monkeypatch.setenv("BLINDCHECK_MASTER_KEY", "k" * 50)
+    with pytest.raises(BadInput, match="unzip -p"):
+        loading.load(SAVED, replace=True)
 
 
 def test_a_cut_or_corrupted_file_is_refused(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import psycopg
@@ -40,8 +41,13 @@ def team(postgres, redis, tmp_path):
 def test_machines_that_start_at_once_migrate_once(install, postgres, tmp_path):
     site = install("site", postgres)
     site.environment |= KEYS
-    for web in [site.start("web", DATA_DIR=tmp_path / f"machine-{number}") for number in range(3)]:
-        assert web.ready().health()["judge_database"] == "ok"
+
+    def start(machine):
+        return site.run("reset-password", "nobody", code=2, DATA_DIR=tmp_path / machine)
+
+    with ThreadPoolExecutor() as pool:
+        assert all("Nobody is called" in printed for printed in pool.map(start, "abc"))
+    assert site.count("judge", "django_migrations WHERE app = 'judging' AND name = '0001_initial'") == 1
     assert site.count("main", "django_migrations WHERE app = 'labelling' AND name = '0001_initial'") == 1
 
 
@@ -51,8 +57,6 @@ def test_a_team_works_through_the_loss_of_each_server(team, postgres, redis, end
 
     # Everything starts while something that it needs is down.
     redis.stop()
-    team.start("worker")
-    until(lambda: "Cannot connect to redis" in team.logs())
     services.administer(postgres.url, "ALTER DATABASE blindcheck_judge ALLOW_CONNECTIONS false")
     blind = {"ANNOTATORS_ONLY": 1, "JUDGE_DATABASE_URL": "", "MASTER_KEY": "", "DATA_DIR": tmp_path / "blind"}
     desk = team.start("web", DATABASE_URL=url(postgres, "blindcheck_annotators", "main"), **blind)
@@ -63,12 +67,14 @@ def test_a_team_works_through_the_loss_of_each_server(team, postgres, redis, end
     assert lead.get(web, "/projects/1/validations/1/").status_code == 503
 
     services.administer(postgres.url, "ALTER DATABASE blindcheck_judge ALLOW_CONNECTIONS true")
+    team.start("worker")
     assert "No worker is running" in lead.get(web, "/projects/1/validations/1/").text
     assert lead.get(desk, "/projects/1/validations/1/").status_code == 404
     with pytest.raises(psycopg.OperationalError, match="permission denied"):
         psycopg.connect(url(postgres, "blindcheck_annotators", "judge"))
     assert not list((tmp_path / "blind").glob("*.key"))
 
+    until(lambda: "Cannot connect to redis" in team.logs())
     redis.start()
     until(lambda: team.count("judge", "judging_run WHERE items_done >= 100"))
     until(lambda: web.health() == HEALTHY)
@@ -79,9 +85,10 @@ def test_a_team_works_through_the_loss_of_each_server(team, postgres, redis, end
     postgres.start()
     redis.start()
     assert refused.status_code == 503
+    team.sql("judge", "UPDATE judging_endpoint SET held_until = 0")  # Instead of waiting out a lease that was cut off.
     # No thread may trip over a connection from before the restart.
-    while not team.count("judge", "validation_record"):
-        assert annotator.label(desk, queue, 200) or until(lambda: team.count("judge", "validation_record"))
+    until(lambda: not annotator.label(desk, queue, 200) and team.count("main", "labelling_queue WHERE state <> 'open'"))
+    team.await_records(1)
     assert "It is intact" in lead.get(web, "/projects/1/records/1/").text
     for secret in ("sk-SECRET-KEY", "SEALED-REASON", "Question ", "alpha_model", "it's", "it%27s", "m" * 50):
         assert secret not in team.logs()

@@ -3,6 +3,12 @@ import pytest
 from judging import batch, policy
 
 
+@pytest.fixture(autouse=True)
+def no_certificates(monkeypatch):
+    """Every client would load them, which takes longer than most of these tests, and loopback needs none."""
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+
+
 @pytest.fixture
 def quick(monkeypatch):
     """The real policy with its waits cut to about a twentieth."""
