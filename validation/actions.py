@@ -25,6 +25,7 @@ MOST_DROPPED = 0.02  # Of the smallest sample: too few to move a figure by much.
 class Extension(NamedTuple):
     items: int  # In all, with those already labelled.
     available: int
+    may_settle: bool  # Some record needs at most twice as many for an even chance of a clear answer.
 
 
 def pause(*, actor: User, validation: Validation) -> None:
@@ -95,11 +96,9 @@ def extend(*, actor: User, validation: Validation) -> None:
 
 
 def can_extend(validation: Validation) -> bool:
-    latest = Record.objects.filter(entrant__validation=validation, entrant__tuned=False, look=validation.look)
-    # More labels would set a stale judge's old verdicts beside its new ones.
-    inconclusive = latest.filter(headline__result="inconclusive").defer("page", "body")
-    open_question = any(not standing.is_stale(record) for record in inconclusive)
-    return validation.state == State.RECORDED and validation.look < len(LOOK_LEVELS) and open_question
+    return (
+        validation.state == State.RECORDED and validation.look < len(LOOK_LEVELS) and any(_open_questions(validation))
+    )
 
 
 def extension(validation: Validation) -> Extension | None:
@@ -108,7 +107,9 @@ def extension(validation: Validation) -> Extension | None:
         return None
     sizes = Dataset.objects.filter(pk__in=validation.more_dataset_ids).values_list("size", flat=True)
     available = freshness.fresh_count(validation, validation.avoids) + sum(sizes)
-    return Extension(round(validation.covered * validation.growth), available)
+    items = round(validation.covered * validation.growth)
+    needs = [record.headline.get("items_needed") for record in _open_questions(validation)]
+    return Extension(items, available, any(need and need <= 2 * items for need in needs))
 
 
 def add_items(*, actor: User, validation: Validation, dataset: Dataset) -> None:
@@ -162,6 +163,13 @@ def _acting(actor: User, validation: Validation, did: str, states: Collection[st
         yield
         jobs.wake(validation)
         audit.log(actor, validation.project_id, did, validation.name)
+
+
+def _open_questions(validation: Validation) -> list[Record]:
+    """Not the stale records, as more labels would set a judge's old verdicts beside its new ones."""
+    latest = Record.objects.filter(entrant__validation=validation, entrant__tuned=False, look=validation.look)
+    inconclusive = latest.filter(headline__result="inconclusive").defer("page", "body")
+    return [record for record in inconclusive if not standing.is_stale(record)]
 
 
 def _move(validation: Validation, state: str, queue_state: str) -> None:

@@ -160,7 +160,7 @@ def check(draft: Validation, lead: User) -> None:
         )
     if draft.dataset.size < (least := draft.least_items):
         raise BadInput(f"This design needs at least {least:,} items, and the dataset has {draft.dataset.size:,}.")
-    if (fresh := freshness.fresh_count(draft, freshness.to_avoid(draft, lead))) < least:
+    if (fresh := freshness.available(draft, lead)) < least:
         raise BadInput(
             f"Only {fresh:,} of these items are fresh, and this design needs {least:,}. An earlier validation used the "
             "rest, and they shaped this judge or were seen with verdicts. Choose another file in the first step."

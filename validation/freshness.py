@@ -38,6 +38,11 @@ def fresh_count(draft: Validation, avoids: list[int]) -> int:
     return max(draft.dataset.size - same_file.values("item_id").distinct().count(), 0)
 
 
+def available(validation: Validation, lead: User) -> int:
+    """The fresh items that it draws from or, as a draft, would if this lead registered it now."""
+    return fresh_count(validation, validation.avoids if validation.registered_at else to_avoid(validation, lead))
+
+
 def still_blind(draft: Validation) -> list[int]:
     """The annotators who have not seen the verdicts on nearly all of the dataset, going by its first items."""
     readers = set(Exposure.objects.filter(user__in=draft.annotator_ids).values_list("user", flat=True).distinct())

@@ -21,7 +21,8 @@ def expected_sample(validation: Validation) -> tuple[int, int]:
     return planner.expected_sample(guess(validation), size, validation.min_per_class, validation.size)
 
 
-def plan(validation: Validation) -> planner.Plan:
+def plan(validation: Validation, fresh: int) -> planner.Plan:
+    """For a sample from the `fresh` items of its dataset."""
     first, *others = estimates(validation)
     prices = [each.usd for each in others]
     costs = planner.Costs(
@@ -31,11 +32,11 @@ def plan(validation: Validation) -> planner.Plan:
         usd_per_item=first.usd,
         other_calls_per_item=sum(each.calls for each in others),
         other_usd_per_item=None if None in prices else sum(filter(None, prices)),
-        whole_dataset=validation.whole_dataset,
+        judged_anyway=validation.dataset.size if validation.whole_dataset else 0,
     )
     return planner.plan(
         guess(validation),
-        validation.dataset.size,
+        max(fresh, 1),
         criteria=Criteria(**validation.criteria),
         min_per_class=max(validation.min_per_class, sampling.MIN_PER_CLASS),
         size=validation.size,

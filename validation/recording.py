@@ -71,7 +71,8 @@ def _stored(entrant: Entrant, covered: int, record: dict[str, Any]) -> Record:
         look=record["history"]["look"],
         covered=covered,
         hash=record["hash"],
-        headline=headline | {"result": record["criteria"] and record["criteria"]["result"]},
+        headline=headline
+        | {name: record["criteria"] and record["criteria"][name] for name in ("result", "items_needed")},
         page=json.dumps({"record": summary, "plots": plots(record)}),
         body=export.as_json(record),
     )
@@ -143,6 +144,7 @@ def _sample(validation: Validation, covered: int, stratified_by: str) -> evidenc
         stratified_by=stratified_by if validation.stratified else None,
         pool=pool,
         skips=assignments.aggregate(skips=Sum("skips", default=0))["skips"],
+        passed_over=validation.drawn - validation.sample.count(),
     )
 
 

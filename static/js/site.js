@@ -7,6 +7,11 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copied";
 });
 
+document.addEventListener("click", ({ target }) => {
+  const menu = document.querySelector(".menu[open]");
+  if (menu && !menu.firstElementChild.contains(target)) menu.open = false;
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

@@ -76,6 +76,7 @@ def label_all(page, key_for, most=10**6):
 
 
 def download(page, button):
+    page.locator("summary", has_text="Download").click()
     with page.expect_download() as waiting:
         click(page, button)
     return waiting.value.path()

@@ -82,7 +82,6 @@ def test_llmbar_from_a_file_to_a_report(data, server, browser, cli):
         assert [record[name][part] for part in ("estimate", "lower", "upper")] == pytest.approx(expected)
     expect(reviewer.get_by_text(f"{record['kappa']['estimate']:.3f}").first).to_be_visible()
 
-    click(reviewer, "Judge")
     assert cli("verify", record_file, "--judge", steps.download(reviewer, "Judge file")).returncode == 0
     assert "SECRET-KEY" not in server.output
     assert '"level": "error"' not in server.output

@@ -125,7 +125,7 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
     assert "max_swap" not in form.fields
     typed = {field.name: field.value() for field in form if field.value() is not None}
     rare = lead.step("plan", typed | {"prevalence": "3"}, headers={"HX-Request": "true"}).text
-    assert ("The dataset may run out" in rare, Validation.objects.get().guess) == (True, {})
+    assert ("The items may run out" in rare, Validation.objects.get().guess) == (True, {})
     assert "greater than or equal to 50" in lead.step("plan", typed | {"min_per_class": 49}).text
     assert re.search(r'notice warn">[^<]*truth', lead.step("plan", typed).text)
     lead.step("start", {})

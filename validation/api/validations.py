@@ -13,7 +13,7 @@ from accounts.access import LEADS, READERS, Request
 from accounts.errors import BadInput, Refused
 from accounts.models import Role
 from judging.models import DATABASE, Run
-from validation import actions, deleting, disclosure, drafts, planning, progress
+from validation import actions, deleting, disclosure, drafts, freshness, planning, progress
 from validation.api import answers, bodies, designs
 from validation.api.judges import find_judge
 from validation.api.projects import find_dataset
@@ -95,7 +95,7 @@ def get_plan(request: Request, project_id: int, validation_id: int) -> dict[str,
     validation = _find(request, validation_id)
     if not validation.entrants.exists():
         raise Refused("A plan needs a judge, and this validation has none.")
-    return asdict(planning.plan(validation))
+    return asdict(planning.plan(validation, freshness.available(validation, request.user)))
 
 
 @routes.route("POST", f"{VALIDATION}/register", LEADS, answers.Validation)

@@ -78,6 +78,7 @@ class Sample:
     stratified_by: str | None = None  # The name of the judge whose calls made the strata.
     pool: Mapping[str, int] = field(default_factory=dict)  # Items of the judged pool in each stratum.
     skips: int = 0
+    passed_over: int = 0  # Drawn items that an earlier validation had used, or that an added file repeated.
 
 
 class Unsealing(NamedTuple):

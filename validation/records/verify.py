@@ -81,7 +81,7 @@ def load(path: str | Path) -> dict[str, Any]:
 
 def _problems(record: Mapping[str, Any], signer: str | None) -> Iterator[str]:
     if seal.hash_of(record) != record["hash"]:
-        yield "Its contents do not match its hash, so it was changed after it was sealed."
+        yield "Its contents do not match its hash, so it was changed after it was signed."
     if not seal.is_signed(record):
         yield "Its signature does not match its hash and signer."
     if signer is not None and signer.strip().lower() != record["signature"]["signer"]:

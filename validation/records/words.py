@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from validation.records.figures import decide, own_judge, swap_checked
-from validation.stats.criteria import OFFERED
+from validation.stats.criteria import LOOK_LEVELS, OFFERED
 
 Record = Mapping[str, Any]
 
@@ -20,7 +20,7 @@ NAMES = {
 FAULTS = {
     "kappa": "agrees with people too little",
     "sensitivity": "misses too many positives",
-    "specificity": "lets too many negatives through",
+    "specificity": "calls too many negatives positive",
     "swap": "flips too often when the order is swapped",
     "ceiling": "falls too far below the annotators",
 }
@@ -108,22 +108,32 @@ def what_would_settle(record: Record, decided: Mapping[str, Any]) -> str:
         return "The judge is so near the line that more labels are unlikely to settle it."
     more = decided["items_needed"] - record["n"]
     step = 10 ** max(len(str(more)) - 2, 1)
-    return f"About {-(-more // step) * step:,} more labelled items would likely settle it."
+    if is_last_look(record):
+        total = -(-decided["items_needed"] // step) * step
+        return (
+            f"No extension is left. Improve the judge, or start a new validation: one of about {total:,} items has an "
+            "even chance of settling it."
+        )
+    return f"About {-(-more // step) * step:,} more labelled items would give an even chance of settling it."
+
+
+def is_last_look(record: Record) -> bool:
+    return record["history"]["look"] == len(LOOK_LEVELS)
 
 
 def trust(record: Record, standing: Standing | None = None) -> Answer:
     """Can this judge be trusted for this task?"""
-    then = _trust_as_sealed(record)
+    then = _trust_as_signed(record)
     if standing and (standing.changed or standing.stale):
-        detail = f"Validate the judge again. When the record was sealed, the answer was: “{then.headline}”"
+        detail = f"Validate the judge again. When the record was signed, the answer was: “{then.headline}”"
         return Answer("bad", "Unknown. This record is void.", detail)
     return then
 
 
-def _trust_as_sealed(record: Record) -> Answer:
+def _trust_as_signed(record: Record) -> Answer:
     decided, own = decision(record), bool(record["criteria"])
-    finds, rejects = (percent(record[name]["estimate"]) for name in ("sensitivity", "specificity"))
-    does = f"It finds {finds} of what people call {sides(record)[0]}, and rejects {rejects} of the rest."
+    finds, rest = (percent(record[name]["estimate"]) for name in ("sensitivity", "specificity"))
+    does = f"It is right on {finds} of what people call {sides(record)[0]}, and on {rest} of the rest."
     guide = "" if own else " No criteria were set, so this is only a guide."
     if decided["result"] == "not_met":
         faults = [
@@ -135,7 +145,9 @@ def _trust_as_sealed(record: Record) -> Answer:
         return Answer("bad", headline, f"{does} It {listed(faults)}.{guide}")
     if decided["result"] == "inconclusive":
         doubt = f"On {with_result(decided, 'inconclusive')}, it could be on either side of the line."
-        return Answer("warn", "Too early to tell.", f"{does} {doubt}{guide}")
+        return Answer(
+            "warn", "Too close to call." if is_last_look(record) else "Too early to tell.", f"{does} {doubt}{guide}"
+        )
     does += "" if swap_checked(record) else " Its position bias was not measured."
     if record["tuned"]:
         doubt = "That is good enough, but it was chosen with the help of these labels. Confirm it on fresh items."

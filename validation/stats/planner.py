@@ -52,7 +52,7 @@ class Costs:
     usd_per_item: float | None = None
     other_calls_per_item: int = 0
     other_usd_per_item: float | None = 0
-    whole_dataset: bool = False  # The judges are asked about every item, whatever the sample.
+    judged_anyway: int = 0  # Items that every judge is asked about, whatever the sample.
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ def _option(
     enough = float((np.minimum(positives, available - positives) >= minimum).mean()) if available >= size else 0.0
     halfwidth = {name: float((upper - lower).mean() / 2) for name, (lower, upper) in intervals.items()}
     labels = math.ceil(items * costs.labels_per_item)
-    first, rest = (dataset_size, dataset_size) if costs.whole_dataset else (pool, items)
+    first, rest = max(pool, costs.judged_anyway), max(items, costs.judged_anyway)
     usd = None
     if costs.usd_per_item is not None and costs.other_usd_per_item is not None:
         usd = first * costs.usd_per_item + rest * costs.other_usd_per_item
@@ -244,9 +244,11 @@ def _recommend(random: Option, stratified: Option) -> tuple[Sample, str]:
     cost *= stratified.items / random.items
     if cost <= WORTHWHILE:
         return "stratified", f"For {aim}, a stratified sample takes about {1 - cost:.0%} fewer labels, and more calls."
+    sooner = stratified.items < 0.95 * random.items and cost > stratified.items / random.items
+    saving = f"save only about {1 - cost:.0%} of the labels" if cost < 0.97 else "save no labels"
     return "random", (
-        f"For {aim}, a stratified sample would save under a quarter of the labels; where it stops sooner, it is less "
-        "precise. A random one is simpler, and labelling need not wait for the judge."
+        f"A stratified sample {'stops sooner, but tells you less: it ' * sooner}would {saving} for {aim}. A random one "
+        "is simpler, and labelling need not wait for the judge."
     )
 
 

@@ -49,7 +49,10 @@ def chance(share: float | None) -> str:
 @register.filter
 def criteria(bounds: Mapping[str, float | None]) -> str:
     checks = [{"name": name, "side": side, "bound": bound} for name, side, bound in Criteria(**bounds).bounds()]
-    return "; ".join(f"{words.NAMES[str(check['name'])]} {words.bound(check)}" for check in checks)
+    told = {check["name"]: f"{words.NAMES[str(check['name'])]} {words.bound(check)}" for check in checks}
+    if "ceiling" in told:
+        told["ceiling"] = f"kappa below people's at most {bounds['ceiling_margin']:g}"
+    return "; ".join(told.values())
 
 
 @register.filter

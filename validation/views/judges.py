@@ -23,6 +23,13 @@ from validation.forms import ImportedJudgeForm
 from validation.models import OPEN, Record, Validation
 from validation.views.projects import posted_id
 
+ENDPOINT_HINT = """
+# The commands `judge` and `score` also need to know where to call. This is no part of the judge's hash.
+# [endpoint]
+# base_url = "https://api.openai.com/v1"
+# api_key_env = "OPENAI_API_KEY"
+"""
+
 
 @project_view(*READERS)
 @require_safe
@@ -46,7 +53,7 @@ def judge(request: Request, judge_id: int) -> HttpResponse:
             "number": number,
             "judge": version,
             "changes": _changes(before, version) if before else [],
-            "records": [_measured(each, records, titles) for each in records if each.entrant.judge == version],
+            "records": [_measured(each, records, family, titles) for each in records if each.entrant.judge == version],
         }
         for number, (before, version) in enumerate(zip([None, *family], family, strict=False), 1)
     ]
@@ -57,7 +64,7 @@ def judge(request: Request, judge_id: int) -> HttpResponse:
 @require_safe
 def judge_file(request: Request, judge_id: int) -> HttpResponse:
     disposition = content_disposition_header(True, "judge.toml") or ""
-    text = to_toml(_find(request, judge_id).settings)
+    text = to_toml(_find(request, judge_id).settings) + ENDPOINT_HINT
     return HttpResponse(text, content_type="application/toml", headers={"Content-Disposition": disposition})
 
 
@@ -152,7 +159,9 @@ def _changes(old: Judge, new: Judge) -> list[tuple[str, list[tuple[str, str]]]]:
     return found
 
 
-def _measured(record: Record, family_records: list[Record], titles: dict[int, str]) -> dict[str, Any]:
+def _measured(
+    record: Record, family_records: list[Record], family: list[Judge], titles: dict[int, str]
+) -> dict[str, Any]:
     """A record, and its paired difference with the nearest earlier version that has the same labels."""
     summary, _, now = standing.open_record(record)
     described = {each["name"]: each for each in summary.get("judges", [])}
@@ -170,7 +179,7 @@ def _measured(record: Record, family_records: list[Record], titles: dict[int, st
         "standing": now,
         "cost": described.get(summary.get("judge"), {}).get("cost"),
         "other": other,
-        "other_name": other and titles[other.entrant.judge_id],
+        "other_version": other and family.index(other.entrant.judge) + 1,
         "lead": other and _turned(compared[titles[other.entrant.judge_id]]),
     }
 

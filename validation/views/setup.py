@@ -21,7 +21,7 @@ from judging.models import Endpoint, Judge
 from labelling import columns, importing, showing
 from labelling.models import Dataset
 from labelling.views import question
-from validation import drafts, planning, versions
+from validation import drafts, freshness, planning, versions
 from validation.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
 from validation.models import Validation
 from validation.views.judges import new_judges, trial
@@ -87,6 +87,11 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         if do == "remove":
             return _go(draft, "judge")
         imported = old.imported
+    if do == "next":
+        typed = request.FILES or request.POST.get("model") or request.POST.get("name")
+        if not typed and request.POST.get("rubric", "").split() == initial.get("rubric", "").split():
+            return _go(draft, "people")
+        do = "add"
     if do == "reuse":
         drafts.add_judge(draft, get_object_or_404(Judge, project_id=draft.project_id, pk=chosen))
         return _go(draft, "judge")
@@ -146,13 +151,15 @@ def _plan(request: Request, draft: Validation) -> Context | HttpResponse:
     offered: Context = {"criteria": {name: bound for name, bound in draft.criteria.items() if name in form.fields}}
     design = form.design() if form.is_valid() else offered
     vars(draft).update(design)  # Only to plan with.
-    plan = None if form.errors else planning.plan(draft)
+    fresh = freshness.available(draft, request.user)
+    plan = None if form.errors else planning.plan(draft, fresh)
     if plan and form.is_valid() and not request.htmx:
         if design["stratified"] is None:
             design["stratified"] = plan.recommended == "stratified"
         drafts.change(draft, **design)
         return _go(draft, "start")
     context = {"form": form, "plan": plan, "options": plan and [plan.random, plan.stratified]}
+    context |= {"draft": draft, "fresh": fresh, "spends_all": plan and fresh - plan.stratified.pool < draft.least_items}
     return render(request, "validation/setup/planner.html", context) if request.htmx else context
 
 
@@ -165,7 +172,8 @@ def _start(request: Request, draft: Validation) -> Context | HttpResponse:
         obstacle = ""
     except BadInput as error:
         obstacle = str(error)
-    queue, rows, plan = drafts.queue_for(draft), importing.first_rows(draft.dataset), planning.plan(draft)
+    fresh = freshness.available(draft, request.user)
+    queue, rows, plan = drafts.queue_for(draft), importing.first_rows(draft.dataset), planning.plan(draft, fresh)
     option = plan.stratified if draft.stratified else plan.random
     fields = importing.fields(draft.dataset.items.get(position=0), queue.columns)
     return question(queue) | {
@@ -173,6 +181,8 @@ def _start(request: Request, draft: Validation) -> Context | HttpResponse:
         "warnings": list(filter(None, (columns.warning(column, rows) for column in queue.columns))),
         "item": showing.item_html(queue, fields, range(len(queue.classes))),
         "option": option,
+        "fresh": fresh,
+        "titles": versions.titles(draft.project_id),
         "spend": planning.spend(draft, option),
         "people": User.objects.filter(pk__in=draft.annotator_ids).order_by("username"),
     }

@@ -46,7 +46,7 @@ def test_a_changed_rubric_an_edited_digit_and_a_record_of_no_judge_are_refused(c
     )
     for arguments, why in [
         (["r.json", "--judge", "edited.toml"], "its rubric changed"),
-        (["e.json", "--judge", "judge.toml"], "changed after it was sealed"),
+        (["e.json", "--judge", "judge.toml"], "changed after it was signed"),
         (["r.json", "--judge", "judge.toml", "--signer", "00"], "another key"),
         (["nameless.json", "--judge", "judge.toml"], "names no judge"),
     ]:

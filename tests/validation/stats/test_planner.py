@@ -53,7 +53,7 @@ def test_costs_follow_the_items_and_the_pool():
     assert (result.random.labels, result.random.hours, result.random.calls) == (2000, 20, 12_000)
     assert (result.stratified.pool, result.stratified.calls, result.stratified.usd) == (4000, 42_000, approx(140))
     assert plan(Guess(0.2, 0.9, 0.9), 4000).random.usd is None
-    whole = plan(Guess(0.2, 0.9, 0.9), 9000, costs=replace(costs, whole_dataset=True))
+    whole = plan(Guess(0.2, 0.9, 0.9), 9000, costs=replace(costs, judged_anyway=9000))
     assert {(option.calls, round(option.usd)) for option in (whole.random, whole.stratified)} == {(108_000, 990)}
 
 

@@ -29,7 +29,7 @@ def context(
     report = {
         "title": record["title"],
         "judge": record["judge"],
-        "sealed": moment(record["validated_at"]),
+        "signed": moment(record["validated_at"]),
         "short_hash": record["hash"][:12],
         "marks": words.marks(record),
         "trust": words.trust(record, standing),

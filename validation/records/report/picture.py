@@ -69,13 +69,13 @@ def lines(record: Record) -> list[Line]:
     found = [
         line(
             "sensitivity",
-            "Finds the positives",
+            "Right on positives",
             f"When people said {positive}, so did the judge.",
             record["sensitivity"],
         ),
         line(
             "specificity",
-            "Rejects the negatives",
+            "Right on negatives",
             f"When people said {negative}, the judge did not call it positive.",
             record["specificity"],
         ),

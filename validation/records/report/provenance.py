@@ -26,9 +26,11 @@ def sample_facts(record: Record) -> list[Fact]:
     )
     if sample["n_drawn"]:
         labels += f" A seeded draw settled {counted(sample['n_drawn'], 'item')} on which they stayed split."
+    passed = sample.get("passed_over") or ""
     facts = [
         Fact("Dataset", sample["dataset"] and sample["dataset"] + size),
         Fact("Sample", _drawing(record)),
+        Fact("Passed over", passed and f"{counted(passed, 'item')} that an earlier sample or file had held."),
         Fact("Registered", sample["registered_at"] and moment(sample["registered_at"])),
         Fact("Labels", labels),
         Fact("Dropped", f"{counted(record['n_dropped'], 'item')}: {dropped}." if dropped else "No item."),
@@ -65,7 +67,7 @@ def judge_facts(record: Record) -> list[Fact]:
         facts += [Fact("Model", f"{config['model']}: {asked}{heat}"), Fact("Rubric", config["rubric"], "typed")]
     facts += [
         Fact("Served as", ", ".join(record["served_models"])),
-        Fact("Cost", f"{cost(spent).text.capitalize()}, {cost(spent).detail}" if spent else ""),
+        Fact("Cost", f"{cost(spent).text.capitalize()}, {cost(spent).detail}, on the record's items" if spent else ""),
         Fact("Judge's hash", record["config_hash"], "code"),
         Fact("Record's hash", record["hash"], "code"),
         Fact("Signer", record["signature"]["signer"], "code"),

@@ -80,18 +80,20 @@ def _position(record: Record) -> Section:
 def _length(record: Record) -> Section | None:
     if not (bias := record["length_bias"]) or bias["difference"]["lower"] is None:
         return None
-    difference = bias["difference"]
-    lead = "There is no clear sign that the judge favours longer text more or less than people do."
-    if difference["lower"] > 0 or difference["upper"] < 0:
-        lead = f"The judge favours longer text {'more' if difference['lower'] > 0 else 'less'} than people do."
+    difference, side = bias["difference"], words.sides(record)[0]
+    more = difference["lower"] > 0
     if bias["kind"] == "choice":
-        show, meaning = rate, f"How often {{}} picked the longest candidate, on {counted(bias['n'], 'item')}."
-    else:
-        show, meaning = points, "How much more often {} called a long text positive than a short one."
+        show, how, did = rate, "often", f"picked the longest candidate, on {counted(bias['n'], 'item')}"
+        lead = f"The judge favours longer text {'more' if more else 'less'} than people do."
+    else:  # Positive may be the bad grade, so this names it and does not speak of favour.
+        show, how, did = points, "much more often", f"called a long text {side} than a short one"
+        lead = f"Compared with people, the judge is {'more' if more else 'less'} ready to call a long text {side}."
+    if difference["lower"] <= 0 <= difference["upper"]:
+        lead = "There is no clear sign that length sways the judge differently from people."
     stats = [
-        Stat("The judge", show(bias["judge"]), meaning.format("it")),
-        Stat("The people", show(bias["people"]), meaning.format("they")),
-        Stat("Difference", points(difference), "Above 0, length sways the judge more than it sways people."),
+        Stat("The judge", show(bias["judge"]), f"How {how} it {did}."),
+        Stat("The people", show(bias["people"]), f"How {how} they {did}."),
+        Stat("Difference", points(difference), "The judge's figure minus the people's. At 0, length sways both alike."),
     ]
     return Section("length", "Length bias", lead, stats)
 
@@ -134,7 +136,7 @@ def _raters(record: Record) -> Section:
         Stat(
             "Annotator with annotator",
             score(ceiling["people"]),
-            "The human ceiling: kappa of an item's first two labels.",
+            "The human ceiling: kappa of each item's first two labels, whoever gave them.",
         ),
         Stat(
             "Judge with annotator",
