@@ -48,6 +48,10 @@ def main() -> None:
 
 def run(argv: list[str]) -> int:
     name = argv[0] if argv else ""
+    if argv == ["migrate"]:  # Django's own would do one database, and take a lost one for a new one.
+        import_module("django").setup()
+        import_module("blindcheck.store").migrate()
+        return 0
     if name in DJANGO_COMMANDS:
         import_module("django.core.management").execute_from_command_line(["blindcheck", *argv])
         return 0

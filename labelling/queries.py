@@ -9,6 +9,9 @@ from django.db.models import Count, Max, Min, QuerySet
 from accounts.models import Role
 from labelling.exposure import batches
 from labelling.models import Annotator, Assignment, Entry, Item, Label, Queue
+from labelling.settling import FINAL
+
+ALL_HAD_SEEN_IT = "every annotator had seen a verdict on it"
 
 
 class Given(NamedTuple):
@@ -49,12 +52,17 @@ def roster(queue: Queue) -> set[int]:
     return set(places.values_list("pk", flat=True))
 
 
-def blocked(queue: Queue) -> QuerySet[Entry]:
-    """The entries with no label that everyone on the roster is barred from."""
-    people = roster(queue)
-    barred = Assignment.objects.filter(annotator__in=people, state=Assignment.State.BARRED).values("entry")
-    by_all = barred.annotate(count=Count("pk")).filter(count=len(people)).values("entry")
-    return queue.entries.filter(pk__in=by_all, state=Entry.State.OPEN, gold="")
+def stalled(queue: Queue) -> QuerySet[Entry]:
+    """The entries that wait for a label, though everyone on the roster has answered them or is barred from them."""
+    people, waiting = roster(queue), queue.entries.filter(state=Entry.State.OPEN)
+    final = Assignment.objects.filter(entry__in=waiting, annotator__in=people, state__in=FINAL).values("entry")
+    return waiting.filter(pk__in=final.annotate(count=Count("pk")).filter(count=len(people)).values("entry"))
+
+
+def lost_to_exposure(queue: Queue) -> int:
+    """The entries that nobody may label: those that wait, and those that the lead has dropped already."""
+    dropped = queue.entries.filter(state=Entry.State.DROPPED, assignments__note=ALL_HAD_SEEN_IT).distinct()
+    return stalled(queue).filter(gold="").count() + dropped.count()
 
 
 def length(queue: Queue) -> int:

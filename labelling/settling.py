@@ -53,4 +53,5 @@ def _waits(queue: Queue, answers: Sequence[Answer], labels: int, roster: Collect
     if not labels:
         # People are barred from the items that they have read, which are the judge's mistakes. Those must not drop out.
         return not cannot
-    return labels < queue.labels_per_item and len(roster) < queue.labels_per_item and not queue.short_handed
+    able = set(roster) - {answer.annotator_id for answer in answers if answer.state == Assignment.State.BARRED}
+    return max(labels, len(able)) < queue.labels_per_item and not queue.short_handed

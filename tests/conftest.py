@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
+from accounts import actions as accounts
 from judging import batch
 from tests.browser import HEADLESS, Browser, launch
 from tests.cast import Cast
@@ -77,3 +78,10 @@ def chromium():
 def browser(chromium):
     with Browser(chromium) as opened:
         yield opened
+
+
+@pytest.fixture
+def alone(scene):
+    """The roster of a lead who labels alone."""
+    accounts.set_roles(actor=scene.lead, project=scene.cast.project, user=scene.lead, roles=["lead", "annotator"])
+    return [scene.lead]

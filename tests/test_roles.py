@@ -34,6 +34,7 @@ API = [
     (LEAD, "POST", "pause-validation resume-validation cancel-validation extend-validation unseal-validation"),
     (LEAD, "POST", "copy-validation add-items measure-judge export-validation steer-run confirm-record"),
     (LEAD, "POST", "carry-on-validation recheck-record start-scoring start-spot-check export-scores replace-judge"),
+    (LEAD, "POST", "leave-out-judge"),
     (LEAD, "PUT", "set-annotators"),
     (LEAD, "PATCH", "change-draft"),
     (LEAD, "DELETE", "delete-dataset delete-validation"),

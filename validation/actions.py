@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.errors import BadInput, Refused
@@ -19,7 +20,6 @@ from validation.models import OPEN, Entrant, Record, Unsealing, Validation
 from validation.stats.criteria import LOOK_LEVELS
 
 State = Validation.State
-MOST_DROPPED = 0.02  # Of the smallest sample: too few to move a figure by much.
 
 
 class Extension(NamedTuple):
@@ -63,7 +63,7 @@ def set_annotators(*, actor: User, validation: Validation, user_ids: Collection[
 def carry_on(*, actor: User, validation: Validation) -> None:
     """Goes on without the further annotator that some items wait for."""
     with _acting(actor, validation, "went on without another annotator in", OPEN):
-        queues.carry_on(validation.queue_id, drop_at_most=int(MOST_DROPPED * validation.least_items))
+        queues.carry_on(validation.queue_id, drop_at_most=validation.may_drop)
 
 
 def replace_judge(*, actor: User, validation: Validation, old: Judge, new: Judge) -> None:
@@ -72,12 +72,31 @@ def replace_judge(*, actor: User, validation: Validation, old: Judge, new: Judge
         entrant = validation.entrants.filter(judge=old, run__calls_done=0).first()
         if entrant is None or new.config["rubric"] != old.config["rubric"]:
             raise Refused("Only a judge that has given no verdict can be replaced, and its rubric must stay the same.")
+        if not freshness.is_fresh_for(validation, new, actor):
+            raise Refused("This judge was tuned on some of these items. A new validation would pass them over.")
         others = [each.judge for each in validation.entrants.exclude(pk=entrant.pk)]
         if new != old:
             unused = entrant.run
             run = drafts.run_for(validation, new, others)
             Entrant.objects.filter(pk=entrant.pk).update(judge=new, run=run, fed=0, swept=0)
             judging.delete_runs([unused])
+
+
+def leave_out(*, actor: User, validation: Validation, judge: Judge) -> None:
+    """Goes on without a judge that cannot finish, such as one whose model has been withdrawn."""
+    with _acting(actor, validation, f"left {judge.name} out of", [*OPEN, State.RECORDED]):
+        entrant = removable(validation).filter(judge=judge).first()
+        if entrant is None:
+            raise Refused(
+                "Only a paused judge with no record can be left out, and not the first, whose rubric people were given."
+            )
+        entrant.delete()
+        judging.delete_runs([entrant.run])
+
+
+def removable(validation: Validation) -> QuerySet[Entrant]:
+    stopped = validation.entrants.filter(run__state=Run.State.PAUSED, records=None)
+    return stopped.exclude(pk__in=list(validation.entrants.values_list("pk", flat=True)[:1]))
 
 
 def extend(*, actor: User, validation: Validation) -> None:
@@ -137,7 +156,9 @@ def measure(*, actor: User, validation: Validation, judge: Judge) -> Entrant:
     with _acting(actor, validation, "measured another judge in", [State.RECORDED]):
         if validation.scoring_id:
             raise Refused("A spot check has too few labels to measure a judge.")
-        return drafts.enter(validation, judge, tuned=True)
+        entrant = drafts.enter(validation, judge, tuned=True)
+        freshness.spend(validation, validation.covered)
+        return entrant
 
 
 def steer_run(*, actor: User, project_id: int, run: Run, step: str, caps: Caps | None = None) -> None:

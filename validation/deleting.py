@@ -9,7 +9,7 @@ from judging import actions as judging
 from judging.models import DATABASE, Judge, Run
 from labelling import importing
 from labelling.models import Dataset, Queue
-from validation.models import Entrant, Recheck, Scoring, Validation
+from validation.models import Entrant, Recheck, Scoring, SpentSample, Validation
 
 
 def delete_validation(*, actor: User, validation: Validation) -> None:
@@ -35,6 +35,7 @@ def delete_project(*, actor: User, project: Project) -> None:
         delete_dataset(actor=actor, dataset=dataset)
     judging.delete_runs(Run.objects.filter(judge__project_id=project.pk))
     Judge.objects.filter(project_id=project.pk).delete()
+    SpentSample.objects.filter(project_id=project.pk).delete()
     with transaction.atomic():
         audit.log(actor, None, "deleted the project", project.name)
         project.delete()
@@ -54,8 +55,12 @@ def _delete(validation_ids: list[int], scoring_ids: list[int]) -> None:
             *Recheck.objects.filter(record__entrant__validation__in=validations).values_list("runs", flat=True),
             *scorings.values_list("run", flat=True),
         }
+        judge_ids = list(Entrant.objects.filter(validation__in=validations).values_list("judge", flat=True))
+        Scoring.objects.filter(spot_checks__in=validations.filter(state="recorded")).update(spot_result=None)
         scoring_ids = list(scorings.values_list("pk", flat=True))
         validations.delete()
         Scoring.objects.filter(pk__in=scoring_ids).delete()
         judging.delete_runs(Run.objects.filter(pk__in=run_ids).exclude(pk__in=Entrant.objects.values("run")))
+        # A judge that ran elsewhere is nothing without its verdicts.
+        Judge.objects.filter(pk__in=judge_ids, endpoint=None, runs=None, parent=None, children=None).delete()
     Queue.objects.filter(pk__in=queue_ids).delete()

@@ -18,7 +18,7 @@ from labelling import exposure, files, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint, batches
 from labelling.models import Assignment, Item
-from validation import actions, handover, passrate, recording, seal, versions
+from validation import actions, freshness, handover, passrate, recording, seal, versions
 from validation.models import Reading, Record, Scoring, Validation
 from validation.records.export import csv_rows
 
@@ -41,8 +41,8 @@ class Case:
 
 
 def note_reading(user: User, *records: Record) -> None:
-    """Wherever figures are shown. Only an inconclusive record can have a later look, which names its readers."""
-    read = {record.pk for record in records if record.headline["result"] == "inconclusive"}
+    """Wherever figures are shown. A later look names the annotators who had read an earlier one."""
+    read = {record.pk for record in records}
     read -= set(Reading.objects.filter(record__in=read, user_id=user.pk).values_list("record", flat=True))
     Reading.objects.bulk_create([Reading(record_id=pk, user_id=user.pk) for pk in read], ignore_conflicts=True)
 
@@ -144,9 +144,10 @@ def _verdicts(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
     entrants = list(validation.entrants.select_related("run", "judge"))
 
     def items() -> Iterator[tuple[str, Mapping[str, str]]]:
-        sample = (validation.sample if everything else validation.sample.filter(rank__lt=validation.covered)).order_by(
-            "position"
-        )
+        sample = validation.sample.order_by("position")
+        # Judges run a little beyond a record. Seeing those few verdicts would bar a lone lead from a confirmation.
+        if not everything or (validation.state == Validation.State.RECORDED and not validation.whole_dataset):
+            sample = sample.filter(rank__lt=validation.covered)
         yield from handover.texts(sample.iterator(500), fields.columns)
         if everything and validation.whole_dataset:
             sampled = set(sample.values_list("item_id", flat=True))
@@ -228,7 +229,9 @@ def _may_export(user: User, validation: Validation, what: str) -> bool:
         if not validation.covered:
             raise
         everything = False
-    note_reading(user, *Record.objects.filter(entrant__validation=validation).only("headline"))
+    note_reading(user, *Record.objects.filter(entrant__validation=validation).only("pk"))
+    if validation.state != Validation.State.RECORDED:
+        freshness.spend(validation, labelling.reached(validation.queue))
     audit.log(user, validation.project_id, f"exported the {what} of", validation.name)
     return everything
 

@@ -2,15 +2,34 @@
 
 from collections.abc import Iterable, Iterator
 
+from django.db import connections, transaction
 from django.db.models import F, Q, QuerySet
 
 from accounts.models import User
-from judging.models import Judge
+from judging.models import DATABASE, Judge
 from labelling import exposure
 from labelling.exposure import Fingerprint
 from labelling.models import Exposure
 from validation import versions
-from validation.models import Record, Sampled, Validation
+from validation.models import SpentItem, SpentSample, Validation
+
+# What a stratified sample leaves of its pool is no fair sample, so all of the pool is spent.
+SPEND = """
+    INSERT INTO validation_spentitem (sample_id, position, item_id, candidates, context)
+    SELECT validation_id, position, item_id, candidates, context FROM validation_sampled
+    WHERE validation_id = %s AND (%s OR rank < %s) ON CONFLICT DO NOTHING
+"""
+
+
+def spend(validation: Validation, up_to: int) -> None:
+    """The labels on the ranks below `up_to` are coming out, so they may shape any judge that is written from now on."""
+    if validation.scoring_id or not up_to:
+        return
+    judges = list(validation.entrants.values("judge", "tuned", hash=F("judge__hash")))
+    about = {"project_id": validation.project_id, "dataset_id": validation.dataset_id, "judges": judges}
+    with transaction.atomic(DATABASE), connections[DATABASE].cursor() as cursor:
+        SpentSample.objects.update_or_create(pk=validation.pk, defaults=about)
+        cursor.execute(SPEND, [validation.pk, validation.stratified, up_to])
 
 
 def to_avoid(draft: Validation, lead: User) -> list[int]:
@@ -20,21 +39,28 @@ def to_avoid(draft: Validation, lead: User) -> list[int]:
     """
     judges = [entrant.judge for entrant in draft.entrants.select_related("judge")]
     found = set(draft.avoids)
-    for earlier in Validation.objects.filter(project_id=draft.project_id, covered__gt=0, scoring=None):
+    for earlier in SpentSample.objects.filter(project_id=draft.project_id):
         if any(_tuned_on(earlier, judge, lead) for judge in judges) or _all_have_read(earlier, draft.annotator_ids):
             found.add(earlier.pk)
     return sorted(found)
 
 
-def spent(validation_ids: Iterable[int]) -> QuerySet[Sampled]:
-    """What a stratified sample leaves of its pool is no fair sample, so all of the pool is spent."""
-    used = Q(validation__stratified=True) | Q(rank__lt=F("validation__covered"))
-    return Sampled.objects.filter(used, validation__in=validation_ids)
+def is_fresh_for(validation: Validation, judge: Judge, lead: User) -> bool:
+    """Whether a judge that joins late was tuned on nothing that this validation has drawn, or may yet from its file."""
+    others = SpentSample.objects.filter(project_id=validation.project_id)
+    others = others.exclude(pk__in=[validation.pk, *validation.avoids])
+    tuned_on = spent([each.pk for each in others if _tuned_on(each, judge, lead)])
+    drawn = Q(candidates__in=validation.sample.values("candidates"))
+    return not tuned_on.filter(drawn | Q(sample__dataset_id__in=validation.dataset_ids)).exists()
+
+
+def spent(validation_ids: Iterable[int]) -> QuerySet[SpentItem]:
+    return SpentItem.objects.filter(sample__in=validation_ids)
 
 
 def fresh_count(draft: Validation, avoids: list[int]) -> int:
     """At most this many of the draft's items are fresh."""
-    same_file = spent(avoids).filter(validation__dataset_id=draft.dataset_id, position__lt=draft.dataset.size)
+    same_file = spent(avoids).filter(sample__dataset_id=draft.dataset_id, position__lt=draft.dataset.size)
     return max(draft.dataset.size - same_file.values("item_id").distinct().count(), 0)
 
 
@@ -48,24 +74,23 @@ def still_blind(draft: Validation) -> list[int]:
     readers = set(Exposure.objects.filter(user__in=draft.annotator_ids).values_list("user", flat=True).distinct())
     if not readers:
         return draft.annotator_ids
-    fields = draft.question.fields
-    first = draft.dataset.items.filter(position__lt=100)
-    prints = [Fingerprint.of_item(item, fields) for item in first]
+    prints = [Fingerprint.of_item(item, draft.question.fields) for item in draft.dataset.items.filter(position__lt=100)]
     seen = {user_id: exposure.seen_by(user_id, prints) for user_id in readers}
     spoilt = {user_id for user_id, known in seen.items() if sum(each in known for each in prints) >= 0.9 * len(prints)}
     return [user_id for user_id in draft.annotator_ids if user_id not in spoilt]
 
 
-def _tuned_on(earlier: Validation, judge: Judge, lead: User) -> bool:
-    if entrant := earlier.entrants.filter(judge__hash=judge.hash).first():
-        return entrant.tuned
-    if not Record.objects.filter(entrant__validation=earlier, created_at__lt=judge.created_at).exists():
+def _tuned_on(earlier: SpentSample, judge: Judge, lead: User) -> bool:
+    if same := [each["tuned"] for each in earlier.judges if each["hash"] == judge.hash]:
+        return same[0]
+    if judge.created_at <= earlier.since:
         return False
-    return earlier.entrants.filter(judge__in=versions.family(judge)).exists() or _all_have_read(earlier, [lead.pk])
+    family = {version.pk for version in versions.family(judge)}
+    return any(each["judge"] in family for each in earlier.judges) or _all_have_read(earlier, [lead.pk])
 
 
-def _all_have_read(earlier: Validation, user_ids: list[int]) -> bool:
-    rows = earlier.sample.filter(rank__lt=earlier.covered).values_list("candidates", "context")
+def _all_have_read(earlier: SpentSample, user_ids: list[int]) -> bool:
+    rows = earlier.items.values_list("candidates", "context")
 
     def prints() -> Iterator[Fingerprint]:  # Lazy, since most people have seen nothing at all.
         yield from map(Fingerprint._make, rows)

@@ -35,7 +35,7 @@ def advance(validation: Validation) -> float | None:
     run, floor = labelling.settled_run(queue), validation.least_items
     reached = max(labelling.reached(queue), run)
     golds = labelling.golds(queue) if reached >= floor else []  # Fewer cannot be enough.
-    enough = _end(validation, [gold for gold in golds if gold[0] < run]) is not None
+    enough = _enough(validation, golds, run)
 
     length = _supply(validation, reached, run_out=not enough and run == labelling.length(queue))
     judged = _judge(validation, run if enough else min(max(reached + JUDGE_AHEAD, floor), length))
@@ -54,14 +54,22 @@ def advance(validation: Validation) -> float | None:
         same_items = Validation.objects.filter(pk=validation.pk, state__in=LIVE, due_at=validation.due_at)
         same_items.update(state=State.EXHAUSTED if exhausted else State.RUNNING)
     at_work = queue.annotators.filter(lease_until__gt=timezone.now()).exists()
-    return jobs.SOON if at_work or state != Queue.State.OPEN or run == length else jobs.LATER
+    return jobs.SOON if at_work or state != Queue.State.OPEN or (run == length and not exhausted) else jobs.LATER
 
 
 def _end(validation: Validation, golds: list[tuple[int, str]]) -> int | None:
     """The number of entries within which these golds are enough, if they are."""
     positive = validation.question.positive_classes
     count = sampling.stop_at([gold in positive for _, gold in golds], *validation.target)
-    return count and golds[count - 1][0] + 1
+    return count and max(golds[count - 1][0] + 1, validation.least_run)
+
+
+def _enough(validation: Validation, golds: list[tuple[int, str]], run: int) -> bool:
+    settled = [gold for gold in golds if gold[0] < run]
+    if (end := _end(validation, settled)) is not None:
+        return end <= run
+    # A spot check can take no more items, so it does without the few that could not be labelled.
+    return bool(validation.scoring_id) and run == validation.dataset.size and 2 * len(settled) >= validation.least_items
 
 
 def _supply(validation: Validation, reached: int, *, run_out: bool) -> int:
@@ -73,7 +81,7 @@ def _supply(validation: Validation, reached: int, *, run_out: bool) -> int:
         sample.draw(validation, reached + CHUNK)
     else:
         ranked = sample.ranked_count(validation)
-        if run_out and ranked == length == sample.drawn_count(validation):
+        if run_out and ranked == length == sample.drawn_count(validation) and not sample.all_drawn(validation):
             # The first pool or, when all of one has been labelled, one more.
             validation.pool_size = ranked + planning.expected_sample(validation)[1]
             validation.save(update_fields=["pool_size"])
@@ -129,7 +137,7 @@ def _conclude(validation: Validation) -> None:
         if queue.state == Queue.State.PAUSED:
             return
         run = labelling.settled_run(queue)
-        if _end(validation, [gold for gold in labelling.golds(queue) if gold[0] < run]) is None:
+        if not _enough(validation, labelling.golds(queue), run):
             if Validation.objects.filter(pk=validation.pk, state__in=LIVE).exists():
                 Queue.objects.filter(pk=queue.pk).update(state=Queue.State.OPEN)
             return

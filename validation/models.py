@@ -11,6 +11,8 @@ from judging.config import JudgeConfig
 from judging.models import Judge, Run
 from labelling.models import Dataset, Queue
 
+MOST_DROPPED = 0.02  # The share of the smallest sample that may go because all had seen it: too few to move a figure.
+
 
 def random_seed() -> int:
     return secrets.randbelow(10**9)
@@ -61,7 +63,7 @@ class Validation(Job):
     guess = models.JSONField(default=dict)
     criteria = models.JSONField(default=dict)
     caps = models.JSONField(default=dict)
-    avoids = models.JSONField(default=list)  # Validations whose items would not be fresh in this one.
+    avoids = models.JSONField(default=list)  # The spent samples that this one passes over.
     registered_at = models.DateTimeField(null=True)
 
     queue_id = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -69,6 +71,7 @@ class Validation(Job):
     drawn = models.PositiveIntegerField(default=0)  # How far into the seeded order of its datasets.
     pool_size = models.PositiveIntegerField(default=0)
     strata = models.JSONField(default=list)  # The stratum of each kind of call.
+    least_run = models.PositiveIntegerField(default=0)  # The ranks that it takes for every stratum to have labels.
     look = models.PositiveSmallIntegerField(default=1)
     covered = models.PositiveIntegerField(default=0)  # The ranks below this are in its latest records.
 
@@ -102,6 +105,10 @@ class Validation(Job):
         """The smallest sample that could meet the target."""
         minimum, size = self.target
         return max(2 * minimum, size or 0)
+
+    @property
+    def may_drop(self) -> int:
+        return int(MOST_DROPPED * self.least_items)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -142,6 +149,7 @@ class Sampled(models.Model):
 
     validation = models.ForeignKey(Validation, models.CASCADE, related_name="sample", db_index=False)
     position = models.PositiveIntegerField()
+    passed_over = models.PositiveIntegerField(default=0)  # Items before it in the seeded order that were not fresh.
     rank = models.PositiveIntegerField(null=True)
     stratum = models.CharField(max_length=100, blank=True)
     item_id = models.BigIntegerField()
@@ -155,6 +163,27 @@ class Sampled(models.Model):
             models.UniqueConstraint(fields=["validation", "rank"], name="one_item_per_rank"),
             models.UniqueConstraint(fields=["validation", "key"], name="one_item_per_key"),
         ]
+
+
+class SpentSample(models.Model):
+    """A sample whose labels have come out. It has its validation's id, holds no text, and outlives the validation."""
+
+    id = models.BigIntegerField(primary_key=True)
+    project_id = models.BigIntegerField(db_index=True)
+    dataset_id = models.BigIntegerField()
+    judges = models.JSONField()  # Of each entrant: `judge`, `hash` and `tuned`.
+    since = models.DateTimeField(auto_now_add=True)
+
+
+class SpentItem(models.Model):
+    sample = models.ForeignKey(SpentSample, models.CASCADE, related_name="items", db_index=False)
+    position = models.PositiveIntegerField()
+    item_id = models.BigIntegerField()
+    candidates = models.CharField(max_length=32)
+    context = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sample", "position"], name="spent_once")]
 
 
 class Record(models.Model):
@@ -208,6 +237,13 @@ class Recheck(Job):
     runs = models.ManyToManyField(Run, related_name="+")
     moved = models.BooleanField(null=True)
     result = models.JSONField(null=True)
+
+
+class Drift(models.Model):
+    """A re-check that began `at` found that this judge had moved. It outlives the record that was re-checked."""
+
+    judge = models.ForeignKey(Judge, models.CASCADE, related_name="+")
+    at = models.DateTimeField()
 
 
 class Scoring(Job):

@@ -12,6 +12,7 @@ from labelling import queries as labelling
 from labelling.models import Annotator, Assignment, Entry
 from validation import planning, sample, versions
 from validation.models import Validation
+from validation.records.words import counted
 from validation.stats import sampling
 
 STUCK = "The endpoint keeps breaking on part of the sample. Try again, or record that part as failed."
@@ -72,6 +73,7 @@ class Progress:
     judges: list[Judging]
     short: str  # What is lacking, once the items have run out.
     unstaffed: str  # Why items wait for an annotator who is not there.
+    can_carry_on: bool  # Without that annotator.
     problem: str
 
 
@@ -84,6 +86,7 @@ def of(validation: Validation, user: User) -> Progress:
     blind = not leads or (labels_here and validation.is_open)
     exhausted = validation.state == Validation.State.EXHAUSTED
     counts = _counts(validation, places) if exhausted or not blind else None
+    unstaffed, can_carry_on = _unstaffed(validation) if leads and validation.is_open else ("", False)
     titles = versions.titles(validation.project_id)
     return Progress(
         state=validation.state,
@@ -99,7 +102,8 @@ def of(validation: Validation, user: User) -> Progress:
             if not entrant.run.judge.imported
         ],
         short=_short(validation, counts) if counts and exhausted and leads else "",
-        unstaffed=_unstaffed(validation) if leads and validation.is_open else "",
+        unstaffed=unstaffed,
+        can_carry_on=can_carry_on,
         problem=validation.problem,
     )
 
@@ -158,16 +162,20 @@ def _counts(validation: Validation, places: list[Annotator]) -> Counts:
     )
 
 
-def _unstaffed(validation: Validation) -> str:
+def _unstaffed(validation: Validation) -> tuple[str, bool]:
+    """Why items wait, and whether the lead may go on without the annotator whom they wait for."""
     queue = validation.queue
-    people, blocked = len(labelling.roster(queue)), labelling.blocked(queue).count()
+    people, stalled = len(labelling.roster(queue)), labelling.stalled(queue)
     if not people:
-        return "Nobody is labelling."
-    if blocked:
-        return f"Every annotator has seen a verdict on {blocked:,} of the sampled items, so none of them may label it."
+        return "Nobody is labelling.", False
+    if blocked := stalled.filter(gold="").count():
+        why = f"Every annotator has seen a verdict on {counted(blocked, 'sampled item')}, which they may not label."
+        return why, labelling.lost_to_exposure(queue) <= validation.may_drop
     if people < queue.labels_per_item and not queue.short_handed:
-        return f"Each item waits for {queue.labels_per_item} labels, and there are too few annotators for that."
-    return ""
+        return f"Each item waits for {queue.labels_per_item} labels, and there are too few annotators for that.", True
+    if stalled.exists():
+        return "Some items wait for another label, and whoever could give it has seen a verdict on them.", True
+    return "", False
 
 
 def _short(validation: Validation, counts: Counts) -> str:

@@ -16,7 +16,7 @@ from judging import queries
 from judging.caps import Caps
 from judging.models import DATABASE, Run
 from validation import handover, jobs
-from validation.models import Recheck, Record
+from validation.models import Drift, Recheck, Record
 from validation.records.rows import Rows, coded
 from validation.stats import drift
 
@@ -64,7 +64,10 @@ def advance(recheck: Recheck) -> float | None:
     found = drift.drift(old, new, np.flatnonzero(rows.is_positive).tolist(), rows.gold, rows.design)
     new_models = [model for model in served if model not in body["served_models"]]
     result = asdict(found) | {"served_models": served, "new_models": new_models}
-    Recheck.objects.filter(pk=recheck.pk).update(moved=found.moved or bool(new_models), result=result)
+    moved = found.moved or bool(new_models)
+    with transaction.atomic(DATABASE):
+        if Recheck.objects.filter(pk=recheck.pk).update(moved=moved, result=result) and moved:
+            Drift.objects.create(judge=record.entrant.judge, at=recheck.created_at)
     return None
 
 

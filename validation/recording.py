@@ -1,12 +1,11 @@
 """Where labels meet judgements: gathering a validation's evidence, and storing the records built from it."""
 
 import json
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q, Sum
+from django.db.models import Q, Sum
 
 from judging import queries as judging
 from judging.models import DATABASE
@@ -14,12 +13,13 @@ from labelling import exposure, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint
 from labelling.models import Assignment, Entry, Queue
-from validation import standing, versions
+from validation import freshness, standing, versions
 from validation.models import Entrant, Reading, Record, Sampled, Validation
 from validation.records import evidence, export
 from validation.records.build import build
 from validation.records.judgements import summarise
 from validation.records.report.plots import plots
+from validation.sample import drawn_from, pool_sizes
 
 MAX_REASON = 200
 State = Validation.State
@@ -55,6 +55,7 @@ def issue(validation: Validation, covered: int) -> None:
         current = Validation.objects.filter(unchanged, pk=validation.pk, look=validation.look)
         if current.update(state=State.RECORDED, covered=covered):
             Record.objects.bulk_create(records, ignore_conflicts=True)
+            freshness.spend(validation, covered)
 
 
 def pseudonyms(queue: Queue) -> dict[int, str]:
@@ -129,12 +130,8 @@ def _why_dropped(labelled: labelling.Labelled) -> str:
 
 
 def _sample(validation: Validation, covered: int, stratified_by: str) -> evidence.Sample:
-    pool: Mapping[str, int] = {}
-    if validation.stratified:
-        sizes = dict(validation.sample.exclude(rank=None).values_list("stratum").annotate(Count("pk")))
-        pool = {name: sizes[name] for name in validation.strata if name in sizes}
     assignments = Assignment.objects.filter(entry__queue=validation.queue, entry__rank__lt=covered)
-    datasets = validation.queue.project.datasets.filter(pk__in=validation.dataset_ids).order_by("pk")
+    datasets, passed_over = drawn_from(validation, covered)
     return evidence.Sample(
         dataset=", ".join(dataset.name for dataset in datasets),
         dataset_size=sum(dataset.size for dataset in datasets),
@@ -142,9 +139,9 @@ def _sample(validation: Validation, covered: int, stratified_by: str) -> evidenc
         registered_at=_moment(validation.registered_at or validation.created_at),
         min_per_class=validation.target[0],
         stratified_by=stratified_by if validation.stratified else None,
-        pool=pool,
+        pool=pool_sizes(validation) if validation.stratified else {},
         skips=assignments.aggregate(skips=Sum("skips", default=0))["skips"],
-        passed_over=validation.drawn - validation.sample.count(),
+        passed_over=passed_over,
     )
 
 

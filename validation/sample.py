@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Count, Max
 
 from judging import queries as judging
 from judging.models import DATABASE, Run
@@ -13,6 +13,8 @@ from validation import freshness, planning
 from validation.handover import CHUNK
 from validation.models import Sampled, Validation
 from validation.stats import sampling
+
+LATER = ", from item "
 
 
 def drawn_count(validation: Validation) -> int:
@@ -39,18 +41,19 @@ def draw(validation: Validation, up_to: int) -> None:
     earlier_files = validation.dataset_ids[: _file_number(validation, items[0]) - 1]
     same_key = Item.objects.filter(dataset__in=earlier_files, key__in=[item.key for item in items])
     taken = set(same_key.values_list("key", flat=True))
-    fresh = [(item, fingerprint) for item, fingerprint in zip(items, prints, strict=True) if fingerprint not in used]
+    fresh = [(turn, *pair) for turn, pair in enumerate(zip(items, prints, strict=True), start) if pair[1] not in used]
     rows = [
         Sampled(
             validation=validation,
             position=position,
+            passed_over=turn - position,
             rank=None if validation.stratified else position,
             item_id=item.pk,
             # Files that number their rows repeat each other's ids.
             key=f"{item.key} (file {_file_number(validation, item)})" if item.key in taken else item.key,
             **fingerprint._asdict(),
         )
-        for position, (item, fingerprint) in enumerate(fresh, have)
+        for position, (turn, item, fingerprint) in enumerate(fresh, have)
     ]
     with transaction.atomic(DATABASE):
         if Validation.objects.filter(pk=validation.pk, drawn=start).update(drawn=start + len(items)):
@@ -59,7 +62,10 @@ def draw(validation: Validation, up_to: int) -> None:
 
 
 def stratify(validation: Validation, run: Run) -> None:
-    """Ranks the judged part of the pool that has no ranks yet. A later part joins the first one's strata."""
+    """Ranks the judged part of the pool that has no ranks yet.
+
+    A later part of the same file joins the first one's strata. Another file may differ, so it gets strata of its own.
+    """
     pool = list(validation.sample.filter(rank=None).order_by("position"))
     found = judging.outcomes(run, [sampled.key for sampled in pool])
     if not pool or found is None:
@@ -74,18 +80,39 @@ def stratify(validation: Validation, run: Run) -> None:
         names = [strata.names[stratum] for stratum in strata.of_kind]
     stratum_of = [names[kind] for kind in sampling.kinds(calls, unanimous)]
     order = sampling.serving_order([names.index(name) for name in stratum_of], validation.seed)
-    for rank, place in enumerate(order.tolist(), pool[0].position):
-        pool[place].rank, pool[place].stratum = rank, stratum_of[place]
+    start, own = pool[0].position, ""
+    if start and validation.drawn > validation.dataset.size:
+        own, validation.least_run = f"{LATER}{start + 1}", start + min(len(pool), sampling.BLOCK)
+    for rank, place in enumerate(order.tolist(), start):
+        pool[place].rank, pool[place].stratum = rank, stratum_of[place] + own
     with transaction.atomic(DATABASE):
-        Validation.objects.filter(pk=validation.pk).update(strata=names)
+        Validation.objects.filter(pk=validation.pk).update(strata=names, least_run=validation.least_run)
         Sampled.objects.bulk_create(
             pool, 500, update_conflicts=True, update_fields=["rank", "stratum"], unique_fields=["id"]
         )
     validation.strata = names
 
 
+def pool_sizes(validation: Validation) -> dict[str, int]:
+    """By stratum, with neighbours side by side."""
+
+    def place(stratum: str) -> tuple[int, int]:
+        name, _, start = stratum.partition(LATER)
+        return int(start or 0), validation.strata.index(name)
+
+    sizes = dict(validation.sample.exclude(rank=None).values_list("stratum").annotate(Count("pk")))
+    return {stratum: sizes[stratum] for stratum in sorted(sizes, key=place)}
+
+
+def drawn_from(validation: Validation, covered: int) -> tuple[list[Dataset], int]:
+    """The datasets that the ranks below `covered` speak for, and how many of their items were passed over."""
+    ranked = validation.sample.exclude(rank=None)
+    last = ranked.latest("position") if validation.stratified else ranked.get(rank=covered - 1)
+    return _datasets(validation)[: _file_number(validation, Item.objects.get(pk=last.item_id))], last.passed_over
+
+
 def _datasets(validation: Validation) -> list[Dataset]:
-    found = Dataset.objects.only("size").in_bulk(validation.dataset_ids)
+    found = Dataset.objects.only("name", "size").in_bulk(validation.dataset_ids)
     return [found[pk] for pk in validation.dataset_ids]
 
 
@@ -107,8 +134,8 @@ def _next_items(validation: Validation, count: int) -> Iterator[Item]:
 
 def _used(validation: Validation, among: list[Fingerprint], *, added: bool) -> Fingerprints:
     """Items that are not fresh: an avoided validation had them, or an added file repeats them."""
-    used = freshness.spent(validation.avoids)
+    wanted = {fingerprint.candidates for fingerprint in among}
+    rows = list(freshness.spent(validation.avoids).filter(candidates__in=wanted).values_list("candidates", "context"))
     if added:
-        used |= Sampled.objects.filter(validation=validation)
-    rows = used.filter(candidates__in={fingerprint.candidates for fingerprint in among})
-    return Fingerprints(rows.values_list("candidates", "context"))
+        rows += validation.sample.filter(candidates__in=wanted).values_list("candidates", "context")
+    return Fingerprints(rows)

@@ -17,7 +17,8 @@ from labelling import exposure, importing
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset
 from validation import drafts, handover, jobs, passrate, seal, standing, versions
-from validation.models import OPEN, Record, Scoring, Validation
+from validation.models import MOST_DROPPED, OPEN, Record, Scoring, Validation
+from validation.stats import sampling
 
 SPOT_CHECK_SIZES = range(20, 5001)
 
@@ -70,7 +71,8 @@ def advance(scoring: Scoring) -> float | None:
         marker.count(tally, item.key, found.judgements[item.key], column and importing.fields(item, [column])[column])
     result = None
     if tally.n == scoring.dataset.size:
-        validated = scoring.record.entrant.validation.dataset_ids == [scoring.dataset_id]
+        drawn_from = scoring.record.entrant.validation.dataset_id, record["sample"]["dataset_size"]
+        validated = drawn_from == (scoring.dataset_id, scoring.dataset.size)
         result = passrate.summary(record, tally, validated_data=validated)
     Scoring.objects.filter(pk=scoring.pk).update(tally=asdict(tally), result=result)
     return None if result else jobs.NOW
@@ -88,6 +90,18 @@ def start_spot_check(*, actor: User, scoring: Scoring, size: int, annotator_ids:
     doubtful = [Fingerprint.of_fields(json.loads(text), fields.candidates) for text in texts]
     if all(exposure.has_seen_any(user_id, doubtful) for user_id in annotator_ids):
         raise Refused("These annotators have seen verdicts on the doubtful items. Choose someone who has not.")
+    # The seed is fixed, so that starting again cannot choose the items.
+    seed = (int(scoring.record.hash[:7], 16) + scoring.dataset_id) % 2**31
+    drawn = scoring.dataset.items.filter(position__in=sampling.random_order(scoring.dataset.size, seed)[:size].tolist())
+    blocked = [Fingerprint.of_item(item, fields) for item in drawn]
+    for user_id in annotator_ids:
+        seen = exposure.seen_by(user_id, blocked)
+        blocked = [each for each in blocked if each in seen]
+    if len(blocked) > int(MOST_DROPPED * size):
+        raise Refused(
+            f"These annotators have seen verdicts on {len(blocked):,} of the {size:,} items that would be drawn, in a "
+            "record, an export or a list of disagreements. Choose someone who has not, or score a file of new items."
+        )
     validated = scoring.record.entrant.validation
     with transaction.atomic(DATABASE):
         scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update())
@@ -100,6 +114,7 @@ def start_spot_check(*, actor: User, scoring: Scoring, size: int, annotator_ids:
             criteria={},
             min_per_class=0,
             size=size,
+            seed=seed,
             annotator_ids=annotator_ids,
             guidelines=validated.guidelines,
             simulated=validated.simulated,

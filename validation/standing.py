@@ -12,7 +12,7 @@ from accounts import keys
 from accounts.errors import Refused
 from judging.config import hash_of
 from validation import versions
-from validation.models import Recheck, Record
+from validation.models import Drift, Record
 from validation.records import gate, words
 from validation.records.verify import changed_parts
 from validation.records.words import Standing
@@ -50,15 +50,21 @@ def open_record(record: Record, config: Mapping[str, Any] | None = None) -> Open
 def is_stale(record: Record) -> bool:
     """A failed re-check is about the judge. Only a later run with no cache is free of its old replies."""
     judge, run = record.entrant.judge, record.entrant.run
-    same = {"record__entrant__judge__hash": judge.hash, "record__entrant__judge__project_id": judge.project_id}
-    failed = Recheck.objects.filter(moved=True, **same)
-    return (failed.filter(created_at__gt=run.created_at) if run.fresh or judge.imported else failed).exists()
+    failed = Drift.objects.filter(judge__hash=judge.hash, judge__project_id=judge.project_id)
+    return (failed.filter(at__gt=run.created_at) if run.fresh or judge.imported else failed).exists()
+
+
+def file_is_stale(record: Mapping[str, Any]) -> bool:
+    """A file cannot know of a later re-check, but the installation that issued it does."""
+    if stored := Record.objects.filter(hash=record["hash"]).defer("page", "body").first():
+        return is_stale(stored)
+    return Drift.objects.filter(judge__hash=record["config_hash"], at__gte=record["validated_at"]).exists()
 
 
 def lapsed(project_id: int, shown: Iterable[Record]) -> dict[int, str]:
     """For lists, which must not show a bare "met": "void" or "stale", by the id of each record that is."""
     current = {judge.pk: family[-1].hash for family in versions.families(project_id) for judge in family}
-    any_moved = Recheck.objects.filter(moved=True, record__entrant__validation__project_id=project_id).exists()
+    any_moved = Drift.objects.filter(judge__project_id=project_id).exists()
     found = {}
     for record in shown:
         if current[record.entrant.judge_id] != record.entrant.judge.hash:
@@ -70,7 +76,7 @@ def lapsed(project_id: int, shown: Iterable[Record]) -> dict[int, str]:
 
 def require_holds(record: Record) -> dict[str, Any]:
     summary, _, standing = open_record(record)
-    if not standing.intact or standing.changed or standing.stale:
+    if not standing.holds:
         answer = words.holding(summary, standing)
         raise Refused(f"This record does not hold. {answer.detail}")
     return summary

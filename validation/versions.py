@@ -14,7 +14,7 @@ from judging.config import JudgeConfig
 from judging.models import DATABASE, Endpoint, Judge
 from labelling import exposure
 from labelling.exposure import Fingerprint
-from validation.models import Recheck, Sampled
+from validation.models import Drift, Sampled
 
 
 def families(project_id: int | None) -> list[list[Judge]]:
@@ -58,7 +58,7 @@ def create(
 
 def has_drifted(judge: Judge) -> bool:
     """Once a re-check has failed, stored replies describe a model that is no longer there."""
-    return Recheck.objects.filter(moved=True, record__entrant__judge__hash=judge.hash).exists()
+    return Drift.objects.filter(judge__hash=judge.hash).exists()
 
 
 def try_out(*, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None) -> Verdict:

@@ -15,7 +15,6 @@ from judging.combine import Judgement
 from judging.config import load_judge_file
 from labelling.files import Table, read_items
 from validation import passrate, standing
-from validation.models import Record
 from validation.records import words
 from validation.records.report.terminal import printable
 from validation.records.verify import load, verify, void_because
@@ -74,8 +73,7 @@ def _record_that_holds(args: argparse.Namespace) -> dict[str, Any]:
         raise Refused(" ".join(["The record cannot be relied on.", *checked.problems]))
     if checked.changed:
         raise Refused(void_because(record, checked.changed))
-    # A file cannot know of a later re-check, but the installation that issued it does.
-    if any(map(standing.is_stale, Record.objects.filter(hash=record["hash"]).defer("page", "body"))):
+    if standing.file_is_stale(record):
         raise Refused("The record is stale: a re-check found that the judge has moved. Validate it again.")
     return record
 

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from accounts import actions as accounts
 from accounts.errors import BadInput, Refused
 from judging.models import Run
 from labelling import exposure
@@ -21,12 +20,6 @@ OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}
 
 def ids(record):
     return set(json.loads(record.body)["rows"]["items"]["id"])
-
-
-@pytest.fixture
-def alone(scene):
-    accounts.set_roles(actor=scene.lead, project=scene.cast.project, user=scene.lead, roles=["lead", "annotator"])
-    return [scene.lead]
 
 
 def test_a_later_version_is_never_measured_unmarked_on_the_items_that_shaped_it(scene):
@@ -58,7 +51,7 @@ def test_items_whose_verdicts_the_only_annotator_has_seen_wait_and_only_a_very_f
     read = validation.sample.filter(rank__lt=seen).values_list("candidates", "context")
     exposure.expose(scene.lead, map(exposure.Fingerprint._make, read))
     assert scene.finish(validation, alone).state == "running"
-    assert f"seen a verdict on {seen} of" in client_of(scene.lead).get(validation.get_absolute_url()).text
+    assert f"seen a verdict on {seen} sampled items" in client_of(scene.lead).get(validation.get_absolute_url()).text
     if seen == 2:
         actions.carry_on(actor=scene.lead, validation=validation)
     else:

@@ -207,7 +207,7 @@ def test_an_inconclusive_validation_is_extended_twice_and_names_who_had_read_it(
     for look in (1, 2):
         validation = scene.finish(scene.work(validation), [reader])
         client_of(reader).get(Record.objects.get(look=look).get_absolute_url())
-        assert actions.extension(validation) == (round(1.2 * validation.covered), 400)
+        assert actions.extension(validation)[:2] == (round(1.2 * validation.covered), 400)
         actions.extend(actor=scene.lead, validation=validation)
     tab = Tab(reader, validation.queue_id)
     earlier = tab.client.get(f"{tab.url}item/").json()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from django.utils import timezone
 
 import blindcheck
 from accounts.errors import BadInput, Refused
@@ -12,7 +13,7 @@ from blindcheck.judging_files import Paused
 from judging.config import parse_config, to_toml
 from tests.endpoint import completion, says
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs
-from validation.models import Recheck
+from validation.models import Drift, Record
 
 pytestmark = BOTH_DATABASES
 SCORE = ("judge.toml", "items.jsonl", "--record", "record.json", "-o", "out.jsonl")
@@ -99,9 +100,11 @@ def test_on_the_validated_data_the_corrected_rate_is_that_of_ppi_python(scene, r
     assert not Path("out.jsonl").exists()
 
     calls = scene.server.calls
-    Recheck.objects.create(record=record, moved=True)
-    with pytest.raises(Refused, match="stale"):
-        run()
+    Drift.objects.create(judge=record.entrant.judge, at=timezone.now())
+    for _ in ("with its row", "once that is deleted"):
+        with pytest.raises(Refused, match="stale"):
+            run()
+        Record.objects.all().delete()
     assert scene.server.calls == calls
 
 

@@ -86,7 +86,9 @@ def gate(request: Request, body: bodies.Question) -> dict[str, Any]:
         project_ids = list(request.user.memberships.filter(role__in=READERS).values_list("project", flat=True))
     else:
         project_ids = [enter(request, body.project_id, READERS).pk]
-    return standing.decide(project_ids, _canonical(body.config)).to_dict()
+    decision = standing.decide(project_ids, _canonical(body.config))
+    disclosure.note_reading(request.user, *standing.records(project_ids).filter(hash=decision.record_hash or ""))
+    return decision.to_dict()
 
 
 def find_record(request: Request, record_id: int) -> Record:
@@ -94,8 +96,7 @@ def find_record(request: Request, record_id: int) -> Record:
 
 
 def described(now: Standing) -> dict[str, Any]:
-    holds = now.intact and not now.changed and not now.stale
-    return {"holds": holds, "intact": now.intact, "changed": list(now.changed or ()), "stale": now.stale}
+    return {"holds": now.holds, "intact": now.intact, "changed": list(now.changed or ()), "stale": now.stale}
 
 
 def _canonical(config: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -168,6 +168,17 @@ def replace_judge(request: Request, project_id: int, validation_id: int, body: b
     return validation
 
 
+@routes.route("POST", f"{VALIDATION}/leave-out", LEADS, answers.Validation)
+def leave_out_judge(request: Request, project_id: int, validation_id: int, body: bodies.AnotherJudge) -> Validation:
+    """Go on without a paused judge that cannot finish
+
+    It must have no record here, and not be the first judge. Its verdicts are deleted.
+    """
+    validation = _find(request, validation_id)
+    actions.leave_out(actor=request.user, validation=validation, judge=find_judge(request, body.judge_id))
+    return validation
+
+
 @routes.route("POST", f"{VALIDATION}/export", LEADS, TABLES)
 def export_validation(
     request: Request,

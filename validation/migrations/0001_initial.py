@@ -15,6 +15,29 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="SpentSample",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("project_id", models.BigIntegerField(db_index=True)),
+                ("dataset_id", models.BigIntegerField()),
+                ("judges", models.JSONField()),
+                ("since", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Drift",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                (
+                    "judge",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="judging.judge"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Entrant",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -121,6 +144,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SpentItem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveIntegerField()),
+                ("item_id", models.BigIntegerField()),
+                ("candidates", models.CharField(max_length=32)),
+                ("context", models.TextField(blank=True)),
+                (
+                    "sample",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="validation.spentsample",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Validation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -169,6 +211,7 @@ class Migration(migrations.Migration):
                 ("drawn", models.PositiveIntegerField(default=0)),
                 ("pool_size", models.PositiveIntegerField(default=0)),
                 ("strata", models.JSONField(default=list)),
+                ("least_run", models.PositiveIntegerField(default=0)),
                 ("look", models.PositiveSmallIntegerField(default=1)),
                 ("covered", models.PositiveIntegerField(default=0)),
                 (
@@ -204,6 +247,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("position", models.PositiveIntegerField()),
+                ("passed_over", models.PositiveIntegerField(default=0)),
                 ("rank", models.PositiveIntegerField(null=True)),
                 ("stratum", models.CharField(blank=True, max_length=100)),
                 ("item_id", models.BigIntegerField()),
@@ -235,6 +279,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="reading",
             constraint=models.UniqueConstraint(fields=("record", "user_id"), name="one_reading_per_person"),
+        ),
+        migrations.AddConstraint(
+            model_name="spentitem",
+            constraint=models.UniqueConstraint(fields=("sample", "position"), name="spent_once"),
         ),
         migrations.AddConstraint(
             model_name="validation",

@@ -17,6 +17,7 @@ from validation.stats.raters import scale_agreement
 from validation.stats.rates import mean, rate
 
 MOST_GROUPS = 50
+LEAST_IN_GROUP = 10
 DECIMALS = 12  # Few enough that every printed digit matters to the hash.
 
 
@@ -174,13 +175,14 @@ def _beside(rows: Rows, judge: Calls, other: Calls, name: str, asked: Draws) -> 
 
 
 def _groups(rows: Rows, judge: Calls, draws: Draws) -> list[dict[str, Any]]:
-    """The largest groups first. Those past MOST_GROUPS are pooled under the name None."""
+    """The largest groups first. The rest are pooled under the name None, since a small group's figures are verdicts."""
     values = [value or "" for value in rows.column("group")]
     sizes = Counter(values)
-    names = sorted(sizes, key=lambda name: (-sizes[name], name))[:MOST_GROUPS]
+    names = sorted((name for name in sizes if sizes[name] >= LEAST_IN_GROUP), key=lambda name: (-sizes[name], name))
+    names = names[:MOST_GROUPS]
     places = {name: place for place, name in enumerate(names)}
-    codes = np.array([places.get(value, MOST_GROUPS) for value in values])
+    codes = np.array([places.get(value, len(names)) for value in values])
     return [
         {"name": name, **_main_figures(rows, judge, draws, codes == place)}
-        for place, name in enumerate([*names, None] if len(sizes) > MOST_GROUPS else names)
+        for place, name in enumerate([*names, None] if len(sizes) > len(names) else names)
     ]

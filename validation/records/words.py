@@ -42,6 +42,10 @@ class Standing:
     changed: Sequence[str] | None = None  # The parts in which the judge now differs. None if that is not known.
     stale: bool = False  # A re-check found that the judge's verdicts or its served model have moved.
 
+    @property
+    def holds(self) -> bool:
+        return self.intact and not self.changed and not self.stale
+
 
 class Answer(NamedTuple):
     tone: str  # "good", "bad", "warn" or "plain"

@@ -76,7 +76,8 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
     if wanted := posted_id(request, "validation"):
         recorded = recorded.filter(pk=wanted)
     validation = recorded.order_by("pk").last()
-    mending = Validation.objects.filter(pk=wanted, entrants__judge=old, state__in=OPEN).first()
+    unanswered = Validation.objects.filter(entrants__judge=old, entrants__run__calls_done=0)
+    mending = unanswered.filter(pk=wanted, state__in=OPEN).first()
     initial = JudgeForm.initial_for(
         old.settings, name=old.name if old.name != old.config["model"] else "", endpoint=old.endpoint
     )

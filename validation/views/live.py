@@ -18,7 +18,7 @@ from labelling.models import Annotator, Dataset
 from validation import actions, deleting, disclosure, drafts, progress, standing, versions
 from validation.forms import AnnotatorsForm, CapsForm
 from validation.models import Validation
-from validation.views.projects import chosen_dataset
+from validation.views.projects import chosen_dataset, posted_id
 from validation.views.setup import next_step
 
 SIMPLE_STEPS = {"pause": actions.pause, "resume": actions.resume, "cancel": actions.cancel}
@@ -59,13 +59,13 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         "lapsed": standing.lapsed(request.project.pk, records),
         "titles": versions.titles(request.project.pk),
         "measuring": validation.entrants.exclude(records__look=validation.look).exists(),
+        "removable": actions.removable(validation).values_list("judge", flat=True),
         "extension": actions.extension(validation),
         "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": list(roster)}),
         "datasets": others.order_by("-pk"),
     }
-    shape = "-".join(
-        [validation.state, str(len(records)), str(bool(now.unstaffed)), *(judge.state for judge in now.judges)]
-    )
+    parts = [validation.state, len(records), bool(now.unstaffed), now.can_carry_on]
+    shape = "-".join(map(str, [*parts, *(judge.state for judge in now.judges)]))
     return watching(request, shape, "validation/progress.html", "validation/live.html", context)
 
 
@@ -96,6 +96,9 @@ def act(request: Request, validation_id: int) -> HttpResponse:
         case "add-items":
             actions.add_items(actor=actor, validation=validation, dataset=chosen_dataset(request))
             messages.success(request, "The items are added. They come after the ones before them.")
+        case "leave-out":
+            entrant = get_object_or_404(validation.entrants, judge=posted_id(request, "judge"))
+            actions.leave_out(actor=actor, validation=validation, judge=entrant.judge)
         case "copy":
             return redirect(drafts.copy(validation))
         case "delete":

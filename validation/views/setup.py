@@ -158,7 +158,7 @@ def _plan(request: Request, draft: Validation) -> Context | HttpResponse:
             design["stratified"] = plan.recommended == "stratified"
         drafts.change(draft, **design)
         return _go(draft, "start")
-    context = {"form": form, "plan": plan, "options": plan and [plan.random, plan.stratified]}
+    context: Context = {"form": form, "plan": plan, "options": plan and [plan.random, plan.stratified]}
     context |= {"draft": draft, "fresh": fresh, "spends_all": plan and fresh - plan.stratified.pool < draft.least_items}
     return render(request, "validation/setup/planner.html", context) if request.htmx else context
 

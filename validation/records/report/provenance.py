@@ -26,11 +26,11 @@ def sample_facts(record: Record) -> list[Fact]:
     )
     if sample["n_drawn"]:
         labels += f" A seeded draw settled {counted(sample['n_drawn'], 'item')} on which they stayed split."
-    passed = sample.get("passed_over") or ""
+    passed = sample.get("passed_over", 0)
     facts = [
         Fact("Dataset", sample["dataset"] and sample["dataset"] + size),
         Fact("Sample", _drawing(record)),
-        Fact("Passed over", passed and f"{counted(passed, 'item')} that an earlier sample or file had held."),
+        Fact("Passed over", f"{counted(passed, 'item')} that an earlier sample or file had held." if passed else ""),
         Fact("Registered", sample["registered_at"] and moment(sample["registered_at"])),
         Fact("Labels", labels),
         Fact("Dropped", f"{counted(record['n_dropped'], 'item')}: {dropped}." if dropped else "No item."),

@@ -1,0 +1,100 @@
+"""What a lead does in mid-course must leave a record that is true, and no dead end."""
+
+import json
+from contextlib import suppress
+
+from accounts.errors import UserError
+from labelling import exposure
+from tests.cast import client_of
+from tests.endpoint import error
+from tests.scene import BOTH_DATABASES, CANDIDATES, items, judge_who_errs, mostly_right
+from validation import actions, progress, scoring
+from validation.models import Record
+
+pytestmark = BOTH_DATABASES
+OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}
+
+
+def body(record):
+    return json.loads(record.body)
+
+
+def ids(record):
+    return set(body(record)["rows"]["items"]["id"])
+
+
+def show(user, sampled):
+    exposure.expose(user, map(exposure.Fingerprint._make, sampled.values_list("candidates", "context")))
+
+
+def test_going_on_again_and_again_drops_no_more_than_two_in_a_hundred(scene, alone):
+    scene.server.respond = judge_who_errs(every=5)
+    validation = scene.start(items(300), people=alone, criteria={"min_sensitivity": 0.85, "min_specificity": 0.85})
+    show(scene.lead, validation.sample.filter(key__regex="[05]$"))  # The judge's mistakes.
+    while scene.label(validation, scene.lead, count=1):
+        with suppress(UserError):
+            actions.carry_on(actor=scene.lead, validation=validation)
+    now = progress.of(scene.work(validation), scene.lead)
+    assert (now.state, "has seen a verdict" in now.unstaffed, now.can_carry_on) == ("running", True, False)
+    assert validation.queue.entries.filter(state="dropped").count() <= 2
+
+
+def test_an_annotator_who_is_barred_throughout_leaves_single_labels_only_if_the_lead_says_so(scene):
+    first = scene.cast.annotator
+    second = scene.cast.person("both", "annotator", "reviewer")
+    earlier = scene.record(items(200), size=190)
+    validation = scene.start(
+        dataset=earlier.entrant.validation.dataset, people=[first, second], labels_per_item=2, seed=2
+    )
+    client_of(second).post(f"{earlier.get_absolute_url()}download/", {"form": "json"})
+    validation = scene.finish(validation, [first, second])
+    now = progress.of(validation, scene.lead)
+    assert (now.state, "wait for another label" in now.unstaffed, now.can_carry_on) == ("running", True, True)
+    actions.carry_on(actor=scene.lead, validation=validation)
+    assert scene.finish(scene.work(validation), [first, second]).state == "recorded"
+
+
+def test_a_stratified_record_is_not_biased_by_a_file_rich_in_the_short_class(scene):
+    scene.server.respond = judge_who_errs(every=5)  # It errs alike in both files and both classes.
+    first, more = items(300, prevalence=0.1), items(300, prevalence=0.9, start=1000)
+    validation = scene.finish(scene.start(first, stratified=True, guess={"prevalence": 0.1}))
+    assert validation.state == "exhausted"
+    actions.add_items(actor=scene.lead, validation=validation, dataset=scene.cast.dataset(more))
+    scene.finish(scene.work(validation))
+    record = body(Record.objects.get())
+    numbers = [int(row["id"].rpartition("-")[2]) for row in first + more if row["truth"] != CANDIDATES[0]]
+    specificity = sum(number % 5 != 0 for number in numbers) / len(numbers)
+    assert record["specificity"]["lower"] <= specificity <= record["specificity"]["upper"], record["specificity"]
+
+
+def test_a_file_that_was_added_and_never_reached_is_not_the_records_dataset(scene):
+    validation = scene.start(items(200))
+    unused = scene.cast.dataset(items(500, start=1000), name="spare.jsonl")
+    actions.add_items(actor=scene.lead, validation=validation, dataset=unused)
+    scene.finish(scene.work(validation))
+    record = Record.objects.get()
+    assert ids(record) <= {row["id"] for row in items(200)}
+    scored = scene.work(scoring.start(actor=scene.lead, record=record, dataset=validation.dataset))
+    sample = body(record)["sample"]
+    assert (sample["dataset"], sample["dataset_size"], scored.result["method"]) == ("items", 200, "labels")
+
+
+def test_improve_the_judge_works_during_an_extension(scene):
+    record = scene.record(items(300), **OPEN_QUESTION)
+    validation, lead = record.entrant.validation, client_of(scene.lead)
+    actions.extend(actor=scene.lead, validation=validation)
+    url = f"/projects/{validation.project_id}/judges/{record.entrant.judge_id}/edit/?validation={validation.pk}"
+    assert url in lead.get(record.get_absolute_url()).text
+    form = {"rubric": "Better?", "model": "m", "endpoint": scene.endpoint.pk, "positive": CANDIDATES[0], "do": "save"}
+    assert lead.post(url, form).status_code == 302
+
+
+def test_a_judge_that_cannot_finish_can_be_left_out(scene):
+    scene.server.respond = lambda request: error(404) if request["model"] == "withdrawn" else mostly_right(request)
+    first, withdrawn = scene.judge(), scene.judge("Withdrawn", model="withdrawn")
+    validation, lead = scene.finish(scene.start(judges=[first, withdrawn])), client_of(scene.lead)
+    assert (validation.is_open, lead.get(validation.get_absolute_url()).text.count("Leave it out")) == (True, 1)
+    act = f"{validation.get_absolute_url()}act/"
+    assert lead.post(act, {"do": "leave-out", "judge": first.pk}).status_code == 409
+    lead.post(act, {"do": "leave-out", "judge": withdrawn.pk})
+    assert (scene.work(validation).state, Record.objects.get().entrant.judge) == ("recorded", first)
