@@ -34,6 +34,7 @@ DJANGO_COMMANDS = {"check", "dbshell", "makemigrations", "migrate", "shell", "sh
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "blindcheck.settings"
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are tiny, and idle threads spin.
     try:
         sys.exit(run(sys.argv[1:]))
     except UserError as error:

@@ -14,6 +14,13 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobil
 
 # The desk ignores a key within 300 ms of an item appearing. This lets a test say that the time has passed.
 CLOCK = "{ const now = performance.now.bind(performance); window.skew = 0; performance.now = () => now() + skew; }"
+FAULTS = """async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"], reporter: "no-passes", selectors: false });
+    const serious = violations.filter((each) => ["serious", "critical"].includes(each.impact));
+    const { scrollWidth, clientWidth } = document.documentElement;
+    const faults = serious.map((each) => [each.id, each.nodes[0].html]);
+    return scrollWidth > clientWidth ? [...faults, "scrolls sideways"] : faults;
+}"""
 
 
 def launch(playwright):
@@ -54,7 +61,6 @@ def press(page, key):
 
 def serious_faults(page):
     """What axe-core finds, and whether the page scrolls sideways."""
-    found = Axe().run(page).response["violations"]
-    faults = [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
-    too_wide = page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
-    return faults + [("scrolls sideways", "")] * too_wide
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    return page.evaluate(FAULTS)

@@ -6,7 +6,6 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser import press
 from tests.cast import PASSWORD
 
 expect.set_options(timeout=60_000)
@@ -60,6 +59,7 @@ def shown(page):
     script = """async () => {
         const saving = document.querySelector("#saving");
         while (saving.textContent === "Saving…") await new Promise((done) => setTimeout(done, 5));
+        skew += 400; // It has been read.
         const token = document.querySelector("[name=token]").value;
         return token && (await (await fetch(`item/?raw=${token}`)).json()).html;
     }"""
@@ -70,7 +70,7 @@ def shown(page):
 def label_all(page, key_for, most=10**6):
     count = 0
     while count < most and (item := shown(page)):
-        press(page, key_for(item))
+        page.keyboard.press(key_for(item))
         count += 1
     return count
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -12,6 +12,7 @@ from django.urls import URLPattern
 from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 from pydantic_core import from_json
 
@@ -26,7 +27,18 @@ class StrictJson(Parser):
         return from_json(request.body, allow_inf_nan=False)
 
 
-api = NinjaAPI(
+class Api(NinjaAPI):
+    """Builds its schema once. That takes 50 ms, and anyone may ask for it."""
+
+    @cached_property
+    def schema(self) -> OpenAPISchema:
+        return super().get_openapi_schema()
+
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        return self.schema
+
+
+api = Api(
     title="Blindcheck",
     version="1",
     description="Every route takes a token from your account page, which has your roles.",
