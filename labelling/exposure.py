@@ -10,7 +10,7 @@ from django.db import connection, transaction
 
 from accounts.models import User
 from labelling import importing
-from labelling.models import Exposure, Item
+from labelling.models import Exposure
 
 T = TypeVar("T")
 BATCH = 2000
@@ -43,7 +43,7 @@ class Fingerprint(NamedTuple):
         return cls.of(context, (fields[column] for column in candidates))
 
     @classmethod
-    def of_item(cls, item: Item, shown: Shown) -> "Fingerprint":
+    def of_item(cls, item: importing.HasRow, shown: Shown) -> "Fingerprint":
         return cls.of_fields(importing.fields(item, shown.columns), shown.candidates)
 
 

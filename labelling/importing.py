@@ -14,6 +14,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import django.db
 from django.conf import settings
@@ -39,6 +40,13 @@ CLEARED_ROWS = 20_000
 LEASE = timedelta(seconds=15)
 
 Batch = list[tuple[int, str, str]]
+
+
+class HasRow(Protocol):
+    """An item, or what stands for one where making a model of each would be slow."""
+
+    @property
+    def row(self) -> str: ...
 
 
 class LeaseLost(Exception):
@@ -71,7 +79,7 @@ def start_import(*, actor: User, project: Project, upload: UploadedFile) -> Data
     return dataset
 
 
-def fields(item: Item, columns: Iterable[str]) -> dict[str, str]:
+def fields(item: HasRow, columns: Iterable[str]) -> dict[str, str]:
     """The item's text in these columns. An absent or null field is empty."""
     row = files.load(item.row)
     return {column: files.pick(row, column) or "" for column in columns}

@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Min, QuerySet
 
 from accounts.models import Role
 from labelling.exposure import batches
-from labelling.models import Annotator, Assignment, Entry, Item, Label, Queue
+from labelling.models import Annotator, Assignment, Entry, Label, Queue
 from labelling.settling import FINAL
 
 ALL_HAD_SEEN_IT = "every annotator had seen a verdict on it"
@@ -22,17 +22,17 @@ class Given(NamedTuple):
     value: str
     note: str
     skips: int
-    at: datetime
+    at: datetime | None = None
 
 
 class Labelled(NamedTuple):
-    """An entry, with its item's row and its answers."""
+    """An entry, with its answers."""
 
     rank: int
     state: str
     wanted: int
     gold: str
-    item: Item
+    row: str  # Its item's.
     answers: list[Given]  # In order of arrival.
 
     @property
@@ -91,13 +91,14 @@ def last_label_at(queue: Queue) -> datetime | None:
     return Label.objects.filter(assignment__annotator__queue=queue).aggregate(last=Max("at"))["last"]
 
 
-def labelled(queue: Queue, ranks: Sequence[int]) -> Iterator[Labelled]:
-    """The entries with these ranks, which must be in order."""
+def labelled(queue: Queue, ranks: Sequence[int], *, timed: bool = False) -> Iterator[Labelled]:
+    """The entries with these ranks, which must be in order. Reading the answers' times takes a third longer."""
+    columns = ["entry", "annotator__user", "state", "value", "note", "skips", *["at"] * timed]
     for batch in batches(ranks, 500):
         entries = queue.entries.filter(rank__in=batch).order_by("rank")
-        rows = list(entries.values_list("pk", "item__row", *Labelled._fields[:4]))
+        rows = list(entries.values_list("pk", "rank", "state", "wanted", "gold", "item__row"))
         answers: dict[int, list[Given]] = {row[0]: [] for row in rows}
         assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
-        for entry_id, *given in assignments.values_list("entry", "annotator__user", *Given._fields[1:]):
+        for entry_id, *given in assignments.values_list(*columns):
             answers[entry_id].append(Given(*given))
-        yield from (Labelled._make((*entry, Item(row=row), answers[pk])) for pk, row, *entry in rows)
+        yield from (Labelled._make((*entry, answers[pk])) for pk, *entry in rows)

@@ -81,7 +81,7 @@ def cases(user: User, records: Sequence[Record], ids: Sequence[str]) -> list[Cas
     return [
         Case(
             id=sampled.key,
-            fields=importing.fields(labelled.item, queue.columns),
+            fields=importing.fields(labelled, queue.columns),
             judgements={name: judgements[sampled.key] for name, judgements in judged.items()},
             gold=labelled.gold,
             labels=[(names[given.user_id], given.value, given.note) for given in labelled.counted],
@@ -116,10 +116,10 @@ def _labels(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
     keys, config_hash = dict(validation.sample.values_list("rank", "key")), validation.question.hash
 
     def rows() -> Iterator[dict[str, Any]]:
-        answered = (each for each in labelling.labelled(queue, ranks) if each.answers)
+        answered = (each for each in labelling.labelled(queue, ranks, timed=True) if each.answers)
         for batch in batches(answered):
             others = [each for each in batch if any(a.user_id != user.pk and a.value for a in each.answers)]
-            exposure.expose(user, (Fingerprint.of_item(each.item, queue) for each in others))
+            exposure.expose(user, (Fingerprint.of_item(each, queue) for each in others))
             for each in batch:
                 for given in each.answers:
                     if given.state in ANSWERS or given.skips:
@@ -129,7 +129,7 @@ def _labels(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
                             "label": given.value if given in each.counted else "",
                             "note": given.note,
                             "status": _status(each, given, queue.labels_per_item),
-                            "at": given.at.isoformat(timespec="seconds"),
+                            "at": given.at and given.at.isoformat(timespec="seconds"),
                             "gold": "" if each.state == "open" else each.gold,
                             "config_hash": config_hash,
                         }

@@ -2,7 +2,7 @@
 
 import json
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q, Sum
@@ -14,7 +14,7 @@ from labelling import queries as labelling
 from labelling.exposure import Fingerprint
 from labelling.models import Assignment, Entry, Queue
 from validation import freshness, standing, versions
-from validation.models import Entrant, Reading, Record, Sampled, Validation
+from validation.models import Entrant, Reading, Record, Validation
 from validation.records import evidence, export
 from validation.records.build import build
 from validation.records.judgements import summarise
@@ -25,9 +25,19 @@ MAX_REASON = 200
 State = Validation.State
 
 
+class Drawn(NamedTuple):
+    """What a record needs of a `Sampled` row."""
+
+    key: str
+    stratum: str
+    candidates: str
+    context: str
+
+
 def issue(validation: Validation, covered: int) -> None:
     """Builds the records that this look still lacks, on the ranks below `covered`, for the judges that are ready."""
-    sample = list(validation.sample.filter(rank__lt=covered).order_by("rank"))
+    rows = validation.sample.filter(rank__lt=covered).order_by("rank").values_list(*Drawn._fields)
+    sample = list(map(Drawn._make, rows))
     titles = versions.titles(validation.project_id)
     entrants = list(validation.entrants.select_related("judge", "run"))
     judges = {entrant: judge for entrant in entrants if (judge := _judge(entrant, titles[entrant.judge_id], sample))}
@@ -81,7 +91,7 @@ def _stored(entrant: Entrant, covered: int, record: dict[str, Any]) -> Record:
     return row
 
 
-def _judge(entrant: Entrant, name: str, sample: list[Sampled]) -> evidence.Judge | None:
+def _judge(entrant: Entrant, name: str, sample: list[Drawn]) -> evidence.Judge | None:
     """None until it has judged the whole sample."""
     found = judging.outcomes(entrant.run, [sampled.key for sampled in sample])
     if found is None:
@@ -101,12 +111,12 @@ def _judge(entrant: Entrant, name: str, sample: list[Sampled]) -> evidence.Judge
     )
 
 
-def _items(validation: Validation, sample: list[Sampled]) -> list[evidence.Item]:
+def _items(validation: Validation, sample: list[Drawn]) -> list[evidence.Item]:
     queue, names = validation.queue, pseudonyms(validation.queue)
     columns = [*queue.candidates, *filter(None, [validation.group_by])]
 
-    def item(sampled: Sampled, labelled: labelling.Labelled) -> evidence.Item:
-        fields = importing.fields(labelled.item, columns)
+    def item(sampled: Drawn, labelled: labelling.Labelled) -> evidence.Item:
+        fields = importing.fields(labelled, columns)
         return evidence.Item(
             id=sampled.key,
             labels=[
@@ -145,7 +155,7 @@ def _sample(validation: Validation, covered: int, stratified_by: str) -> evidenc
     )
 
 
-def _history(validation: Validation, sample: list[Sampled], judges_measured: int) -> evidence.History:
+def _history(validation: Validation, sample: list[Drawn], judges_measured: int) -> evidence.History:
     earlier = Record.objects.filter(entrant__validation=validation, look__lt=validation.look).order_by("pk")
     readers = set(Reading.objects.filter(record__in=earlier).values_list("user_id", flat=True))
     fingerprints = (Fingerprint(sampled.candidates, sampled.context) for sampled in sample)

@@ -9,7 +9,8 @@ import pandas as pd
 
 import blindcheck
 from benchmarks.installation import GRADES, Installation, csrf, read, write_items
-from benchmarks.peers.tool import ENDPOINT_DELAY, Annotator, Desk, JudgingTool
+from benchmarks.peers import recording
+from benchmarks.peers.tool import ENDPOINT_DELAY, Annotator, Desk, JudgingTool, expect
 from tests.endpoint import says, serve
 from validation.records import export
 from validation.records.report.page import standalone
@@ -80,3 +81,14 @@ class Blindcheck(JudgingTool):
             return record["n"]
 
         return report
+
+    async def stored_report(self, count: int, runs: int) -> float:
+        await self.load(count)
+        with serve(lambda body: says(GRADES[str(body).count("e") % 2]), keep=False) as endpoint:
+            design = {"annotators": 2, "labels_per_item": 2, "size": count, "concurrency": 64}
+            validation_id = self.site.register(self.dataset_id, endpoint.url, **design).validation_id
+            self.site.call(recording.label_all, validation_id)
+            self.server.kill()
+        seconds, measured = self.site.call(recording.seconds_to_record, validation_id, runs)
+        expect("Items in the record", measured, count)
+        return seconds

@@ -52,6 +52,7 @@ LINES = [
     Line("Judge calls stored, 64 in flight (Potato: 8)", "calls", 64, "/s", bound=288, peers_size=POTATO_IN_FLIGHT),
     Line("Judge calls stored, 256 in flight (Potato: 8)", "calls", 256, "/s", bound=600, peers_size=POTATO_IN_FLIGHT),
     Line("Report from memory, 20,000 items, two people and a judge", "report", 20_000, "s", times=5),
+    Line("The same, as a server builds it", "server's report", 20_000, "s", times=5),
     Line("Kappa interval, 200 items", "kappa", 200, "ms", times=2),
     Line("Kappa interval, 20,000 items", "kappa", 20_000, "ms", times=2),
 ]

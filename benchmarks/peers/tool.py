@@ -119,3 +119,7 @@ class JudgingTool(Tool):
     @abstractmethod
     async def reporter(self, labels: pd.DataFrame, verdicts: pd.DataFrame) -> Callable[[], Awaitable[int]]:
         """Prepares the state. What it returns writes the report, and says how many items the judge was measured on."""
+
+    async def stored_report(self, count: int, runs: int) -> float | None:
+        """The seconds from its own storage, for a tool whose server does not keep labels and verdicts in memory."""
+        return None
