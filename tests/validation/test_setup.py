@@ -14,7 +14,7 @@ from labelling import importing
 from labelling.models import Dataset
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
-from validation import drafts
+from validation import actions, drafts
 from validation.models import Record, Validation
 
 pytestmark = BOTH_DATABASES
@@ -192,3 +192,24 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     Validation.objects.update(more_dataset_ids=[scene.cast.dataset(items(start=900)).pk])
     again = {"do": "measure", "rubric": "Which?", "model": "third", "verdicts": verdicts(x=True)}
     assert "has drawn from several" in lead.client.post(url, again).text
+
+
+def test_going_on_to_the_people_keeps_a_judge_that_was_typed_and_adds_none_that_was_not(lead, scene):
+    scene.draft(mode="pairwise")
+    form = {"do": "next", "rubric": JUDGE["rubric"], "endpoint": scene.endpoint.pk}
+    assert (at(lead.step("judge", form)), Judge.objects.count()) == ("people", 1)
+    assert (at(lead.step("judge", form | {"rubric": "Another, with no model yet"})), Judge.objects.count()) == (
+        "judge",
+        1,
+    )
+    assert (at(lead.step("judge", form | {"model": "second"})), Judge.objects.count()) == ("people", 2)
+
+
+def test_a_confirmation_is_planned_on_its_fresh_items(lead, scene):
+    record = scene.record(items(220))
+    improved = scene.judge(after=record.entrant.judge, rubric="Better?")
+    actions.measure(actor=scene.lead, validation=record.entrant.validation, judge=improved)
+    drafts.change(drafts.copy(record.entrant.validation, only=improved), guess={"prevalence": 0.35})
+    for step in ("plan", "start"):
+        page = lead.step(step).text
+        assert (f"{220 - record.covered} of the 220 items are fresh" in page, "may run out" in page) == (True, True)

@@ -133,3 +133,17 @@ def test_hostile_text_stays_text():
 )
 def test_rounding_never_makes_a_judge_look_perfect(share, text):
     assert words.percent(share) == text
+
+
+def test_the_last_look_does_not_ask_for_more_labels():
+    markup = page(build(simulated.evidence(130, (0.9,), history=History(look=3))))
+    assert headlines(markup)[0] == "Too close to call."
+    assert "more labelled items" not in markup
+
+
+def test_length_bias_names_the_grade_when_the_positive_one_is_the_bad_one():
+    evidence = simulated.evidence(400, (0.98,), positive=("fail",))
+    (judge,), long = evidence.judges, {item.id for item in evidence.items if item.lengths[0] > 600}
+    lenient = {id: each._replace(value="pass") if id in long else each for id, each in judge.judgements.items()}
+    markup = page(build(replace(evidence, judges=[replace(judge, judgements=lenient)])))
+    assert "the judge is less ready to call a long text “fail”" in markup
