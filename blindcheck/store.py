@@ -47,7 +47,9 @@ def migrate(*, judge_may_be_down: bool = False) -> None:
             whole = False
     with opening("default"):
         for name in keys.NAMES[:1] if settings.ANNOTATORS_ONLY else keys.NAMES:
-            check_key(name)
+            # The master key's fingerprint also says that the judge database was set up.
+            if whole or name == "secret" or KeyCheck.objects.filter(name=name).exists():
+                check_key(name)
     if whole:
         keys.installed_mark().touch(mode=0o600)
 

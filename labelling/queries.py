@@ -11,7 +11,7 @@ from labelling.exposure import batches
 from labelling.models import Annotator, Assignment, Entry, Label, Queue
 from labelling.settling import FINAL
 
-ALL_HAD_SEEN_IT = "every annotator had seen a verdict on it"
+SEEN = "the annotator had seen a verdict on it"
 
 
 class Given(NamedTuple):
@@ -61,7 +61,7 @@ def stalled(queue: Queue) -> QuerySet[Entry]:
 
 def lost_to_exposure(queue: Queue) -> int:
     """The entries that nobody may label: those that wait, and those that the lead has dropped already."""
-    dropped = queue.entries.filter(state=Entry.State.DROPPED, assignments__note=ALL_HAD_SEEN_IT).distinct()
+    dropped = queue.entries.filter(state=Entry.State.DROPPED, assignments__note=SEEN).distinct()
     return stalled(queue).filter(gold="").count() + dropped.count()
 
 

@@ -57,13 +57,13 @@ def remove_departed(queue: Queue) -> None:
 def carry_on(queue_id: UUID, drop_at_most: int) -> None:
     """Settles what waits for one more annotator: on fewer labels or, for a very few items, by dropping them."""
     with locked(queue_id) as queue:
-        stalled, people = queries.stalled(queue), len(queries.roster(queue))
-        blocked = list(stalled.filter(gold="").values_list("pk", flat=True))
-        if blocked and (lost := queries.lost_to_exposure(queue)) > drop_at_most:
+        stalled = dict(queries.stalled(queue).values_list("pk", "gold"))
+        if not all(stalled.values()) and (lost := queries.lost_to_exposure(queue)) > drop_at_most:
             raise Refused(f"Dropping {lost:,} items would bias the result. Add an annotator, or start afresh.")
-        queue.short_handed |= 0 < people < queue.labels_per_item or stalled.exclude(gold="").exists()
-        barred = Assignment.objects.filter(entry__in=blocked, state=Assignment.State.BARRED)
-        barred.update(state=Assignment.State.CANNOT, value="", note=queries.ALL_HAD_SEEN_IT)
+        # This holds for the entries that wait now. For any that come to wait later, the lead is asked again.
+        barred = Assignment.objects.filter(entry__in=stalled, state=Assignment.State.BARRED)
+        barred.update(state=Assignment.State.CANNOT, value="", note=queries.SEEN)
+        queue.short_handed |= 0 < len(queries.roster(queue)) < queue.labels_per_item
         queue.save(update_fields=["short_handed"])
         _settle_all(queue)
 

@@ -72,7 +72,8 @@ def replace_judge(*, actor: User, validation: Validation, old: Judge, new: Judge
         entrant = validation.entrants.filter(judge=old, run__calls_done=0).first()
         if entrant is None or new.config["rubric"] != old.config["rubric"]:
             raise Refused("Only a judge that has given no verdict can be replaced, and its rubric must stay the same.")
-        if not freshness.is_fresh_for(validation, new, actor):
+        reworded = new.config["instructions"] != old.config["instructions"]
+        if not freshness.is_fresh_for(validation, new, actor if reworded else None):
             raise Refused("This judge was tuned on some of these items. A new validation would pass them over.")
         others = [each.judge for each in validation.entrants.exclude(pk=entrant.pk)]
         if new != old:
@@ -105,7 +106,7 @@ def extend(*, actor: User, validation: Validation) -> None:
         if not can_extend(validation):
             raise Refused("Only an inconclusive validation that is not stale can be extended, and only twice.")
         outlook = extension(validation)
-        if outlook and outlook.items > outlook.available and validation.entrants.filter(judge__endpoint=None).exists():
+        if outlook and outlook.items > outlook.available and not validation.takes_more_items:
             raise Refused(
                 f"The next look takes about {outlook.items:,} items, and the imported verdicts cover too few."
             )
@@ -136,7 +137,7 @@ def add_items(*, actor: User, validation: Validation, dataset: Dataset) -> None:
     with _acting(actor, validation, "added items to", OPEN):
         if dataset.pk in validation.dataset_ids:
             raise BadInput(f"This validation already draws from {dataset.name}.")
-        if validation.scoring_id or validation.entrants.filter(judge__endpoint=None).exists():
+        if not validation.takes_more_items:
             raise Refused("Its verdicts cover the first dataset only. Start a validation on a file with all the items.")
         drafts.require_columns(dataset, validation.question.fields.columns)
         validation.more_dataset_ids.append(dataset.pk)

@@ -9,7 +9,7 @@ from judging import actions as judging
 from judging.models import DATABASE, Judge, Run
 from labelling import importing
 from labelling.models import Dataset, Queue
-from validation.models import Entrant, Recheck, Scoring, SpentSample, Validation
+from validation.models import Drift, Entrant, Recheck, Scoring, SpentSample, Validation
 
 
 def delete_validation(*, actor: User, validation: Validation) -> None:
@@ -35,7 +35,8 @@ def delete_project(*, actor: User, project: Project) -> None:
         delete_dataset(actor=actor, dataset=dataset)
     judging.delete_runs(Run.objects.filter(judge__project_id=project.pk))
     Judge.objects.filter(project_id=project.pk).delete()
-    SpentSample.objects.filter(project_id=project.pk).delete()
+    for model in (SpentSample, Drift):
+        model.objects.filter(project_id=project.pk).delete()
     with transaction.atomic():
         audit.log(actor, None, "deleted the project", project.name)
         project.delete()

@@ -230,8 +230,9 @@ def _may_export(user: User, validation: Validation, what: str) -> bool:
             raise
         everything = False
     note_reading(user, *Record.objects.filter(entrant__validation=validation).only("pk"))
-    if validation.state != Validation.State.RECORDED:
-        freshness.spend(validation, labelling.reached(validation.queue))
+    if everything and (what == "labels" or validation.state != Validation.State.RECORDED):
+        judged = validation.entrants.values_list("fed", flat=True) if what == "verdicts" else []
+        freshness.spend(validation, max([labelling.reached(validation.queue), *judged]))
     audit.log(user, validation.project_id, f"exported the {what} of", validation.name)
     return everything
 

@@ -17,8 +17,8 @@ from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
 from labelling import files, importing, queues
 from labelling.models import Dataset, Queue
-from validation import freshness, jobs, uploads, versions
-from validation.models import Entrant, Validation
+from validation import freshness, jobs, planning, uploads, versions
+from validation.models import Entrant, Record, Validation
 from validation.records.evidence import Criteria
 from validation.stats.criteria import OFFERED
 
@@ -47,6 +47,8 @@ def copy(validation: Validation, *, only: Judge | None = None) -> Validation:
     tuned = validation.entrants.filter(tuned=True, **{"judge": only} if only else {}).exists()
     design["avoids"] = [*validation.avoids, *([validation.pk] if tuned else [])]
     design["annotator_ids"] = [pk for pk in people if pk in eligible]
+    if record := Record.objects.filter(entrant__validation=validation, entrant__judge=only).order_by("pk").last():
+        design["guess"] = planning.guess_from(record) | {"seconds": (planning.GUESS | validation.guess)["seconds"]}
     with transaction.atomic(DATABASE):
         draft = create(dataset=validation.dataset, **design)
         for judge in [only] if only else [entrant.judge for entrant in validation.entrants.all()]:
@@ -74,11 +76,13 @@ def change(draft: Validation, **design: Any) -> None:
 
 
 def set_dataset(draft: Validation, dataset: Dataset) -> None:
-    """The same design on other items. Imported verdicts were on the old ones, so their judges leave the draft."""
+    """The same design on other items. A judge that ran elsewhere then needs its verdicts on those."""
     with editing(draft):
         require_columns(dataset, draft.question.fields.columns if draft.entrants.exists() else ())
         for entrant in draft.entrants.filter(judge__endpoint=None):
-            remove_judge(draft, entrant)
+            old, entrant.run = entrant.run, uploads.run_on(entrant.judge, dataset)
+            entrant.save(update_fields=["run"])
+            _discard(old)
         kept = {} if draft.entrants.exists() else {"mode": "", "fields": {}}
         change(
             draft, dataset_id=dataset.pk, group_by=draft.group_by if draft.group_by in dataset.columns else "", **kept
@@ -104,8 +108,7 @@ def add_judge(draft: Validation, judge: Judge) -> Entrant:
 def remove_judge(draft: Validation, entrant: Entrant) -> None:
     with editing(draft):
         entrant.delete()
-        if not Entrant.objects.filter(run=entrant.run).exists():
-            judging.delete_runs([entrant.run])
+        _discard(entrant.run)
         # A judge that was only ever in this draft would clutter the project.
         Judge.objects.filter(pk=entrant.judge_id, runs=None, parent=None, children=None).delete()
 
@@ -120,7 +123,7 @@ def enter(validation: Validation, judge: Judge, *, tuned: bool = False) -> Entra
 
 def run_for(validation: Validation, judge: Judge, others: list[Judge]) -> Run:
     """The run of a judge that answers the same question as the `others`."""
-    if same := [other for other in others if other.hash == judge.hash and not (other.imported or judge.imported)]:
+    if same := [other for other in others if other.hash == judge.hash and other.imported == judge.imported]:
         raise BadInput(f"{same[0].name} has exactly these settings, and is already in this validation.")
     if judge in others:
         raise BadInput(f"{judge.name} is already in this validation.")
@@ -134,9 +137,14 @@ def run_for(validation: Validation, judge: Judge, others: list[Judge]) -> Run:
         return judging.start_run(judge=judge, key=key, caps=Caps(**validation.caps), fresh=versions.has_drifted(judge))
     if validation.more_dataset_ids:
         raise BadInput("Uploaded verdicts cover one dataset, and this validation has drawn from several.")
-    if run := Run.objects.filter(key=uploads.run_key(judge, validation.dataset)).first():
-        return run
-    raise BadInput(f"{judge.name} has no endpoint, and no verdicts were imported for this dataset.")
+    run = uploads.run_on(judge, validation.dataset)
+    if validation.registered_at and not run.calls_total:
+        raise BadInput(f"{judge.name} has no endpoint, and no verdicts were uploaded for this dataset.")
+    return run
+
+
+def awaiting_verdicts(draft: Validation) -> QuerySet[Entrant]:
+    return draft.entrants.filter(judge__endpoint=None, run__calls_total=0).select_related("judge")
 
 
 def require_columns(dataset: Dataset, columns: Iterable[str]) -> None:
@@ -152,6 +160,10 @@ def check(draft: Validation, lead: User) -> None:
     """Raises BadInput with the first thing that stands in the way of registering."""
     if not draft.entrants.exists():
         raise BadInput("Add a judge first.")
+    if waiting := awaiting_verdicts(draft).first():
+        raise BadInput(
+            f"{waiting.judge.name} has no verdicts on {draft.dataset.file_name}. Upload them in the Judge step."
+        )
     if not draft.annotator_ids:
         raise BadInput("Choose at least one annotator.")
     if draft.labels_per_item > len(draft.annotator_ids):
@@ -166,7 +178,7 @@ def check(draft: Validation, lead: User) -> None:
             "rest, and they shaped this judge or were seen with verdicts. Choose another file in the first step."
         )
     require_columns(draft.dataset, [*draft.question.fields.columns, *filter(None, [draft.group_by])])
-    if len(blind := freshness.still_blind(draft)) < draft.labels_per_item:
+    if len(blind := freshness.still_blind(draft, draft.annotator_ids)) < draft.labels_per_item:
         raise BadInput(
             f"Only {len(blind)} of the annotators can label these items. Whoever has uploaded or downloaded their "
             "verdicts cannot. Add someone else in the People step."
@@ -227,3 +239,8 @@ def queue_for(validation: Validation) -> Queue:
         seed=validation.seed,
         simulated=validation.simulated,
     )
+
+
+def _discard(run: Run) -> None:
+    if not Entrant.objects.filter(run=run).exists():
+        judging.delete_runs([run])

@@ -11,7 +11,7 @@ from labelling import exposure
 from labelling.exposure import Fingerprint
 from labelling.models import Exposure
 from validation import versions
-from validation.models import SpentItem, SpentSample, Validation
+from validation.models import Entrant, SpentItem, SpentSample, Validation
 
 # What a stratified sample leaves of its pool is no fair sample, so all of the pool is spent.
 SPEND = """
@@ -23,9 +23,12 @@ SPEND = """
 
 def spend(validation: Validation, up_to: int) -> None:
     """The labels on the ranks below `up_to` are coming out, so they may shape any judge that is written from now on."""
-    if validation.scoring_id or not up_to:
+    if not up_to:
         return
-    judges = list(validation.entrants.values("judge", "tuned", hash=F("judge__hash")))
+    entrants = validation.entrants.all()
+    if validation.scoring:
+        entrants = Entrant.objects.filter(pk=validation.scoring.record.entrant_id)
+    judges = list(entrants.values("judge", "tuned", hash=F("judge__hash")))
     about = {"project_id": validation.project_id, "dataset_id": validation.dataset_id, "judges": judges}
     with transaction.atomic(DATABASE), connections[DATABASE].cursor() as cursor:
         SpentSample.objects.update_or_create(pk=validation.pk, defaults=about)
@@ -45,11 +48,14 @@ def to_avoid(draft: Validation, lead: User) -> list[int]:
     return sorted(found)
 
 
-def is_fresh_for(validation: Validation, judge: Judge, lead: User) -> bool:
-    """Whether a judge that joins late was tuned on nothing that this validation has drawn, or may yet from its file."""
+def is_fresh_for(validation: Validation, judge: Judge, author: User | None) -> bool:
+    """Whether a judge that joins late was tuned on nothing that this validation has drawn, or may yet from its file.
+
+    `author` is whoever has given it new words, if anyone has.
+    """
     others = SpentSample.objects.filter(project_id=validation.project_id)
     others = others.exclude(pk__in=[validation.pk, *validation.avoids])
-    tuned_on = spent([each.pk for each in others if _tuned_on(each, judge, lead)])
+    tuned_on = spent([each.pk for each in others if _tuned_on(each, judge, author)])
     drawn = Q(candidates__in=validation.sample.values("candidates"))
     return not tuned_on.filter(drawn | Q(sample__dataset_id__in=validation.dataset_ids)).exists()
 
@@ -69,24 +75,28 @@ def available(validation: Validation, lead: User) -> int:
     return fresh_count(validation, validation.avoids if validation.registered_at else to_avoid(validation, lead))
 
 
-def still_blind(draft: Validation) -> list[int]:
-    """The annotators who have not seen the verdicts on nearly all of the dataset, going by its first items."""
-    readers = set(Exposure.objects.filter(user__in=draft.annotator_ids).values_list("user", flat=True).distinct())
+def still_blind(draft: Validation, user_ids: list[int]) -> list[int]:
+    """Those who have not seen the verdicts on nearly all of the dataset, going by its first items."""
+    readers = set(Exposure.objects.filter(user__in=user_ids).values_list("user", flat=True).distinct())
     if not readers:
-        return draft.annotator_ids
+        return user_ids
     prints = [Fingerprint.of_item(item, draft.question.fields) for item in draft.dataset.items.filter(position__lt=100)]
     seen = {user_id: exposure.seen_by(user_id, prints) for user_id in readers}
     spoilt = {user_id for user_id, known in seen.items() if sum(each in known for each in prints) >= 0.9 * len(prints)}
-    return [user_id for user_id in draft.annotator_ids if user_id not in spoilt]
+    return [user_id for user_id in user_ids if user_id not in spoilt]
 
 
-def _tuned_on(earlier: SpentSample, judge: Judge, lead: User) -> bool:
-    if same := [each["tuned"] for each in earlier.judges if each["hash"] == judge.hash]:
+def _tuned_on(earlier: SpentSample, judge: Judge, author: User | None) -> bool:
+    # Other uploaded verdicts may come with the same settings.
+    part, value = ("judge", judge.pk) if judge.imported else ("hash", judge.hash)
+    if same := [each["tuned"] for each in earlier.judges if each[part] == value]:
         return same[0]
     if judge.created_at <= earlier.since:
         return False
     family = {version.pk for version in versions.family(judge)}
-    return any(each["judge"] in family for each in earlier.judges) or _all_have_read(earlier, [lead.pk])
+    return any(each["judge"] in family for each in earlier.judges) or _all_have_read(
+        earlier, [author.pk] if author else []
+    )
 
 
 def _all_have_read(earlier: SpentSample, user_ids: list[int]) -> bool:

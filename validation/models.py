@@ -107,6 +107,11 @@ class Validation(Job):
         return max(2 * minimum, size or 0)
 
     @property
+    def takes_more_items(self) -> bool:
+        """A spot check's verdicts, and uploaded ones, cover one dataset."""
+        return not (self.scoring_id or self.entrants.filter(judge__endpoint=None).exists())
+
+    @property
     def may_drop(self) -> int:
         return int(MOST_DROPPED * self.least_items)
 
@@ -240,9 +245,10 @@ class Recheck(Job):
 
 
 class Drift(models.Model):
-    """A re-check that began `at` found that this judge had moved. It outlives the record that was re-checked."""
+    """A re-check that began `at` found that this judge had moved. It outlives the record and the judge."""
 
-    judge = models.ForeignKey(Judge, models.CASCADE, related_name="+")
+    project_id = models.BigIntegerField()
+    judge_hash = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField()
 
 

@@ -1,8 +1,12 @@
 """What a draft would cost, and its chance of a clear answer."""
 
+import json
+
 from judging import queries as judging
+from judging.models import Judge
 from labelling import importing
-from validation.models import Validation
+from labelling.models import Dataset
+from validation.models import Record, Validation
 from validation.stats import planner, sampling
 from validation.stats.criteria import Criteria
 
@@ -13,6 +17,13 @@ SAMPLE_ITEMS = 20
 def guess(validation: Validation) -> planner.Guess:
     given = GUESS | validation.guess
     return planner.Guess(given["prevalence"], given["sensitivity"], given["specificity"])
+
+
+def guess_from(record: Record) -> dict[str, float]:
+    """What it measured, within the bounds of a guess."""
+    figures = record.headline | {"prevalence": json.loads(record.page)["record"]["agreement"]["prevalence"]}
+    least = {"prevalence": 0.001, "sensitivity": 0.01, "specificity": 0.01}
+    return {name: min(max(round(figures[name]["estimate"], 3), least[name]), 0.999) for name in least}
 
 
 def expected_sample(validation: Validation) -> tuple[int, int]:
@@ -58,13 +69,15 @@ def spend(validation: Validation, option: planner.Option) -> judging.Estimate:
 
 
 def estimates(validation: Validation) -> list[judging.Estimate]:
-    """Each judge's calls, tokens and money for one item. Imported verdicts cost nothing."""
-    columns = validation.question.fields.columns
-    sample = [importing.fields(item, columns) for item in validation.dataset.items.order_by("position")[:SAMPLE_ITEMS]]
-    judges = [entrant.judge for entrant in validation.entrants.select_related("judge__endpoint")]
-    return [
-        judging.estimate(judge.settings, sample, 1, judge.endpoint.provider)
-        if judge.endpoint
-        else judging.Estimate(0, 0, 0, 0.0)
-        for judge in judges
-    ]
+    """Each judge's calls, tokens and money for one item."""
+    entrants = validation.entrants.select_related("judge__endpoint")
+    return [estimate(entrant.judge, validation.dataset, 1) for entrant in entrants]
+
+
+def estimate(judge: Judge, dataset: Dataset, items: int) -> judging.Estimate:
+    """For so many items like the dataset's first. Imported verdicts cost nothing."""
+    if not judge.endpoint:
+        return judging.Estimate(0, 0, 0, 0.0)
+    first = dataset.items.filter(position__lt=SAMPLE_ITEMS)
+    sample = [importing.fields(item, judge.settings.fields.columns) for item in first]
+    return judging.estimate(judge.settings, sample, items, judge.endpoint.provider)

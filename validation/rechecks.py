@@ -67,7 +67,9 @@ def advance(recheck: Recheck) -> float | None:
     moved = found.moved or bool(new_models)
     with transaction.atomic(DATABASE):
         if Recheck.objects.filter(pk=recheck.pk).update(moved=moved, result=result) and moved:
-            Drift.objects.create(judge=record.entrant.judge, at=recheck.created_at)
+            Drift.objects.create(
+                project_id=record.entrant.validation.project_id, judge_hash=body["config_hash"], at=recheck.created_at
+            )
     return None
 
 

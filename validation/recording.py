@@ -149,7 +149,7 @@ def _sample(validation: Validation, covered: int, stratified_by: str) -> evidenc
         registered_at=_moment(validation.registered_at or validation.created_at),
         min_per_class=validation.target[0],
         stratified_by=stratified_by if validation.stratified else None,
-        pool=pool_sizes(validation) if validation.stratified else {},
+        pool=pool_sizes(validation, covered) if validation.stratified else {},
         skips=assignments.aggregate(skips=Sum("skips", default=0))["skips"],
         passed_over=passed_over,
     )

@@ -93,21 +93,24 @@ def stratify(validation: Validation, run: Run) -> None:
     validation.strata = names
 
 
-def pool_sizes(validation: Validation) -> dict[str, int]:
-    """By stratum, with neighbours side by side."""
+def pool_sizes(validation: Validation, covered: int) -> dict[str, int]:
+    """By stratum, with neighbours side by side. A file that the ranks below `covered` never reach is left out."""
 
     def place(stratum: str) -> tuple[int, int]:
         name, _, start = stratum.partition(LATER)
         return int(start or 0), validation.strata.index(name)
 
     sizes = dict(validation.sample.exclude(rank=None).values_list("stratum").annotate(Count("pk")))
-    return {stratum: sizes[stratum] for stratum in sorted(sizes, key=place)}
+    return {stratum: sizes[stratum] for stratum in sorted(sizes, key=place) if place(stratum)[0] <= covered}
 
 
 def drawn_from(validation: Validation, covered: int) -> tuple[list[Dataset], int]:
     """The datasets that the ranks below `covered` speak for, and how many of their items were passed over."""
     ranked = validation.sample.exclude(rank=None)
-    last = ranked.latest("position") if validation.stratified else ranked.get(rank=covered - 1)
+    if validation.stratified:
+        last = ranked.filter(stratum__in=pool_sizes(validation, covered)).latest("position")
+    else:
+        last = ranked.get(rank=covered - 1)
     return _datasets(validation)[: _file_number(validation, Item.objects.get(pk=last.item_id))], last.passed_over
 
 

@@ -50,7 +50,7 @@ def open_record(record: Record, config: Mapping[str, Any] | None = None) -> Open
 def is_stale(record: Record) -> bool:
     """A failed re-check is about the judge. Only a later run with no cache is free of its old replies."""
     judge, run = record.entrant.judge, record.entrant.run
-    failed = Drift.objects.filter(judge__hash=judge.hash, judge__project_id=judge.project_id)
+    failed = Drift.objects.filter(judge_hash=judge.hash, project_id=judge.project_id or 0)
     return (failed.filter(at__gt=run.created_at) if run.fresh or judge.imported else failed).exists()
 
 
@@ -58,13 +58,13 @@ def file_is_stale(record: Mapping[str, Any]) -> bool:
     """A file cannot know of a later re-check, but the installation that issued it does."""
     if stored := Record.objects.filter(hash=record["hash"]).defer("page", "body").first():
         return is_stale(stored)
-    return Drift.objects.filter(judge__hash=record["config_hash"], at__gte=record["validated_at"]).exists()
+    return Drift.objects.filter(judge_hash=record["config_hash"], at__gte=record["validated_at"]).exists()
 
 
 def lapsed(project_id: int, shown: Iterable[Record]) -> dict[int, str]:
     """For lists, which must not show a bare "met": "void" or "stale", by the id of each record that is."""
     current = {judge.pk: family[-1].hash for family in versions.families(project_id) for judge in family}
-    any_moved = Drift.objects.filter(judge__project_id=project_id).exists()
+    any_moved = Drift.objects.filter(project_id=project_id).exists()
     found = {}
     for record in shown:
         if current[record.entrant.judge_id] != record.entrant.judge.hash:

@@ -58,7 +58,7 @@ def create(
 
 def has_drifted(judge: Judge) -> bool:
     """Once a re-check has failed, stored replies describe a model that is no longer there."""
-    return Drift.objects.filter(judge__hash=judge.hash).exists()
+    return Drift.objects.filter(judge_hash=judge.hash).exists()
 
 
 def try_out(*, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None) -> Verdict:

@@ -16,6 +16,7 @@ FLEETING = ("django_session", "accounts_heartbeat", "axes_")
 class Table(BaseModel):
     columns: list[str]
     rows: int
+    last_id: int
 
 
 class Database(BaseModel):

@@ -12,7 +12,6 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from django.apps import apps
-from django.core.management.color import no_style
 from django.db import OperationalError, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -23,7 +22,7 @@ from accounts import keys
 from accounts.errors import BadInput, Refused, UserError
 from accounts.files import replacing
 from blindcheck import store
-from blindcheck.backups import layout
+from blindcheck.backups import counters, layout
 from labelling import bulk, importing
 
 BATCH_BYTES = 2_000_000
@@ -186,9 +185,8 @@ def _load_database(archive: ZipFile, database: layout.Database, alias: str, mode
         for table, model in models.items():
             with archive.open(f"{store.NAMES[alias]}/{table}") as member:
                 _load_table(member, model, database.tables[table].columns, alias)
+            counters.restore(alias, table, database.tables[table].last_id)
         connection.check_constraints()
-        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
-            cursor.execute(statement)
 
 
 def _load_table(member: IO[bytes], model: type[Model], columns: list[str], alias: str) -> None:

@@ -20,7 +20,7 @@ from accounts import keys
 from accounts.errors import BadInput, Refused
 from accounts.files import replacing
 from blindcheck import store
-from blindcheck.backups import layout
+from blindcheck.backups import counters, layout
 from labelling import importing
 
 PATIENCE_SECONDS = 120
@@ -62,7 +62,7 @@ def _fill(archive: ZipFile) -> layout.Manifest:
                 loader = MigrationLoader(connections[alias])
                 migrations = store.applied_migrations(loader)
                 models = layout.models(loader, migrations, alias)
-                tables = {table: _write_table(archive, f"{name}/{table}", model) for table, model in models.items()}
+                tables = {table: _write_table(archive, alias, model) for table, model in models.items()}
                 manifest.databases[name] = layout.Database(migrations=migrations, tables=tables)
                 if datasets := models.get("labelling_dataset"):
                     waiting = datasets._default_manager.values_list("upload", flat=True)
@@ -84,13 +84,13 @@ def _open_uploads(stack: ExitStack) -> dict[str, IO[bytes]]:
     return opened
 
 
-def _write_table(archive: ZipFile, name: str, model: type[Model]) -> layout.Table:
+def _write_table(archive: ZipFile, alias: str, model: type[Model]) -> layout.Table:
     columns, encode, count = layout.columns(model), json.JSONEncoder(default=str).encode, 0
-    with archive.open(name, "w", force_zip64=True) as member:
+    with archive.open(f"{store.NAMES[alias]}/{model._meta.db_table}", "w", force_zip64=True) as member:
         for row in model._default_manager.order_by("pk").values_list(*columns).iterator(100):
             member.write(f"{encode(row)}\n".encode())
             count += 1
-    return layout.Table(columns=columns, rows=count)
+    return layout.Table(columns=columns, rows=count, last_id=counters.read(alias, model))
 
 
 @contextmanager

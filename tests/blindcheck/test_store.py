@@ -1,11 +1,12 @@
 import re
 
 import pytest
-from django.db import connection, connections
+from django.db import OperationalError, connection, connections
 from django.db.migrations.recorder import MigrationRecorder
 
 from accounts import keys
 from accounts.errors import BadInput
+from accounts.models import KeyCheck
 from blindcheck import store
 
 pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
@@ -54,6 +55,16 @@ def test_an_emptied_database_is_refused_even_from_another_data_folder(alias, sam
     finally:
         with connections[alias].cursor() as cursor:
             cursor.execute("ALTER TABLE put_aside RENAME TO django_migrations")
+
+
+def test_a_start_without_the_judge_database_does_not_note_it_as_set_up():
+    def down(*args):
+        raise OperationalError("It cannot be reached.")
+
+    keys.installed_mark().unlink(missing_ok=True)
+    with connections["judge"].execute_wrapper(down):
+        store.migrate(judge_may_be_down=True)
+    assert (keys.installed_mark().exists(), [*KeyCheck.objects.values_list("name", flat=True)]) == (False, ["secret"])
 
 
 def test_a_lost_or_emptied_key_is_refused(tmp_path, monkeypatch):

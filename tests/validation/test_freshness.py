@@ -7,7 +7,8 @@ import pytest
 from accounts.errors import UserError
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, items, judge_who_errs, mostly_right
-from validation import actions, deleting, disclosure, drafts, rechecks, standing
+from tests.validation.test_lifecycle import upload_verdicts
+from validation import actions, deleting, disclosure, drafts, rechecks, scoring, standing
 from validation.models import Record
 
 pytestmark = BOTH_DATABASES
@@ -96,3 +97,78 @@ def test_a_judge_mended_into_one_that_was_tuned_on_these_items_does_not_pass_the
     with pytest.raises(UserError, match="was tuned on some of these items"):
         actions.replace_judge(actor=scene.lead, validation=second, old=typo, new=mended)
     assert gate(scene, tuned) == "tuned"
+
+
+def test_a_lead_who_labels_alone_can_export_a_cancelled_validation_and_start_again(scene, alone):
+    first = scene.start(items(400), people=alone, **EASY)
+    scene.label(first, scene.lead, count=30)
+    actions.cancel(actor=scene.lead, validation=scene.work(first))
+    exported = {row["item_id"] for row in export(scene, scene.work(first), "verdicts")}
+    again = drafts.copy(first)
+    drafts.change(again, seed=2)
+    drafts.register(actor=scene.lead, draft=again)
+    again = scene.finish(scene.work(again), alone)
+    assert len(exported) >= 100 and ids(Record.objects.get(entrant__validation=again)).isdisjoint(exported)
+
+
+def test_the_labels_of_a_cancelled_extension_are_spent_once_they_are_exported(scene):
+    first = scene.record(items(500), criteria={"min_sensitivity": 0.97})
+    validation = first.entrant.validation
+    actions.extend(actor=scene.lead, validation=validation)
+    scene.label(scene.work(validation), count=80)
+    actions.cancel(actor=scene.lead, validation=scene.work(validation))
+    good, scene.server.respond = scene.server.respond, judge_who_errs(every=2)
+    scene.work(rechecks.start(actor=scene.lead, record=first))
+    read = {row["item_id"] for row in export(scene, scene.work(validation), "labels")}
+    scene.server.respond = good
+    improved = scene.judge(after=first.entrant.judge, rubric="Fitted to those labels.")
+    record = scene.record(dataset=validation.dataset, judges=[improved], seed=2, **EASY)
+    assert read > ids(first) and ids(record).isdisjoint(read)
+
+
+def test_a_spot_checks_exported_labels_are_spent(scene):
+    first, dataset = scene.record(**EASY), scene.cast.dataset(items(300, start=1000))
+    scored = scene.work(scoring.start(actor=scene.lead, record=first, dataset=dataset))
+    check = scoring.start_spot_check(
+        actor=scene.lead, scoring=scored, size=100, annotator_ids=[scene.cast.annotator.pk]
+    )
+    read = {row["item_id"] for row in export(scene, scene.finish(scene.work(check)), "labels")}
+    assert read <= {row["id"] for row in export(scene, scene.work(scored), "scores")}
+    improved = scene.judge(after=first.entrant.judge, rubric="Fitted to those labels.")
+    assert ids(scene.record(dataset=dataset, judges=[improved], seed=2, **EASY)).isdisjoint(read)
+
+
+def test_taking_a_judge_out_of_a_draft_clears_no_failed_recheck(scene):
+    kept = scene.record(**EASY)
+    other = scene.record(items(start=1000), judges=[scene.judge("Loaded from the same file")], **EASY)
+    judge = other.entrant.judge
+    scene.server.respond = judge_who_errs(every=2)
+    scene.work(rechecks.start(actor=scene.lead, record=other))
+    deleting.delete_validation(actor=scene.lead, validation=other.entrant.validation)
+    assert gate(scene, kept.entrant.judge) == "stale"
+    draft = scene.draft(judges=[judge])
+    drafts.remove_judge(draft, draft.entrants.get())  # The Judge step's "Change" and "Remove".
+    assert gate(scene, kept.entrant.judge) == "stale"
+
+
+def test_a_mistyped_model_can_be_mended_after_downloading_another_judges_record(scene):
+    first = scene.record(items(300), **EASY)
+    scene.server.respond = lambda request: error(404) if request["model"] == "mistyped" else mostly_right(request)
+    typo = scene.judge("Another model", model="mistyped")
+    second = scene.start(dataset=first.entrant.validation.dataset, judges=[typo], seed=2, **EASY)
+    scene.label(second, count=100)
+    list(disclosure.record_file(scene.lead, first, "json"))  # For CI.
+    mended = scene.judge("Another model", after=typo, model="spelt-right")
+    actions.replace_judge(actor=scene.lead, validation=second, old=typo, new=mended)
+    assert second.entrants.get().judge == mended
+
+
+def test_uploaded_verdicts_are_never_taken_for_those_of_an_earlier_version(scene):
+    dataset = scene.cast.dataset(items(300))
+    first = scene.record(dataset=dataset, judges=[upload_verdicts(scene, dataset, items(300))], **EASY)
+    with pytest.raises(UserError, match="An earlier version has these settings"):
+        upload_verdicts(scene, dataset, items(300), after=first.entrant.judge)
+    again = upload_verdicts(scene, dataset, items(300))
+    with pytest.raises(UserError, match="has exactly these settings"):
+        actions.measure(actor=scene.lead, validation=first.entrant.validation, judge=again)
+    assert ids(scene.record(dataset=dataset, judges=[again], seed=2, **EASY)).isdisjoint(ids(first))

@@ -224,11 +224,11 @@ def test_the_whole_dataset_is_judged_on_request(scene):
     assert Run.objects.get().items_done == 300
 
 
-def upload_verdicts(scene, dataset, rows):
+def upload_verdicts(scene, dataset, rows, **options):
     lines = [f"{row['id']},elsewhere,{order},0,{row['truth']}" for row in rows for order in (1, 2)]
     upload = SimpleUploadedFile("verdicts.csv", "\n".join(["item_id,judge,order,draw,verdict", *lines]).encode())
     return uploads.import_judge(
-        actor=scene.lead, dataset=dataset, name="Ours", config=parse_config(JUDGE), upload=upload
+        actor=scene.lead, dataset=dataset, name="Ours", config=parse_config(JUDGE), upload=upload, **options
     )
 
 

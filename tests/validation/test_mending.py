@@ -98,3 +98,35 @@ def test_a_judge_that_cannot_finish_can_be_left_out(scene):
     assert lead.post(act, {"do": "leave-out", "judge": first.pk}).status_code == 409
     lead.post(act, {"do": "leave-out", "judge": withdrawn.pk})
     assert (scene.work(validation).state, Record.objects.get().entrant.judge) == ("recorded", first)
+
+
+def test_a_cancelled_extensions_file_does_not_weigh_in_a_later_record(scene):
+    scene.server.respond = judge_who_errs(every=5)
+    first = scene.record(items(150), stratified=True, criteria={"min_sensitivity": 0.78})
+    validation = first.entrant.validation
+    actions.extend(actor=scene.lead, validation=validation)
+    validation = scene.finish(scene.work(validation))
+    assert validation.state == "exhausted"
+    actions.add_items(actor=scene.lead, validation=validation, dataset=scene.cast.dataset(items(150, start=1000)))
+    actions.cancel(actor=scene.lead, validation=scene.work(validation))
+    twin = scene.judge(after=first.entrant.judge, rubric="Other words, the very same verdicts.")
+    actions.measure(actor=scene.lead, validation=validation, judge=twin)
+    scene.work()
+
+    def figures(record):
+        rates = [round(body(record)[name]["estimate"], 2) for name in ("sensitivity", "specificity", "kappa")]
+        return *rates, body(record)["criteria"]["result"], body(record)["sample"]["dataset_size"]
+
+    assert figures(Record.objects.get(entrant__judge=twin)) == figures(first)
+
+
+def test_going_on_for_one_item_does_not_accept_single_labels_on_all_the_rest(scene):
+    _, second = people = scene.cast.annotators[:2]
+    validation = scene.start(people=people, labels_per_item=2)
+    show(second, validation.sample.filter(rank=0))
+    for person in people:
+        scene.label(validation, person, 3)
+    actions.carry_on(actor=scene.lead, validation=scene.work(validation))
+    show(second, validation.sample.all())  # Such as by downloading another record on this file.
+    now = progress.of(scene.finish(validation, people), scene.lead)
+    assert (now.state, now.counts.settled < 10, now.can_carry_on) == ("running", True, True)

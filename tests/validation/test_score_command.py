@@ -100,7 +100,7 @@ def test_on_the_validated_data_the_corrected_rate_is_that_of_ppi_python(scene, r
     assert not Path("out.jsonl").exists()
 
     calls = scene.server.calls
-    Drift.objects.create(judge=record.entrant.judge, at=timezone.now())
+    Drift.objects.create(project_id=scene.cast.project.pk, judge_hash=record.entrant.judge.hash, at=timezone.now())
     for _ in ("with its row", "once that is deleted"):
         with pytest.raises(Refused, match="stale"):
             run()

@@ -121,6 +121,11 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
     uploader.annotator_ids = [scene.lead.pk]
     with pytest.raises(BadInput, match="Only 0 of the annotators can label"):
         drafts.check(uploader, scene.lead)
+    people = lead.step("people")
+    assert (
+        "lead has seen verdicts" in people.text,
+        scene.lead.pk in people.context["form"]["annotator_ids"].value(),
+    ) == (True, False)
     form = lead.step("people", {"annotator_ids": scene.cast.annotator.pk}).context["form"]
     assert "max_swap" not in form.fields
     typed = {field.name: field.value() for field in form if field.value() is not None}
@@ -163,10 +168,10 @@ def test_an_endpoints_key_is_encrypted_never_shown_and_never_sent_to_a_new_addre
 
 
 def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(lead, scene):
-    def verdicts(**right):
+    def verdicts(start=0, **right):
         lines = [
             f"{row['id']},{name},1,0,{row['truth'] if is_right else 'tie'}"
-            for row in items()
+            for row in items(start=start)
             for name, is_right in right.items()
         ]
         return SimpleUploadedFile("v.csv", "\n".join(["item_id,judge,order,draw,verdict", *lines]).encode())
@@ -189,6 +194,18 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     assert [record.headline["kappa"]["estimate"] for record in records] == [1, 0, 1]
     assert (records[2].entrant.tuned, records[2].entrant.judge.parent) == (True, poor)
 
+    improved, fresh = records[2].entrant.judge, scene.cast.dataset(items(start=500))
+    confirmation = drafts.copy(validation, only=improved)
+    lead.step("items", {"do": "dataset", "dataset": fresh.pk})
+    assert "Upload its verdicts on the items of" in lead.step("start").text
+    assert (
+        "for only 0 of" in lead.step("judge", {"do": "verdicts", "judge": improved.pk, "file": verdicts(x=True)}).text
+    )
+    lead.step("judge", {"do": "verdicts", "judge": improved.pk, "file": verdicts(500, x=True)})
+    lead.step("start", {})
+    scene.finish(scene.work(confirmation))
+    assert Record.objects.filter(entrant__judge=improved, entrant__tuned=False).get().headline["kappa"]["estimate"] == 1
+
     Validation.objects.update(more_dataset_ids=[scene.cast.dataset(items(start=900)).pk])
     again = {"do": "measure", "rubric": "Which?", "model": "third", "verdicts": verdicts(x=True)}
     assert "has drawn from several" in lead.client.post(url, again).text
@@ -206,10 +223,12 @@ def test_going_on_to_the_people_keeps_a_judge_that_was_typed_and_adds_none_that_
 
 
 def test_a_confirmation_is_planned_on_its_fresh_items(lead, scene):
-    record = scene.record(items(220))
+    record = scene.record(items(300))
     improved = scene.judge(after=record.entrant.judge, rubric="Better?")
     actions.measure(actor=scene.lead, validation=record.entrant.validation, judge=improved)
-    drafts.change(drafts.copy(record.entrant.validation, only=improved), guess={"prevalence": 0.35})
+    draft = drafts.copy(scene.work(record.entrant.validation), only=improved)
+    assert draft.guess["sensitivity"] == pytest.approx(record.headline["sensitivity"]["estimate"], abs=0.002)
+    drafts.change(draft, guess={"prevalence": 0.25})
     for step in ("plan", "start"):
         page = lead.step(step).text
-        assert (f"{220 - record.covered} of the 220 items are fresh" in page, "may run out" in page) == (True, True)
+        assert (f"{300 - record.covered} of the 300 items are fresh" in page, "may run out" in page) == (True, True)

@@ -15,6 +15,15 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Drift",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("project_id", models.BigIntegerField()),
+                ("judge_hash", models.CharField(db_index=True, max_length=64)),
+                ("at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="SpentSample",
             fields=[
                 ("id", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -22,19 +31,6 @@ class Migration(migrations.Migration):
                 ("dataset_id", models.BigIntegerField()),
                 ("judges", models.JSONField()),
                 ("since", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Drift",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("at", models.DateTimeField()),
-                (
-                    "judge",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="judging.judge"
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(

@@ -10,6 +10,7 @@ from validation.stats.criteria import LOOK_LEVELS, OFFERED
 Record = Mapping[str, Any]
 
 PARTS = ("estimate", "lower", "upper")
+LOW_PPV = 0.7
 NAMES = {
     "kappa": "kappa",
     "sensitivity": "sensitivity",
@@ -138,6 +139,10 @@ def _trust_as_signed(record: Record) -> Answer:
     decided, own = decision(record), bool(record["criteria"])
     finds, rest = (percent(record[name]["estimate"]) for name in ("sensitivity", "specificity"))
     does = f"It is right on {finds} of what people call {sides(record)[0]}, and on {rest} of the rest."
+    if (ppv := record["agreement"]["ppv"]["estimate"]) is not None and ppv < min(
+        LOW_PPV, record["specificity"]["estimate"] - 0.1
+    ):
+        does += f" But only {percent(ppv)} of its own positive calls are right."
     guide = "" if own else " No criteria were set, so this is only a guide."
     if decided["result"] == "not_met":
         faults = [

@@ -243,7 +243,8 @@ def _recommend(random: Option, stratified: Option) -> tuple[Sample, str]:
         aim, cost = ("a clear answer", per_answer) if per_answer > cost else (aim, cost)
     cost *= stratified.items / random.items
     if cost <= WORTHWHILE:
-        return "stratified", f"For {aim}, a stratified sample takes about {1 - cost:.0%} fewer labels, and more calls."
+        calls = ", and more calls" * (stratified.calls > random.calls)
+        return "stratified", f"For {aim}, a stratified sample takes about {1 - cost:.0%} fewer labels{calls}."
     sooner = stratified.items < 0.95 * random.items and cost > stratified.items / random.items
     saving = f"save only about {1 - cost:.0%} of the labels" if cost < 0.97 else "save no labels"
     return "random", (
@@ -257,9 +258,10 @@ def _catching_up(random: Option, doubled: Option, stratified: Option) -> tuple[S
     now, later, wanted = (option.chance_clear or 0 for option in (random, doubled, stratified))
     if later < wanted:
         return "stratified", f"Its chance of a clear answer beats that of a random sample of {doubled.items:,} items."
+    cost = "it takes more calls, and labelling must wait for them" if stratified.calls else "it uses up its whole pool"
     items = random.items + (doubled.items - random.items) * (wanted - now) / (later - now)
     return "random", (
         "A stratified sample has the better chance at this size, because the judge's calls on its pool are evidence "
-        "too. But it takes more calls, and labelling must wait for them. A random sample "
+        f"too. But {cost}. A random sample "
         f"has the same chance with about {min(math.ceil(items / 10) * 10, doubled.items):,} items in all."
     )

@@ -18,7 +18,7 @@ from judging.config import changed_parts, to_toml
 from judging.forms import JudgeForm
 from judging.models import DATABASE, Judge
 from labelling.models import Dataset
-from validation import actions, disclosure, standing, uploads, versions
+from validation import actions, disclosure, planning, standing, uploads, versions
 from validation.forms import ImportedJudgeForm
 from validation.models import OPEN, Record, Validation
 from validation.views.projects import posted_id
@@ -107,8 +107,8 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
             return redirect("judge", request.project.pk, new.pk)
         except UserError as error:
             form.add_error(None, str(error))
-    calls = validation and validation.covered * old.settings.calls_per_item
-    context = {"form": form, "judge": old, "validation": validation, "calls": calls, "mending": mending}
+    spend = validation and old.endpoint and planning.estimate(old, validation.dataset, validation.covered)
+    context = {"form": form, "judge": old, "validation": validation, "spend": spend, "mending": mending}
     return render(request, "validation/judge_edit.html", context)
 
 

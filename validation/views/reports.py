@@ -60,7 +60,11 @@ def cell(request: Request, record_id: int) -> HttpResponse:
         chosen = (rows.gold == rows.classes.index(gold)) & (calls.nominal == [*rows.classes, ""].index(said))
     else:
         raise Http404
-    return _items(request, [record], rows.column("id")[chosen].tolist(), title)
+    ids, crosses = (
+        rows.column("id"),
+        calls.positive != rows.positive,
+    )  # Those count in the headline, so they come first.
+    return _items(request, [record], [*ids[chosen & crosses], *ids[chosen & ~crosses]], title)
 
 
 @project_view(*READERS)

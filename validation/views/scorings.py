@@ -8,13 +8,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
 from accounts.errors import BadInput
-from judging import queries
-from labelling import importing
 from labelling.models import Dataset
-from validation import disclosure, drafts, passrate, progress, scoring, standing, versions
+from validation import disclosure, drafts, passrate, planning, progress, scoring, standing, versions
 from validation.forms import CapsForm, SpotCheckForm
 from validation.models import Scoring, Validation
-from validation.planning import SAMPLE_ITEMS
 from validation.views.live import download, watching
 from validation.views.projects import chosen_dataset, posted_id
 from validation.views.reports import case_list
@@ -50,14 +47,12 @@ def start(request: Request) -> HttpResponse:
         return redirect(
             scoring.start(actor=request.user, record=record, dataset=dataset, model_column=column, caps=caps)
         )
-    items = dataset.items.order_by("position")[:SAMPLE_ITEMS]
-    sample = [importing.fields(item, judge.settings.fields.columns) for item in items]
     context = {
         "record": record,
         "dataset": dataset,
         "form": form,
         "model_column": passrate.model_column(dataset.columns),
-        "spend": queries.estimate(judge.settings, sample, dataset.size, judge.endpoint.provider),
+        "spend": planning.estimate(judge, dataset, dataset.size),
     }
     return render(request, "validation/scoring_start.html", context)
 

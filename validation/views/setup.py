@@ -21,7 +21,7 @@ from judging.models import Endpoint, Judge
 from labelling import columns, importing, showing
 from labelling.models import Dataset
 from labelling.views import question
-from validation import drafts, freshness, planning, versions
+from validation import drafts, freshness, planning, uploads, versions
 from validation.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
 from validation.models import Validation
 from validation.views.judges import new_judges, trial
@@ -54,7 +54,8 @@ def setup(request: Request, validation_id: int, step: str) -> HttpResponse:
 
 
 def next_step(draft: Validation) -> str:
-    done = {"items": draft.mode, "judge": draft.entrants.exists(), "people": draft.annotator_ids, "plan": draft.guess}
+    judged = draft.entrants.exists() and not drafts.awaiting_verdicts(draft).exists()
+    done = {"items": draft.mode, "judge": judged, "people": draft.annotator_ids, "plan": draft.guess}
     return next((step for step, finished in done.items() if not finished), "start")
 
 
@@ -87,6 +88,10 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         if do == "remove":
             return _go(draft, "judge")
         imported = old.imported
+    if do == "verdicts":
+        judge = get_object_or_404(drafts.awaiting_verdicts(draft), judge=chosen).judge
+        uploads.add_verdicts(actor=request.user, dataset=draft.dataset, judge=judge, upload=uploaded(request))
+        return _go(draft, "judge")
     if do == "next":
         typed = request.FILES or request.POST.get("model") or request.POST.get("name")
         if not typed and request.POST.get("rubric", "").split() == initial.get("rubric", "").split():
@@ -119,6 +124,7 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         "form": form,
         "imported": imported,
         "entered": draft.entrants.select_related("judge__endpoint"),
+        "awaiting": drafts.awaiting_verdicts(draft),
         "reusable": [j for j in current if j.endpoint and j not in entered and j.config["fields"] == draft.fields],
         "has_endpoints": Endpoint.objects.offered().exists(),
     }
@@ -139,6 +145,10 @@ def _people(request: Request, draft: Validation) -> Context | HttpResponse:
     saved = {name: getattr(draft, name) for name in PeopleForm.base_fields} if draft.annotator_ids else {}
     if draft.labels_per_item == min(2, len(draft.annotator_ids)):
         saved["labels_per_item"] = None  # The default, which follows the number of people.
+    everyone = drafts.annotators(draft.project_id)
+    blind = freshness.still_blind(draft, [user.pk for user in everyone])
+    saved["annotator_ids"] = [pk for pk in draft.annotator_ids or blind if pk in blind]
+    context["barred"] = [user.username for user in everyone if user.pk not in blind]
     form = PeopleForm(data or None, project_id=draft.project_id, initial=saved)
     if form.is_valid() and data.get("do") != "invite":
         drafts.change(draft, **form.design())

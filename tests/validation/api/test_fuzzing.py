@@ -20,7 +20,7 @@ from tests.scene import BOTH_DATABASES, JUDGE, items
 from validation import scoring
 
 pytestmark = BOTH_DATABASES
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
 
 
 @pytest.fixture
@@ -49,6 +49,7 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, 
         "scoring_id": [scored.pk],
         "run_id": [running.entrants.get().run_id],
         "judge_id": [judge.pk],
+        "old_judge_id": [judge.pk],
         "judge_ids": [[judge.pk]],
         "endpoint_id": [scene.endpoint.pk],
         "annotator_ids": [[scene.cast.annotator.pk]],

@@ -60,8 +60,10 @@ def matrix(record: Record, cell_url: str | None) -> Matrix:
         f"Items, and their {weighted}share of the row.{' Open a cell to read them.' if cell_url else ''}",
         [
             Stat("Agreement", rate(agreement["observed"]), "Items on which both said positive, or neither did."),
-            Stat("Right when positive", rate(agreement["ppv"]), "When the judge says positive, people agree (PPV)."),
-            Stat("Right when negative", rate(agreement["npv"]), "When it does not, people agree (NPV)."),
+            Stat(
+                "Its positive calls hold", rate(agreement["ppv"]), "When the judge says positive, people agree (PPV)."
+            ),
+            Stat("Its other calls hold", rate(agreement["npv"]), "When it does not, people agree (NPV)."),
             Stat(
                 "Prevalence", rate(agreement["prevalence"]), "Items that people called positive. Kappa moves with it."
             ),

@@ -67,7 +67,12 @@ def judge_facts(record: Record) -> list[Fact]:
         facts += [Fact("Model", f"{config['model']}: {asked}{heat}"), Fact("Rubric", config["rubric"], "typed")]
     facts += [
         Fact("Served as", ", ".join(record["served_models"])),
-        Fact("Cost", f"{cost(spent).text.capitalize()}, {cost(spent).detail}, on the record's items" if spent else ""),
+        Fact(
+            "Cost",
+            f"{cost(spent).text.capitalize()}, {cost(spent).detail}, for the record's items, reused replies included"
+            if spent
+            else "",
+        ),
         Fact("Judge's hash", record["config_hash"], "code"),
         Fact("Record's hash", record["hash"], "code"),
         Fact("Signer", record["signature"]["signer"], "code"),
@@ -95,8 +100,8 @@ def _criteria(record: Record) -> str:
     if not record["criteria"]:
         return "None were set."
     when = "Registered before the first label" if record["criteria"]["registered"] else "Not registered beforehand"
-    look = record["history"]["look"]
-    return f"{when}. Decided on {level(record)} intervals{f', at look {look} of 3' * (look > 1)}."
+    look, stricter = record["history"]["look"], ". Each look is stricter, since it is one more chance to pass by luck"
+    return f"{when}. Decided on {level(record)} intervals{f', at look {look} of 3{stricter}' * (look > 1)}."
 
 
 def _unsealed(history: Record) -> str:
