@@ -1,6 +1,7 @@
 """What a draft would cost, and its chance of a clear answer."""
 
 import json
+from collections.abc import Sequence
 
 from judging import queries as judging
 from judging.models import Judge
@@ -34,7 +35,7 @@ def expected_sample(validation: Validation) -> tuple[int, int]:
 
 def plan(validation: Validation, fresh: int) -> planner.Plan:
     """For a sample from the `fresh` items of its dataset."""
-    first, *others = estimates(validation)
+    first, *others = _per_item(validation)
     prices = [each.usd for each in others]
     costs = planner.Costs(
         labels_per_item=validation.labels_per_item,
@@ -58,7 +59,7 @@ def plan(validation: Validation, fresh: int) -> planner.Plan:
 def spend(validation: Validation, option: planner.Option) -> judging.Estimate:
     """All judges together, over the whole validation."""
     first, rest = (validation.dataset.size,) * 2 if validation.whole_dataset else (option.pool, option.items)
-    parts = [(each, rest if number else first) for number, each in enumerate(estimates(validation))]
+    parts = [(each, rest if number else first) for number, each in enumerate(_per_item(validation))]
     priced = all(each.usd is not None for each, _ in parts)
     return judging.Estimate(
         calls=sum(each.calls * items for each, items in parts),
@@ -68,16 +69,17 @@ def spend(validation: Validation, option: planner.Option) -> judging.Estimate:
     )
 
 
-def estimates(validation: Validation) -> list[judging.Estimate]:
-    """Each judge's calls, tokens and money for one item."""
-    entrants = validation.entrants.select_related("judge__endpoint")
-    return [estimate(entrant.judge, validation.dataset, 1) for entrant in entrants]
+def estimates(judges: Sequence[Judge], dataset: Dataset, items: int = 1) -> list[judging.Estimate]:
+    """For so many items like the dataset's first. The judges share their fields. Imported verdicts cost nothing."""
+    columns = judges[0].settings.fields.columns
+    sample = [importing.fields(item, columns) for item in dataset.items.filter(position__lt=SAMPLE_ITEMS)]
+    return [
+        judging.estimate(judge.settings, sample, items, judge.endpoint.provider)
+        if judge.endpoint
+        else judging.Estimate(0, 0, 0, 0.0)
+        for judge in judges
+    ]
 
 
-def estimate(judge: Judge, dataset: Dataset, items: int) -> judging.Estimate:
-    """For so many items like the dataset's first. Imported verdicts cost nothing."""
-    if not judge.endpoint:
-        return judging.Estimate(0, 0, 0, 0.0)
-    first = dataset.items.filter(position__lt=SAMPLE_ITEMS)
-    sample = [importing.fields(item, judge.settings.fields.columns) for item in first]
-    return judging.estimate(judge.settings, sample, items, judge.endpoint.provider)
+def _per_item(validation: Validation) -> list[judging.Estimate]:
+    return estimates([each.judge for each in validation.entrants.select_related("judge__endpoint")], validation.dataset)

@@ -107,7 +107,7 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
             return redirect("judge", request.project.pk, new.pk)
         except UserError as error:
             form.add_error(None, str(error))
-    spend = validation and old.endpoint and planning.estimate(old, validation.dataset, validation.covered)
+    spend = validation and old.endpoint and planning.estimates([old], validation.dataset, validation.covered)[0]
     context = {"form": form, "judge": old, "validation": validation, "spend": spend, "mending": mending}
     return render(request, "validation/judge_edit.html", context)
 

@@ -52,7 +52,7 @@ def start(request: Request) -> HttpResponse:
         "dataset": dataset,
         "form": form,
         "model_column": passrate.model_column(dataset.columns),
-        "spend": planning.estimate(judge, dataset, dataset.size),
+        "spend": planning.estimates([judge], dataset, dataset.size)[0],
     }
     return render(request, "validation/scoring_start.html", context)
 
