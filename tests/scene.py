@@ -3,6 +3,7 @@
 Items are made up, and their labels are simulated. The hidden column `truth` names the better candidate.
 """
 
+import json
 import random
 import re
 
@@ -39,8 +40,8 @@ def items(count=200, prevalence=0.5, start=0):
 def judge_who_errs(every, reason="SEALED-REASON"):
     """It picks the wrong candidate on one item in `every`, and follows position on one in fifty."""
 
-    def respond(body):
-        shown = dict(parts(body))
+    def respond(request):
+        shown = dict(parts(request))
         found = re.search(r"\d+", shown["A"])
         number = int(found[0]) if found else 1
         picks_first = number % 50 == 7 or shown["A"].startswith("right") == (number % every != 0)
@@ -54,6 +55,14 @@ mostly_right = judge_who_errs(every=40)
 
 def truth(user, row):
     return row["truth"]
+
+
+def body(record):
+    return json.loads(record.body)
+
+
+def ids(record):
+    return set(body(record)["rows"]["items"]["id"])
 
 
 class Scene:

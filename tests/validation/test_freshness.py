@@ -6,21 +6,13 @@ import pytest
 
 from accounts.errors import UserError
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, items, judge_who_errs, mostly_right
+from tests.scene import BOTH_DATABASES, body, ids, items, judge_who_errs, mostly_right
 from tests.validation.test_lifecycle import upload_verdicts
 from validation import actions, deleting, disclosure, drafts, rechecks, scoring, standing
 from validation.models import Record
 
 pytestmark = BOTH_DATABASES
 EASY = {"criteria": {"min_kappa": 0.6}}
-
-
-def body(record):
-    return json.loads(record.body)
-
-
-def ids(record):
-    return set(body(record)["rows"]["items"]["id"])
 
 
 def gate(scene, judge):

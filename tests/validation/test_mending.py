@@ -1,26 +1,17 @@
 """What a lead does in mid-course must leave a record that is true, and no dead end."""
 
-import json
 from contextlib import suppress
 
 from accounts.errors import UserError
 from labelling import exposure
 from tests.cast import client_of
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, CANDIDATES, items, judge_who_errs, mostly_right
+from tests.scene import BOTH_DATABASES, CANDIDATES, body, ids, items, judge_who_errs, mostly_right
 from validation import actions, progress, scoring
 from validation.models import Record
 
 pytestmark = BOTH_DATABASES
 OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}
-
-
-def body(record):
-    return json.loads(record.body)
-
-
-def ids(record):
-    return set(body(record)["rows"]["items"]["id"])
 
 
 def show(user, sampled):

@@ -1,18 +1,12 @@
 """A record's figures give away no item, and a later look names who had read them."""
 
-import json
-
-from tests.scene import BOTH_DATABASES, JUDGE, items
+from tests.scene import BOTH_DATABASES, JUDGE, body, items
 from tests.validation.api.conftest import Caller
 from validation import actions
 from validation.models import Record
 
 pytestmark = BOTH_DATABASES
 OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}
-
-
-def body(record):
-    return json.loads(record.body)
 
 
 def test_a_group_of_one_item_has_no_figures_since_they_would_be_its_verdict(scene):
