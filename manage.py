@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-from blindcheck.cli import main
+from blindcheck_server.cli import main
 
 if __name__ == "__main__":
     main()

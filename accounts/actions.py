@@ -5,8 +5,8 @@ from collections.abc import Collection
 from django.db import transaction
 
 from accounts import audit, links
-from accounts.errors import Refused
 from accounts.models import Link, Membership, Project, Role, User
+from blindcheck.errors import Refused
 
 
 @transaction.atomic

@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts import audit
-from accounts.errors import Refused
 from accounts.models import Link, Token, User
+from blindcheck.errors import Refused
 
 LINK_DAYS = 7
 

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 from benchmarks.coverage_world import World, covers, percent, print_table
-from validation.stats.binary import Posterior
-from validation.stats.figures import Draws
+from blindcheck.stats.binary import Posterior
+from blindcheck.stats.intervals import Draws
 
 RUNS = 2000
 PREVALENCES = (0.03, 0.1, 0.3, 0.5)

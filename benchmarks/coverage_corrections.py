@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.coverage_world import World, covers, percent, print_table
-from validation.stats.correction import prediction_powered, rogan_gladen
-from validation.stats.figures import Draws
+from blindcheck.stats.correction import prediction_powered, rogan_gladen
+from blindcheck.stats.intervals import Draws
 
 RUNS = 2000
 PREVALENCES = (0.03, 0.1, 0.5)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.coverage_world import World, percent, print_table
-from validation.stats import sampling
-from validation.stats.design import Design
-from validation.stats.drift import drift, recheck_draws
+from blindcheck.stats import sampling
+from blindcheck.stats.design import Design
+from blindcheck.stats.drift import drift, recheck_draws
 
 RUNS = 1000
 ORDERS, POOL = 2, 2500

@@ -7,10 +7,10 @@ import itertools
 import numpy as np
 
 from benchmarks.coverage_world import World, percent, print_table
-from validation.stats.binary import Posterior
-from validation.stats.criteria import Criteria, decide, look_level
-from validation.stats.figures import Draws
-from validation.stats.sampling import MIN_PER_CLASS
+from blindcheck.stats.binary import Posterior
+from blindcheck.stats.criteria import Criteria, decide, look_level
+from blindcheck.stats.intervals import Draws
+from blindcheck.stats.sampling import MIN_PER_CLASS
 
 RUNS = 3000
 PREVALENCES = (0.03, 0.1, 0.5)

@@ -5,10 +5,10 @@
 import numpy as np
 
 from benchmarks.coverage_world import EASE, World, covers, percent, print_table
-from validation.stats import paired, raters
-from validation.stats.figures import Draws
-from validation.stats.rates import rate
-from validation.stats.sampling import NO_CALL
+from blindcheck.stats import paired, raters
+from blindcheck.stats.intervals import Draws
+from blindcheck.stats.rates import rate
+from blindcheck.stats.sampling import NO_CALL
 
 RUNS = 1500
 POPULATION = 2_000_000

@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.coverage_world import DRAWS, World, print_table
-from validation.stats.binary import Posterior
-from validation.stats.figures import Draws
+from blindcheck.stats.binary import Posterior
+from blindcheck.stats.intervals import Draws
 
 RUNS = 1500
 JUDGES = ((0.7, 0.7), (0.85, 0.85), (0.7, 0.95), (0.9, 0.9), (0.9, 0.95), (0.95, 0.95))

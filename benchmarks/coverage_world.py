@@ -13,10 +13,10 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import bdtrc, ndtr, ndtri
 
-from validation.stats import sampling
-from validation.stats.binary import kappa_of
-from validation.stats.design import Design
-from validation.stats.planner import Guess, expected_sample
+from blindcheck.stats import sampling
+from blindcheck.stats.binary import kappa_of
+from blindcheck.stats.design import Design
+from blindcheck.stats.planner import Guess, expected_sample
 
 DRAWS = 5
 EASE = ndtri((np.arange(400) + 0.5) / 400)

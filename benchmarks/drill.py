@@ -28,7 +28,7 @@ django.setup()
 from benchmarks import drill_checks
 from benchmarks.drill_crowd import Crowd
 from tests import services
-from tests.blindcheck.installation import Installation
+from tests.blindcheck_server.installation import Installation
 from tests.endpoint import DROP, error, serve
 from tests.scene import mostly_right
 from tests.server import until

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import requests
 
-from tests.blindcheck.installation import read
+from tests.blindcheck_server.installation import read
 from tests.server import until
 
 

@@ -35,7 +35,7 @@ def items(count: int) -> Iterator[dict[str, str]]:
 def write(path: Path, count: int) -> None:
     import pandas as pd
 
-    from labelling.files import csv_lines, jsonl_lines
+    from blindcheck.files import csv_lines, jsonl_lines
 
     if path.suffix == ".parquet":
         pd.DataFrame(items(count)).to_parquet(path)
@@ -58,7 +58,7 @@ def import_file(path: Path, count: int) -> None:
     from django.core.files.uploadedfile import UploadedFile
 
     from accounts.models import Project, User
-    from blindcheck.store import migrate
+    from blindcheck_server.store import migrate
     from labelling import importing
 
     migrate()
@@ -79,7 +79,7 @@ def measure(suffix: str, count: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"items.{suffix}")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("BLINDCHECK_")}
-        environment |= {"BLINDCHECK_DATA_DIR": folder, "DJANGO_SETTINGS_MODULE": "blindcheck.settings"}
+        environment |= {"BLINDCHECK_DATA_DIR": folder, "DJANGO_SETTINGS_MODULE": "blindcheck_server.settings"}
         command = [sys.executable, "-m", "benchmarks.importing", "--file", str(path), "--count", str(count), "--step"]
         subprocess.run([*command, "write"], env=environment, check=True, timeout=300)
         with subprocess.Popen([*command, "import"], env=environment, stdout=subprocess.PIPE, text=True) as process:

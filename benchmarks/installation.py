@@ -147,8 +147,8 @@ def _register(dataset_id: int, url: str, annotators: int, concurrency: int | Non
     from accounts import actions as accounts
     from accounts import links
     from accounts.models import Link, Role, User
+    from blindcheck.judges import parse_config
     from judging import actions as judging
-    from judging.config import parse_config
     from labelling.models import Dataset
     from validation import drafts, versions
 

@@ -60,7 +60,7 @@ def write_items(path: Path, count: int) -> None:
 def environment_in(folder: Path) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("BLINDCHECK_")} | {
         "BLINDCHECK_DATA_DIR": str(folder / "state"),
-        "DJANGO_SETTINGS_MODULE": "blindcheck.settings",
+        "DJANGO_SETTINGS_MODULE": "blindcheck_server.settings",
         "PYTHONPATH": str(Path(__file__).parent.parent),
     }
 

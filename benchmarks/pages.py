@@ -29,10 +29,10 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, fresh_environment(Path(folder)) as environment:
         os.environ.update(
-            environment, DJANGO_SETTINGS_MODULE="blindcheck.settings", BLINDCHECK_ALLOWED_HOSTS="testserver"
+            environment, DJANGO_SETTINGS_MODULE="blindcheck_server.settings", BLINDCHECK_ALLOWED_HOSTS="testserver"
         )
         django.setup()
-        import_module("blindcheck.store").migrate()
+        import_module("blindcheck_server.store").migrate()
         with serve(import_module("tests.scene").mostly_right, keep=False) as endpoint:
             build = import_module("benchmarks.project").build
             ids, seconds = build(endpoint, Path(folder), args.items, args.labelled, args.characters)

@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from accounts.errors import BadInput, Refused
+from blindcheck.errors import BadInput, Refused
 
 if TYPE_CHECKING:
-    from validation.records.result import Record, validate
+    from blindcheck.result import Record, validate
 
 __all__ = ["BadInput", "Record", "Refused", "validate"]
 
@@ -14,7 +14,7 @@ __all__ = ["BadInput", "Record", "Refused", "validate"]
 def __getattr__(name: str) -> Any:
     """NumPy and the rest load on first use, so that importing the package, as every command does, stays instant."""
     if name in __all__:
-        return getattr(import_module("validation.records.result"), name)
+        return getattr(import_module("blindcheck.result"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -9,14 +9,14 @@ from typing import Any
 from django.db import IntegrityError, connections, transaction
 from django.db.models import F
 
-from accounts import keys
-from accounts.errors import BadInput, Refused
+from blindcheck import keys
+from blindcheck.errors import BadInput, Refused
+from blindcheck.judges import JudgeConfig, parse_config, parse_endpoint
+from blindcheck.judges.presets import PRESETS
 from judging import ledger, prices
 from judging.caps import Caps
-from judging.config import JudgeConfig, parse_config, parse_endpoint
 from judging.imported import import_verdicts
 from judging.models import DATABASE, Call, Endpoint, Judge, Run, RunItem, checked_key
-from judging.presets import PRESETS
 
 __all__ = [
     "add_items",

@@ -10,13 +10,13 @@ from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
-from accounts import keys
-from accounts.errors import BadInput
+from blindcheck import keys
+from blindcheck.errors import BadInput
+from blindcheck.judges import EndpointConfig, JudgeConfig
+from blindcheck.judges.presets import PRESETS, preset_for
 from judging import actions, batch, queries
 from judging.caps import Caps
-from judging.config import EndpointConfig, JudgeConfig
 from judging.models import Endpoint, Judge, Run
-from judging.presets import PRESETS, preset_for
 
 ATTENDED_SECONDS = 10
 

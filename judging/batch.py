@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 
-from accounts.errors import BadInput
+from blindcheck.errors import BadInput
 from judging import ledger
 from judging.lane import Job, Lane
 from judging.models import Endpoint, Run

@@ -3,7 +3,7 @@
 import math
 from dataclasses import astuple, dataclass
 
-from accounts.errors import BadInput
+from blindcheck.errors import BadInput
 
 
 @dataclass(frozen=True, slots=True)

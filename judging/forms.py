@@ -4,10 +4,10 @@ from typing import Any
 
 from django import forms
 
-from accounts.errors import BadInput
-from judging.config import Fields, JudgeConfig, parse_config
+from blindcheck.errors import BadInput
+from blindcheck.judges import Fields, JudgeConfig, parse_config
+from blindcheck.judges.presets import PRESETS
 from judging.models import Endpoint
-from judging.presets import PRESETS
 
 
 class EndpointForm(forms.Form):

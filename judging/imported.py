@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from django.db import connections, transaction
 
-from accounts.errors import BadInput, Refused
+from blindcheck.errors import BadInput, Refused
+from blindcheck.judges import folded
 from judging import ledger
-from judging.config import folded
 from judging.models import DATABASE, Call, Run, RunItem
 
 MAX_ORDER, MAX_DRAW = 26, 100

@@ -6,10 +6,10 @@ from functools import cached_property
 from cryptography.fernet import InvalidToken
 from django.db import models
 
-from accounts import keys
-from accounts.errors import BadInput
+from blindcheck import keys
+from blindcheck.errors import BadInput
+from blindcheck.judges import JudgeConfig, from_canonical
 from judging.caps import Caps, Usage
-from judging.config import JudgeConfig, from_canonical
 
 DATABASE = "judge"
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from judging.presets import PRESETS
+from blindcheck.judges.presets import PRESETS
 
 TYPICAL_REPLY_TOKENS = 70
 FRAMING_TOKENS = 60  # Roles, separators and the schema.

@@ -5,10 +5,10 @@ import logging
 import re
 from typing import Any
 
+from blindcheck.judges import JudgeConfig
+from blindcheck.judges.presets import PRESETS
 from judging import ollama, prices, replies
-from judging.config import JudgeConfig
 from judging.models import Endpoint
-from judging.presets import PRESETS
 from judging.prompts import Prompt
 from judging.responses import Kind, Reply, Trouble, interpret
 

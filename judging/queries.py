@@ -10,11 +10,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from accounts.errors import BadInput
+from blindcheck.combine import Judgement, Verdict, combine
+from blindcheck.errors import BadInput
+from blindcheck.judges import JudgeConfig
 from judging import prices
 from judging.caps import Caps
-from judging.combine import Judgement, Verdict, combine
-from judging.config import JudgeConfig
 from judging.ledger import REPLY_COLUMNS
 from judging.models import Call, Endpoint, Run, RunItem
 from judging.policy import advice

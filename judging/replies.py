@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from judging.config import folded
+from blindcheck.judges import folded
 
 _THINKING_ENDS = re.compile(r"</think>|</thinking>|</thought>|\[/THINK\]", re.IGNORECASE)
 _THINKING_STARTS = re.compile(r"<think>|<thinking>|<thought>|\[THINK\]", re.IGNORECASE)

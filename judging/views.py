@@ -7,7 +7,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts import audit
 from accounts.access import Request, admin_view
-from accounts.errors import BadInput
+from blindcheck.errors import BadInput
 from judging import actions
 from judging.forms import EndpointForm
 from judging.models import Endpoint

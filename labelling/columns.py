@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from labelling.files import Row, pick
-from labelling.files.paths import is_chat
-from labelling.files.values import structure
+from blindcheck.files import Row, pick
+from blindcheck.files.paths import is_chat
+from blindcheck.files.values import structure
 
 SAMPLE_ROWS = 50
 

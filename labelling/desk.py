@@ -13,8 +13,8 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from accounts.errors import BadInput, Refused
 from accounts.models import User
+from blindcheck.errors import BadInput, Refused
 from labelling import claims, exposure, queries
 from labelling.models import Annotator, Assignment, Entry, Queue
 from labelling.settling import FINAL, settle

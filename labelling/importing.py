@@ -24,11 +24,12 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.errors import BadInput
 from accounts.models import Project, User
-from labelling import bulk, files
-from labelling.files.limits import check_size
-from labelling.files.values import storable
+from blindcheck import files
+from blindcheck.errors import BadInput
+from blindcheck.files.limits import check_size
+from blindcheck.files.values import storable
+from labelling import bulk
 from labelling.models import Dataset, Item
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import Count, Max, Q
 
 from accounts import audit
-from accounts.errors import BadInput, Refused
 from accounts.models import Role, User
+from blindcheck.errors import BadInput, Refused
 from labelling import claims, queries
 from labelling.models import Annotator, Assignment, Entry, Queue
 from labelling.settling import Answer, settle

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from labelling import gold
+from blindcheck import gold
 from labelling.models import Assignment, Entry, Queue
 
 # Once this many people have said that an item cannot be labelled, nobody else is asked.

@@ -12,8 +12,8 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from accounts.access import READERS, Request, roles_of
-from accounts.errors import BadInput
 from accounts.models import Membership, Project, Role
+from blindcheck.errors import BadInput
 from labelling import claims, desk, rendering, showing
 from labelling.models import Annotator, Assignment, Queue
 

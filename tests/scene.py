@@ -10,9 +10,9 @@ import re
 import pytest
 from django.db import transaction
 
+from blindcheck.judges import parse_config
 from judging import actions as judging
 from judging import batch, ledger
-from judging.config import parse_config
 from labelling import desk, importing
 from tests.endpoint import parts, says
 from validation import drafts, jobs, tasks, versions

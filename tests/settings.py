@@ -17,8 +17,11 @@ if services.POSTGRES_URL:
         os.environ[variable] = services.database_url(services.POSTGRES_URL, f"blindcheck_{os.getpid()}_{which}")
     os.environ["BLINDCHECK_REDIS_URL"] = services.REDIS_URL or ""
 
-from blindcheck.settings import *  # noqa: E402, F403
-from blindcheck.settings import DATA_DIR, DATABASES  # noqa: E402
+from blindcheck_server.settings import *  # noqa: E402, F403
+from blindcheck_server.settings import (
+    DATA_DIR,  # noqa: E402
+    DATABASES,  # noqa: E402
+)
 
 for alias, database in DATABASES.items():
     # Files, not memory, so that threads lock and wait as they do in production.

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from blindcheck.cli import COMMANDS
+from blindcheck_server.cli import COMMANDS
 from tests.endpoint import replay, serve
 from tests.needs import ROOT
 

@@ -8,8 +8,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
-from accounts.errors import BadInput, Refused
 from accounts.models import User
+from blindcheck.errors import BadInput, Refused
+from blindcheck.stats.criteria import LOOK_LEVELS
 from judging import actions as judging
 from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
@@ -17,7 +18,6 @@ from labelling import queues
 from labelling.models import Dataset, Queue
 from validation import drafts, freshness, jobs, standing
 from validation.models import OPEN, Entrant, Record, Unsealing, Validation
-from validation.stats.criteria import LOOK_LEVELS
 
 State = Validation.State
 

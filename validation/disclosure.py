@@ -9,18 +9,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from accounts import audit
-from accounts.errors import BadInput, Refused
 from accounts.models import User
+from blindcheck import files, passrate
+from blindcheck.combine import Judgement
+from blindcheck.errors import BadInput, Refused
+from blindcheck.records.export import csv_rows
 from judging import queries as judging
-from judging.combine import Judgement
 from judging.models import Run
-from labelling import exposure, files, importing
+from labelling import exposure, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint, batches
 from labelling.models import Assignment, Item
-from validation import actions, freshness, handover, passrate, recording, seal, versions
+from validation import actions, freshness, handover, recording, seal, versions
 from validation.models import Reading, Record, Scoring, Validation
-from validation.records.export import csv_rows
 
 LABEL_COLUMNS = ["item_id", "rater", "label", "note", "status", "at", "gold", "config_hash"]
 VERDICT_COLUMNS = ["item_id", "judge", "order", "draw", "verdict", "reason", "error", "outcome", "config_hash"]

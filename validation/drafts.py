@@ -10,17 +10,18 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.errors import BadInput, Refused
 from accounts.models import Role, User
+from blindcheck import files
+from blindcheck.errors import BadInput, Refused
+from blindcheck.records.evidence import Criteria
+from blindcheck.stats.criteria import OFFERED
 from judging import actions as judging
 from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
-from labelling import files, importing, queues
+from labelling import importing, queues
 from labelling.models import Dataset, Queue
 from validation import freshness, jobs, planning, uploads, versions
 from validation.models import Entrant, Record, Validation
-from validation.records.evidence import Criteria
-from validation.stats.criteria import OFFERED
 
 MAX_JUDGES = 20
 COPIED = ["mode", "fields", "guidelines", "labels_per_item", "min_per_class", "size", "growth", "stratified"]

@@ -5,11 +5,12 @@ from typing import Any
 from django import forms
 from django.utils.text import capfirst
 
-from accounts.errors import BadInput
+from blindcheck import files
+from blindcheck.errors import BadInput
+from blindcheck.judges import parse_config
 from judging.caps import Caps
-from judging.config import parse_config
 from judging.forms import JudgeForm
-from labelling import columns, files, importing
+from labelling import columns, importing
 from validation import drafts, planning
 from validation.models import Validation
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts.errors import UserError
+from blindcheck.errors import UserError
 from validation.models import Job
 
 J = TypeVar("J", bound=Job)

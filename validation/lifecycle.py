@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
+from blindcheck.stats import sampling
 from judging import queries as judging
 from labelling import queries as labelling
 from labelling import queues
@@ -15,7 +16,6 @@ from labelling.models import Queue
 from validation import handover, jobs, planning, recording, sample, scoring
 from validation.handover import CHUNK
 from validation.models import Entrant, Validation
-from validation.stats import sampling
 
 JUDGE_AHEAD = 25  # Items beyond the last one labelled.
 QUEUE_AHEAD = 1000  # At least this many wait in the queue, so labelling goes on while the workers are down.

@@ -7,7 +7,7 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 
-from judging.config import JudgeConfig
+from blindcheck.judges import JudgeConfig
 from judging.models import Judge, Run
 from labelling.models import Dataset, Queue
 

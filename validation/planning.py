@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 
+from blindcheck.stats import planner, sampling
+from blindcheck.stats.criteria import Criteria
 from judging import queries as judging
 from judging.models import Judge
 from labelling import importing
 from labelling.models import Dataset
 from validation.models import Record, Validation
-from validation.stats import planner, sampling
-from validation.stats.criteria import Criteria
 
 GUESS = {"prevalence": 0.5, "sensitivity": 0.9, "specificity": 0.9, "seconds": 30}
 SAMPLE_ITEMS = 20

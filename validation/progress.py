@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, Sum
 
 from accounts.models import Role, User
+from blindcheck.records.words import counted
+from blindcheck.stats import sampling
 from judging import queries as judging
 from judging.caps import Caps
 from judging.models import Run
@@ -12,8 +14,6 @@ from labelling import queries as labelling
 from labelling.models import Annotator, Assignment, Entry
 from validation import planning, sample, versions
 from validation.models import Validation
-from validation.records.words import counted
-from validation.stats import sampling
 
 STUCK = "The endpoint keeps breaking on part of the sample. Try again, or record that part as failed."
 

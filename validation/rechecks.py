@@ -9,16 +9,16 @@ import numpy as np
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import Refused
 from accounts.models import User
+from blindcheck.errors import Refused
+from blindcheck.records.rows import Rows, coded
+from blindcheck.stats import drift
 from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
 from judging.models import DATABASE, Run
 from validation import handover, jobs
 from validation.models import Drift, Recheck, Record
-from validation.records.rows import Rows, coded
-from validation.stats import drift
 
 
 def passes(record: Record) -> int:

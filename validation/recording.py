@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import Q, Sum
 
+from blindcheck.records import evidence, export
+from blindcheck.records.build import build
+from blindcheck.records.judgements import summarise
+from blindcheck.report.plots import plots
 from judging import queries as judging
 from judging.models import DATABASE
 from labelling import exposure, importing
@@ -15,10 +19,6 @@ from labelling.exposure import Fingerprint
 from labelling.models import Assignment, Entry, Queue
 from validation import freshness, standing, versions
 from validation.models import Entrant, Reading, Record, Validation
-from validation.records import evidence, export
-from validation.records.build import build
-from validation.records.judgements import summarise
-from validation.records.report.plots import plots
 from validation.sample import drawn_from, pool_sizes
 
 MAX_REASON = 200

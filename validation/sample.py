@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db import transaction
 from django.db.models import Count, Max
 
+from blindcheck.stats import sampling
 from judging import queries as judging
 from judging.models import DATABASE, Run
 from labelling.exposure import Fingerprint, Fingerprints
@@ -12,7 +13,6 @@ from labelling.models import Dataset, Item
 from validation import freshness, planning
 from validation.handover import CHUNK
 from validation.models import Sampled, Validation
-from validation.stats import sampling
 
 LATER = ", from item "
 

@@ -7,8 +7,10 @@ from dataclasses import asdict
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import BadInput, Refused
 from accounts.models import User
+from blindcheck import passrate
+from blindcheck.errors import BadInput, Refused
+from blindcheck.stats import sampling
 from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
@@ -16,9 +18,8 @@ from judging.models import DATABASE
 from labelling import exposure, importing
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset
-from validation import drafts, handover, jobs, passrate, seal, standing, versions
+from validation import drafts, handover, jobs, seal, standing, versions
 from validation.models import MOST_DROPPED, OPEN, Record, Scoring, Validation
-from validation.stats import sampling
 
 SPOT_CHECK_SIZES = range(20, 5001)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from accounts.errors import Refused
 from accounts.models import User
+from blindcheck.errors import Refused
 from judging.models import Judge
 from labelling.exposure import Fingerprint, Fingerprints, batches
 from labelling.models import Item

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import rfc8785
 from django.db.models import QuerySet
 
-from accounts import keys
-from accounts.errors import Refused
-from judging.config import hash_of
+from blindcheck import keys
+from blindcheck.errors import Refused
+from blindcheck.judges import hash_of
+from blindcheck.records import gate, words
+from blindcheck.records.verify import changed_parts
+from blindcheck.records.words import Standing
 from validation import versions
 from validation.models import Drift, Record
-from validation.records import gate, words
-from validation.records.verify import changed_parts
-from validation.records.words import Standing
 
 
 class Opened(NamedTuple):

@@ -7,16 +7,16 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import BadInput
 from accounts.models import User
+from blindcheck.errors import BadInput
+from blindcheck.judges import JudgeConfig, parse_config
+from blindcheck.tables.verdicts import read_verdicts
 from judging import actions as judging
-from judging.config import JudgeConfig, parse_config
 from judging.models import DATABASE, Judge, Run
 from labelling import exposure
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset
 from validation import versions
-from validation.records.tables.verdicts import read_verdicts
 
 MOST_UNJUDGED = 0.05  # The share of a dataset that a judge's verdicts may leave out.
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import BadInput, Refused
 from accounts.models import User
+from blindcheck.combine import Verdict
+from blindcheck.errors import BadInput, Refused
+from blindcheck.judges import JudgeConfig
 from judging import actions as judging
 from judging import queries
-from judging.combine import Verdict
-from judging.config import JudgeConfig
 from judging.models import DATABASE, Endpoint, Judge
 from labelling import exposure
 from labelling.exposure import Fingerprint

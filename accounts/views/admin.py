@@ -5,9 +5,9 @@ from django.views.decorators.http import require_POST
 
 from accounts import actions, links
 from accounts.access import Request, admin_view
-from accounts.errors import BadInput
 from accounts.forms import NameForm
 from accounts.models import AuditEvent, User
+from blindcheck.errors import BadInput
 
 
 @admin_view

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST
 
 from accounts import actions, links
 from accounts.access import ADMIN, LEADS, READERS, Request, project_view
-from accounts.errors import BadInput
 from accounts.forms import InviteForm, RolesForm
 from accounts.models import Role, User
+from blindcheck.errors import BadInput
 
 
 @project_view(*LEADS, ADMIN)

@@ -14,8 +14,8 @@ Interval = Callable[[list[str], list[str], list[str]], tuple[float | None, float
 
 
 def ours() -> Interval:
-    from validation.stats.binary import kappa
-    from validation.stats.figures import Draws
+    from blindcheck.stats.binary import kappa
+    from blindcheck.stats.intervals import Draws
 
     def interval(human: list[str], judge: list[str], grades: list[str]) -> tuple[float | None, float | None]:
         gold, calls = (np.array(column, dtype=object) == grades[0] for column in (human, judge))

@@ -11,9 +11,9 @@ import blindcheck
 from benchmarks.installation import GRADES, Installation, csrf, read, write_items
 from benchmarks.peers import recording
 from benchmarks.peers.tool import ENDPOINT_DELAY, Annotator, Desk, JudgingTool, expect
+from blindcheck.records import export
+from blindcheck.report.page import standalone
 from tests.endpoint import says, serve
-from validation.records import export
-from validation.records.report.page import standalone
 
 ORDERS = 2  # The judge's default.
 

@@ -4,7 +4,7 @@ import json
 from html import escape
 from typing import Any
 
-from labelling.files.values import Number, dump, measure, without_repeats
+from blindcheck.files.values import Number, dump, measure, without_repeats
 from labelling.rendering import code, prose
 from labelling.rendering.budget import Budget
 

@@ -6,8 +6,8 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts import actions, links
-from accounts.errors import Refused
 from accounts.models import Link, User
+from blindcheck.errors import Refused
 from tests.cast import PASSWORD, client_of
 
 NEW_PASSWORD = {"new_password1": "another long password", "new_password2": "another long password"}

@@ -27,14 +27,14 @@ def install(environment, endpoint_url, rows, people=1, **design):
 
 
 def main():
-    os.environ["DJANGO_SETTINGS_MODULE"] = "blindcheck.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = "blindcheck_server.settings"
     import django
 
     django.setup()
     from django.test import override_settings
 
     from accounts import links
-    from blindcheck import store
+    from blindcheck_server import store
     from tests.cast import Cast
     from tests.scene import Scene
     from validation import drafts, lifecycle

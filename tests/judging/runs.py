@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from blindcheck.judges import parse_config
 from judging import actions, batch, queries
-from judging.config import parse_config
 from tests.endpoint import prefers
 
 with_database = pytest.mark.django_db(databases=["judge"])

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from django.db import connections
 
-from accounts.errors import BadInput, Refused
+from blindcheck.errors import BadInput, Refused
+from blindcheck.judges import parse_config
 from judging import actions, queries
-from judging.config import parse_config
 from judging.models import Call, Endpoint, Run
 from tests.endpoint import says, serve
 from tests.judging.runs import PAIRWISE, config, endpoint_at, items, start, values, with_database, work

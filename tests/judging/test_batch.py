@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from accounts.errors import BadInput
+from blindcheck.errors import BadInput
 from judging import actions, batch, ledger, policy, queries
 from judging.caps import Caps, Usage
 from judging.models import Call, Endpoint, Run, RunItem
@@ -364,5 +364,5 @@ def test_a_batch_that_lost_its_lease_writes_nothing_more():
 def test_a_judge_stored_under_another_prompt_layout_is_not_asked(monkeypatch):
     with serve(longer) as server:
         run = start(endpoint_at(server), 1)
-        monkeypatch.setattr("judging.config.judge.VERSIONS", {"layout": 2, "reader": 1, "combine": 1})
+        monkeypatch.setattr("blindcheck.judges.judge.VERSIONS", {"layout": 2, "reader": 1, "combine": 1})
         assert (work(run).pause_kind, server.calls) == ("version", 0)

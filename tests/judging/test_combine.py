@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judging.combine import Verdict, combine
+from blindcheck.combine import Verdict, combine
 
 
 def verdicts(*orders):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.errors import BadInput
-from judging.config import (
+from blindcheck.errors import BadInput
+from blindcheck.judges import (
     JudgeConfig,
     changed_parts,
     from_canonical,

@@ -7,8 +7,8 @@ import sys
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from blindcheck.cli import main
-from judging.config import to_toml
+from blindcheck.judges import to_toml
+from blindcheck_server.cli import main
 from labelling.models import Exposure
 from tests.endpoint import Raw, error, replay, serve
 from tests.judging.runs import config, items, longer
@@ -32,7 +32,7 @@ def command(quick, monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")  # So that it is put back.
     monkeypatch.setattr("django.setup", lambda: None)
-    monkeypatch.setattr("blindcheck.store.migrate", lambda: None)
+    monkeypatch.setattr("blindcheck_server.store.migrate", lambda: None)
 
     def run(*args):
         monkeypatch.setattr(sys, "argv", ["blindcheck", *map(str, args)])

@@ -4,8 +4,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from blindcheck.combine import Verdict, combine
 from judging import prompts, queries, replies
-from judging.combine import Verdict, combine
 from tests.endpoint import parts, prefers, says
 from tests.judging.runs import CLASSIFY, GRADE, config, items
 

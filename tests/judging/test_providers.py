@@ -8,10 +8,10 @@ from email.utils import formatdate
 import pytest
 from django.db import connections
 
-from accounts.errors import BadInput
+from blindcheck.errors import BadInput
+from blindcheck.judges.presets import PRESETS, preset_for
 from judging import queries
 from judging.models import Call, Endpoint
-from judging.presets import PRESETS, preset_for
 from judging.providers import Client, request_body
 from judging.responses import Trouble
 from tests.endpoint import DROP, Raw, completion, error, message, says, serve

@@ -47,7 +47,7 @@ def sql(environment):
 def test_workers_that_are_killed_stopped_and_doubled_judge_every_item_once(environment, worker, sql):
     hang = Raw(200, delay=600)
     with serve(lambda body: longer(body) if server.calls <= 50 else hang, delay=0.01) as server:
-        settings = {"DJANGO_SETTINGS_MODULE": "blindcheck.settings"}
+        settings = {"DJANGO_SETTINGS_MODULE": "blindcheck_server.settings"}
         subprocess.run([sys.executable, "-c", QUEUE, server.url], env=environment | settings, check=True)
         with worker():
             until(lambda: server.calls == 58)

@@ -1,7 +1,7 @@
 import pytest
 
+from blindcheck.files import Table
 from labelling.columns import Guess, guess, warning
-from labelling.files import Table
 
 REPLY = "response.body.choices.0.message.content"
 

@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from accounts.errors import BadInput
 from accounts.models import AuditEvent, Project, User
+from blindcheck.errors import BadInput
 from labelling import importing, tasks
 from labelling.models import Dataset, Item
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelling.files import read_items
+from blindcheck.files import read_items
 from labelling.rendering import render
 
 TAGS = {"b", "blockquote", "br", "code", "details", "div", "em", "hr", "li", "ol", "p", "pre", "span", "strong"}

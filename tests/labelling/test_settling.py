@@ -3,7 +3,7 @@ import statistics
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelling import gold
+from blindcheck import gold
 from labelling.models import Queue
 from labelling.settling import Answer, settle
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from accounts.errors import BadInput, Refused
+from blindcheck.errors import BadInput, Refused
 from judging.models import Run
 from labelling import exposure
 from labelling.models import Exposure

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from accounts.errors import UserError
+from blindcheck.errors import UserError
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, body, ids, items, judge_who_errs, mostly_right
 from tests.validation.test_lifecycle import upload_verdicts

@@ -6,9 +6,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
 from sklearn.metrics import cohen_kappa_score
 
-from accounts.errors import BadInput, Refused
+from blindcheck.errors import BadInput, Refused
+from blindcheck.judges import parse_config
+from blindcheck.records.verify import verify
+from blindcheck.stats import sampling
 from judging import actions as judging
-from judging.config import parse_config
 from judging.models import Run
 from labelling import desk, queries
 from labelling.models import Label, Queue
@@ -17,8 +19,6 @@ from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
 from validation import actions, deleting, drafts, jobs, lifecycle, progress, standing, uploads
 from validation.models import Record, Validation
-from validation.records.verify import verify
-from validation.stats import sampling
 
 pytestmark = BOTH_DATABASES
 

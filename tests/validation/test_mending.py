@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from accounts.errors import UserError
+from blindcheck.errors import UserError
 from labelling import exposure
 from tests.cast import client_of
 from tests.endpoint import error

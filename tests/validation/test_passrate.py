@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judging.combine import Verdict, combine
-from validation import passrate
-from validation.stats import sampling
+from blindcheck import passrate
+from blindcheck.combine import Verdict, combine
+from blindcheck.stats import sampling
 
 SIZE, SEED = 400, 7
 

@@ -7,10 +7,10 @@ import pytest
 from django.utils import timezone
 
 import blindcheck
-from accounts.errors import BadInput, Refused
-from blindcheck.commands import score
-from blindcheck.judging_files import Paused
-from judging.config import parse_config, to_toml
+from blindcheck.errors import BadInput, Refused
+from blindcheck.judges import parse_config, to_toml
+from blindcheck_server.commands import score
+from blindcheck_server.judging_files import Paused
 from tests.endpoint import completion, says
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs
 from validation.models import Drift, Record

@@ -7,8 +7,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from accounts import actions as accounts
-from accounts.errors import BadInput
-from judging.config import parse_config, read_judge_file, to_toml
+from blindcheck.errors import BadInput
+from blindcheck.judges import parse_config, read_judge_file, to_toml
 from judging.models import Endpoint, Judge
 from labelling import importing
 from labelling.models import Dataset

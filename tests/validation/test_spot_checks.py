@@ -2,7 +2,7 @@
 
 import pytest
 
-from accounts.errors import UserError
+from blindcheck.errors import UserError
 from labelling import desk
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, items

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from ppi_py import ppi_mean_pointestimate
 
-from accounts.errors import Refused
-from judging.config import parse_config
+from blindcheck.errors import Refused
+from blindcheck.judges import parse_config
 from labelling.models import Label
 from tests.cast import client_of
 from tests.endpoint import completion, replay, says

@@ -13,10 +13,12 @@ from collections import defaultdict
 import pytest
 
 from accounts import actions as accounts
-from accounts.errors import Refused
+from blindcheck import gold
+from blindcheck.errors import Refused
+from blindcheck.records.verify import verify
 from judging import queries as judging
 from judging.models import Judge, Run
-from labelling import desk, gold, importing
+from labelling import desk, importing
 from labelling.models import Annotator, Assignment, Dataset, Queue
 from tests.cast import client_of
 from tests.endpoint import error
@@ -25,7 +27,6 @@ from tests.validation.api.conftest import Caller
 from tests.validation.test_lifecycle import upload_verdicts
 from validation import recording
 from validation.models import OPEN, Entrant, Record, Scoring, Validation
-from validation.records.verify import verify
 
 pytestmark = BOTH_DATABASES
 MORE = os.environ.get("BLINDCHECK_TEST_WALKS")

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from ninja import Field, Schema
 from pydantic import ConfigDict
 
+from blindcheck.stats import planner
 from judging.caps import Caps
 from labelling.models import Annotator
 from validation import actions, models, progress
-from validation.stats import planner
 
 
 class Answer(Schema):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from django import forms
 from pydantic import BaseModel, ConfigDict, Field
 
-from accounts.errors import BadInput
+from blindcheck.errors import BadInput
 from judging import caps
 from validation.forms import CapsForm, PercentField
 

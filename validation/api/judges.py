@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404
 from ninja import File, Form, UploadedFile
 
 from accounts.access import LEADS, READERS, Request
-from accounts.errors import BadInput
-from judging.config import MAX_FILE_BYTES, JudgeConfig, parse_config, read_judge_file
+from blindcheck.errors import BadInput
+from blindcheck.judges import MAX_FILE_BYTES, JudgeConfig, parse_config, read_judge_file
 from judging.forms import JudgeForm
 from judging.models import Endpoint, Judge
 from validation import drafts, uploads, versions

@@ -9,13 +9,13 @@ from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 
 from accounts.access import LEADS, READERS, Request, enter
-from accounts.errors import BadInput
+from blindcheck.errors import BadInput
+from blindcheck.records.words import Standing
 from validation import disclosure, drafts, rechecks, standing
 from validation.api import answers, bodies
 from validation.api.judges import settings
 from validation.api.routes import PROJECT, Routes
 from validation.models import Recheck, Record, Validation
-from validation.records.words import Standing
 from validation.views.live import CONTENT_TYPES, download
 
 routes = Routes(tags=["Records"])

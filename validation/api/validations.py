@@ -10,8 +10,8 @@ from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 
 from accounts.access import LEADS, READERS, Request
-from accounts.errors import BadInput, Refused
 from accounts.models import Role
+from blindcheck.errors import BadInput, Refused
 from judging.models import DATABASE, Run
 from validation import actions, deleting, disclosure, drafts, freshness, planning, progress
 from validation.api import answers, bodies, designs

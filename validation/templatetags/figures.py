@@ -6,9 +6,9 @@ from typing import Any
 from django import template
 
 from accounts.models import Heartbeat
+from blindcheck.records import words
+from blindcheck.stats.criteria import Criteria
 from judging.caps import dollars
-from validation.records import words
-from validation.stats.criteria import Criteria
 
 register = template.Library()
 

@@ -12,9 +12,9 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
-from accounts.errors import UserError
+from blindcheck.errors import UserError
+from blindcheck.judges import changed_parts, to_toml
 from judging import queries
-from judging.config import changed_parts, to_toml
 from judging.forms import JudgeForm
 from judging.models import DATABASE, Judge
 from labelling.models import Dataset

@@ -11,8 +11,8 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
-from accounts.errors import BadInput
 from accounts.models import Role
+from blindcheck.errors import BadInput
 from judging.models import Run
 from labelling.models import Annotator, Dataset
 from validation import actions, deleting, disclosure, drafts, progress, standing, versions

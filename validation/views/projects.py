@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import ADMIN, LEADS, READERS, Request, project_view
-from accounts.errors import BadInput
 from accounts.models import Role
+from blindcheck.errors import BadInput
 from labelling import importing
 from labelling.models import Dataset
 from validation import deleting, disclosure, standing, versions

@@ -13,14 +13,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
-from accounts.errors import BadInput, Refused
-from judging.config import JudgeConfig
+from blindcheck.errors import BadInput, Refused
+from blindcheck.judges import JudgeConfig
+from blindcheck.records.rows import Calls, Rows
+from blindcheck.report import page as report_page
 from labelling import rendering
 from validation import actions, disclosure, drafts, progress, rechecks, standing
 from validation.disclosure import Case
 from validation.models import Record
-from validation.records.report import page as report_page
-from validation.records.rows import Calls, Rows
 from validation.views.live import download, watching
 
 PAGE_SIZE = 10

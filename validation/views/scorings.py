@@ -7,9 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
-from accounts.errors import BadInput
+from blindcheck import passrate
+from blindcheck.errors import BadInput
 from labelling.models import Dataset
-from validation import disclosure, drafts, passrate, planning, progress, scoring, standing, versions
+from validation import disclosure, drafts, planning, progress, scoring, standing, versions
 from validation.forms import CapsForm, SpotCheckForm
 from validation.models import Scoring, Validation
 from validation.views.live import download, watching

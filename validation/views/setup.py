@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 from accounts import actions as accounts
 from accounts import links
 from accounts.access import LEADS, Request, project_view
-from accounts.errors import BadInput, UserError
 from accounts.forms import InviteForm
 from accounts.models import Role, User
-from judging.config import MAX_FILE_BYTES, read_judge_file
+from blindcheck.errors import BadInput, UserError
+from blindcheck.judges import MAX_FILE_BYTES, read_judge_file
 from judging.forms import JudgeForm
 from judging.models import Endpoint, Judge
 from labelling import columns, importing, showing

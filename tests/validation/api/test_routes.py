@@ -5,14 +5,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from accounts.models import AuditEvent, Token
-from judging.config import parse_config, to_toml
+from blindcheck.judges import parse_config, to_toml
+from blindcheck.records.verify import verify
 from judging.models import Judge, Run
 from labelling.models import Queue
 from tests.cast import client_of
 from tests.endpoint import completion, says
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
 from validation.models import Record, Validation
-from validation.records.verify import verify
 
 pytestmark = BOTH_DATABASES
 

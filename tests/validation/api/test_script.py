@@ -9,12 +9,12 @@ from pathlib import Path
 
 import requests
 
-from judging.config import parse_config, to_toml
+from blindcheck.judges import parse_config, to_toml
+from blindcheck.records.verify import load, verify
 from tests.endpoint import prefers, serve
 from tests.needs import ROOT
 from tests.scene import JUDGE, items
 from tests.server import until
-from validation.records.verify import load, verify
 
 SET_UP = """
 import json

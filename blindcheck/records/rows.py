@@ -1,0 +1,143 @@
+"""A record's rows: stored as JSON columns, and read back as the arrays that its figures are computed from."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blindcheck.records.evidence import Evidence, Item, Judgement, Label
+from blindcheck.stats.design import Design
+from blindcheck.stats.intervals import MISSING, Codes
+
+Columns = Mapping[str, list[Any]]
+Flags = NDArray[np.bool_]
+
+ABSENT = Judgement("failed")
+
+
+def store(evidence: Evidence) -> dict[str, Any]:
+    """Three tables, each a list per column. A column that would be empty is left out."""
+    items = _columns(evidence.items, Item._fields)
+    labels = items.pop("labels", [])
+    if lengths := items.get("lengths"):
+        width = max(map(len, lengths))
+        items["lengths"] = [[each[i] if each else None for each in lengths] for i in range(width)]
+    return {
+        "items": items,
+        "labels": {
+            "item": np.repeat(np.arange(len(labels)), list(map(len, labels))).tolist(),
+            **_columns(list(chain.from_iterable(labels)), Label._fields),
+        },
+        "judgements": [
+            _columns([judge.judgements.get(id, ABSENT) for id in items["id"]], Judgement._fields)
+            for judge in evidence.judges
+        ],
+    }
+
+
+def _columns(rows: Sequence[tuple[Any, ...]], names: Sequence[str]) -> dict[str, list[Any]]:
+    columns = {name: list(map(itemgetter(index), rows)) for index, name in enumerate(names)}
+    measured = ("confidence", "consistent")  # Here 0 and False say something.
+    return {
+        name: column
+        for name, column in columns.items()
+        if (column.count(None) < len(column) if name in measured else any(column))
+    }
+
+
+def coded(values: Sequence[Any], names: Sequence[str]) -> Codes:
+    """Each value's place among `names`, and MISSING for None."""
+    places: dict[str | None, int] = {name: place for place, name in enumerate(names)} | {None: MISSING}
+    return np.fromiter(map(places.__getitem__, values), np.intp, len(values))
+
+
+class Rows:
+    """The items that have a gold label, in the record's order."""
+
+    def __init__(self, record: Mapping[str, Any]) -> None:
+        self.stored = record["rows"]
+        self.classes: list[str] = record["classes"]
+        self.ordinal: bool = record["ordinal"]
+        # One more entry, so that the code MISSING (-1) looks up False.
+        self.is_positive = np.array([name in record["positive"] for name in self.classes] + [False])
+        self.total = len(self.stored["items"]["id"])
+        gold = coded(self.stored["items"].get("gold", [None] * self.total), self.classes)
+        self.kept = gold != MISSING
+        self.gold, self.n = gold[self.kept], int(self.kept.sum())
+        self.positive: Flags = self.is_positive[self.gold]
+        self.pool = {each["name"]: each["pool"] for each in record["sample"]["strata"] if each["pool"] is not None}
+        self.judges = [Calls(self, columns) for columns in self.stored["judgements"]]
+
+    def column(self, name: str, table: Columns | None = None, dtype: Any = object) -> NDArray[Any]:
+        """As floats, an empty cell is NaN, and as booleans it is False."""
+        values = (self.stored["items"] if table is None else table).get(name)
+        return (
+            np.full(self.n, np.array([None], dtype)[0], dtype) if values is None else np.array(values, dtype)[self.kept]
+        )
+
+    @cached_property
+    def design(self) -> Design | None:
+        if self.pool:
+            return Design.from_pool(coded(self.column("stratum").tolist(), list(self.pool)), list(self.pool.values()))
+        if "inclusion_prob" not in self.stored["items"]:
+            return None
+        strata = self.column("stratum", dtype=str) if "stratum" in self.stored["items"] else None
+        return Design.from_probabilities(self.column("inclusion_prob", dtype=float), strata)
+
+    def design_of(self, mask: Flags) -> Design | None:
+        return None if self.design is None else self.design.take(mask)
+
+    @cached_property
+    def people(self) -> "People":
+        return People(self)
+
+
+class Calls:
+    """One judge's judgements."""
+
+    def __init__(self, rows: Rows, columns: Columns) -> None:
+        self.columns = columns
+        self.value = coded(columns.get("value", [None] * rows.total), rows.classes)[rows.kept]
+        self.answered: Flags = self.value != MISSING
+        self.positive: Flags = rows.is_positive[self.value]
+        # Where raters are compared, giving no answer is a class of its own, so that no hard item is dropped.
+        self.nominal: Codes = np.where(self.answered, self.value, len(rows.classes))
+        consistent = rows.column("consistent", columns, float)
+        self.checked: Flags = ~np.isnan(consistent)
+        self.flipped: Flags = consistent == 0
+
+
+class People:
+    """The labels that were given independently: tie-breaks are left out."""
+
+    def __init__(self, rows: Rows) -> None:
+        labels = rows.stored["labels"]
+        item = np.array(labels["item"], np.intp)
+        counted = rows.kept[item] & ~np.array(labels.get("tie_break", np.zeros(len(item))), bool)
+        self.n = rows.n
+        self.names: list[str] = sorted(set(labels.get("rater", [])), key=lambda name: (len(name), name))
+        self.item: Codes = (np.cumsum(rows.kept) - 1)[item[counted]]
+        self.rater = coded(labels.get("rater", []), self.names)[counted]
+        self.value = coded(labels.get("value", []), rows.classes)[counted]
+        self.counts = np.bincount(self.rater, minlength=len(self.names))
+
+    def of(self, rater: int) -> Codes:
+        codes, theirs = np.full(self.n, MISSING), self.rater == rater
+        codes[self.item[theirs]] = self.value[theirs]
+        return codes
+
+    @cached_property
+    def first_two(self) -> Codes:
+        """Each item's first label, and each item's second."""
+        place = np.arange(len(self.item)) - np.searchsorted(self.item, self.item)
+        labels, early = np.full((2, self.n), MISSING), place < 2
+        labels[place[early], self.item[early]] = self.value[early]
+        return labels
+
+    def tally(self, classes: int) -> Codes:
+        """Items × classes: how many people gave each item each class."""
+        return np.bincount(self.item * classes + self.value, minlength=self.n * classes).reshape(-1, classes)

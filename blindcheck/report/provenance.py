@@ -1,0 +1,110 @@
+"""The report's end: how the sample was drawn, what was dropped, who saw what, and which judge this is."""
+
+from typing import NamedTuple
+
+from blindcheck.records.figures import own_judge
+from blindcheck.records.words import Record, counted, listed
+from blindcheck.report.parts import Cell, Grid, Row, count, level, moment
+from blindcheck.report.sections import cost
+
+
+class Fact(NamedTuple):
+    name: str
+    text: str
+    style: str = ""  # "code" for a hash, "typed" for text whose line breaks matter.
+
+
+def sample_facts(record: Record) -> list[Fact]:
+    sample, history = record["sample"], record["history"]
+    size = f" ({counted(sample['dataset_size'], 'item')})" if sample["dataset_size"] else ""
+    dropped = "; ".join(f"{each['reason']} ({each['n']:,})" for each in sample["dropped"])
+    annotator = "simulated annotator" if history["simulated"] else "annotator"
+    labels = f"{sample['n_labels']:,} by {counted(sample['n_annotators'], annotator)}"
+    extras = {"tie-break": sample["n_tie_breaks"], "skip": sample["skips"]}
+    labels += (
+        f", with {listed([counted(n, name) for name, n in extras.items() if n])}." if any(extras.values()) else "."
+    )
+    if sample["n_drawn"]:
+        labels += f" A seeded draw settled {counted(sample['n_drawn'], 'item')} on which they stayed split."
+    passed = sample.get("passed_over", 0)
+    facts = [
+        Fact("Dataset", sample["dataset"] and sample["dataset"] + size),
+        Fact("Sample", _drawing(record)),
+        Fact("Passed over", f"{counted(passed, 'item')} that an earlier sample or file had held." if passed else ""),
+        Fact("Registered", sample["registered_at"] and moment(sample["registered_at"])),
+        Fact("Labels", labels),
+        Fact("Dropped", f"{counted(record['n_dropped'], 'item')}: {dropped}." if dropped else "No item."),
+        Fact("Criteria", _criteria(record)),
+        Fact("Judges measured", f"{history['judges_measured']:,} on these labels."),
+        Fact("Earlier records", " ".join(history["earlier_records"]), "code"),
+        Fact("Who had read them", listed(history["read_by"]) or "No annotator." * bool(history["earlier_records"])),
+        Fact("Unsealed", "" if history["labels_imported"] else _unsealed(history)),
+    ]
+    return [fact for fact in facts if fact.text]
+
+
+def strata(record: Record) -> Grid | None:
+    listing = record["sample"]["strata"]
+    if not listing or listing[0]["pool"] is None:
+        return None
+    rows = [
+        Row(
+            Cell(each["name"]),
+            [count(each["pool"]), count(each["n"]), Cell(f"{each['pool'] / each['n']:,.1f}" if each["n"] else "–")],
+        )
+        for each in listing
+    ]
+    note = "The weight is how many items of the pool each labelled item stands for."
+    return Grid("Stratum", ["In the pool", "Labelled", "Weight"], rows, note)
+
+
+def judge_facts(record: Record) -> list[Fact]:
+    config, spent, method = record["config"], own_judge(record)["cost"], record["method"]
+    facts = [Fact("Judge", record["judge"])]
+    if config:
+        asked = f"{config['mode']} mode, {counted(config['orders'], 'order')}, {counted(config['draws'], 'draw')} each"
+        heat = "" if config["temperature"] is None else f", temperature {config['temperature']:g}"
+        facts += [Fact("Model", f"{config['model']}: {asked}{heat}"), Fact("Rubric", config["rubric"], "typed")]
+    facts += [
+        Fact("Served as", ", ".join(record["served_models"])),
+        Fact(
+            "Cost",
+            f"{cost(spent).text.capitalize()}, {cost(spent).detail}, for the record's items, reused replies included"
+            if spent
+            else "",
+        ),
+        Fact("Judge's hash", record["config_hash"], "code"),
+        Fact("Record's hash", record["hash"], "code"),
+        Fact("Signer", record["signature"]["signer"], "code"),
+        Fact(
+            "Method", "Version {version}: {0} intervals, {draws:,} draws, seed {seed}.".format(level(record), **method)
+        ),
+    ]
+    return [fact for fact in facts if fact.text]
+
+
+def _drawing(record: Record) -> str:
+    sample = record["sample"]
+    weighted = " Every figure is weighted, so that it speaks for all the items and not for the sample alone."
+    if record["history"]["labels_imported"]:
+        return f"{counted(record['n'], 'item')}, chosen by the importer." + weighted * sample["weighted"]
+    how = f"stratified by the calls of {sample['stratified_by']}" if sample["stratified_by"] else "drawn at random"
+    seed = "" if sample["seed"] is None else f" (seed {sample['seed']})"
+    return (
+        f"{counted(record['n'], 'item')}, {how}{seed}, with at least {sample['min_per_class']:,} needed on each side."
+        + weighted * sample["weighted"]
+    )
+
+
+def _criteria(record: Record) -> str:
+    if not record["criteria"]:
+        return "None were set."
+    when = "Registered before the first label" if record["criteria"]["registered"] else "Not registered beforehand"
+    look, stricter = record["history"]["look"], ". Each look is stricter, since it is one more chance to pass by luck"
+    return f"{when}. Decided on {level(record)} intervals{f', at look {look} of 3{stricter}' * (look > 1)}."
+
+
+def _unsealed(history: Record) -> str:
+    events = [f"By {each['who']}, {moment(each['at'])}." for each in history["unsealed"]]
+    events += ["The command line had printed verdicts on some of these items."] * history["printed"]
+    return " ".join(events) or "By nobody. The verdicts stayed sealed while people labelled."

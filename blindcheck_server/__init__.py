@@ -1,0 +1,1 @@
+"""The server: settings, URLs, the command line, processes, backups and the demo."""

@@ -1,0 +1,120 @@
+"""Sets the example up through the same actions as the pages: one validation labelled to its end, and one nearly."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.urls import reverse
+
+from accounts import actions as accounts
+from accounts import links
+from accounts.models import Link, Project, Role, User
+from blindcheck import files
+from blindcheck.judges import parse_config
+from blindcheck.stats import sampling
+from judging import actions as judging
+from judging.models import Judge
+from labelling import desk, importing, queues
+from labelling.models import Queue
+from validation import drafts, lifecycle, versions
+from validation.models import Validation
+
+JUDGE = {
+    "model": "simulated-judge",
+    "mode": "pairwise",
+    "rubric": "Which reply gives the customer the right answer?",
+    "fields": {"context": ["question"], "candidates": ["reply_a", "reply_b"]},
+}
+GUIDELINES = "Only the answer counts. Politeness and length do not."
+SEED = 4
+SLIPS = 0.03  # How often a simulated annotator presses the wrong key.
+LEFT_TO_LABEL = 12
+
+Rows = Sequence[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Example:
+    finished: Validation
+    links: dict[str, str]  # By role.
+    next_report_link: str  # Signs the reviewer in on the record that the newcomer's labels complete.
+
+
+def create(rows: Rows, endpoint_url: str) -> Example:
+    lead = User.objects.create_user("demo-lead", is_admin=True)
+    project = accounts.create_project(actor=lead, name="Shop assistant (simulated)")
+    newcomer = _person(lead, project, "demo-annotator", Role.ANNOTATOR)
+    reviewer = _person(lead, project, "demo-reviewer", Role.REVIEWER)
+    simulated = [_person(lead, project, f"simulated-{number}", Role.ANNOTATOR) for number in (1, 2, 3)]
+    endpoint = judging.save_endpoint(name="Simulated endpoint", base_url=endpoint_url, concurrency=4, simulated=True)
+    judge = versions.create(
+        actor=lead, project_id=project.pk, name="Simulated judge", config=parse_config(JUDGE), endpoint=endpoint
+    )
+    half = len(rows) // 2
+
+    finished = _start(lead, project, judge, "Last month's replies", rows[:half], simulated, 2, min_per_class=80)
+    _label(finished, simulated, _enough(finished, rows[:half]) + 2, SLIPS)
+
+    ongoing = _start(lead, project, judge, "This month's replies", rows[half:], simulated[:1], 1, min_per_class=50)
+    _label(ongoing, simulated[:1], _enough(ongoing, rows[half:]) - LEFT_TO_LABEL, slips=0)
+    queues.set_annotators(actor=lead, queue_id=ongoing.queue_id, user_ids=[newcomer.pk])
+
+    def link(user: User, view: str, *args: object) -> str:
+        return links.issue(Link.Purpose.DEMO, user, reverse(view, args=args))
+
+    by_role = {
+        "annotator": link(newcomer, "label", ongoing.queue_id),
+        "lead": link(lead, "validation", project.pk, ongoing.pk),
+        "reviewer": link(reviewer, "queue-outcome", project.pk, finished.queue_id),
+    }
+    return Example(finished, by_role, link(reviewer, "queue-outcome", project.pk, ongoing.queue_id))
+
+
+def _person(lead: User, project: Project, name: str, role: str) -> User:
+    user = User.objects.create_user(name)
+    accounts.set_roles(actor=lead, project=project, user=user, roles=[role])
+    return user
+
+
+def _start(
+    lead: User, project: Project, judge: Judge, name: str, rows: Rows, people: list[User], labels: int, **design: int
+) -> Validation:
+    upload = SimpleUploadedFile(f"{name}.jsonl", "".join(files.jsonl_lines(rows)).encode())
+    draft = drafts.create(
+        dataset=importing.start_import(actor=lead, project=project, upload=upload),
+        seed=SEED,
+        guidelines=GUIDELINES,
+        group_by="topic",
+        annotator_ids=[user.pk for user in people],
+        labels_per_item=labels,
+        **design,
+    )
+    drafts.add_judge(draft, judge)
+    drafts.register(actor=lead, draft=draft)
+    lifecycle.advance(draft)
+    return draft
+
+
+def _enough(validation: Validation, rows: Rows) -> int:
+    """How many items of the sample it takes, if they are labelled rightly."""
+    positive = {row["id"] for row in rows if row["right"] in validation.question.positive_classes}
+    keys = validation.sample.order_by("rank").values_list("key", flat=True)
+    return sampling.stop_at([key in positive for key in keys], validation.min_per_class) or len(rows)
+
+
+@transaction.atomic
+def _label(validation: Validation, people: list[User], items: int, slips: float) -> None:
+    rng, busy = random.Random(SEED), True
+    Queue.objects.filter(pk=validation.queue_id).update(horizon=items)
+    while busy:
+        busy = False
+        for user in people:
+            with desk.visit(user, validation.queue_id) as visit:
+                for held in visit.hand():
+                    right = importing.fields(held.entry.item, ["right"])["right"]
+                    choice = held.shown.index(visit.queue.classes.index(right))
+                    visit.label(held.token, 1 - choice if rng.random() < slips else choice)
+                    visit.place.seconds += rng.uniform(3, 9)
+                    busy = True

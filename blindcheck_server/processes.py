@@ -1,0 +1,116 @@
+"""Running the web server and the worker as children that are restarted, and that never outlive their parent."""
+
+import argparse
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from blindcheck.errors import BadInput
+
+PARENT = "BLINDCHECK_PARENT_PID"
+STOP_SECONDS = 10
+
+
+def add_address_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+
+def claim_address(host: str, port: int) -> tuple[str, int]:
+    """Checks that the address is free, since granian would share a port with another server. Port 0 picks one."""
+    try:
+        found = socket.getaddrinfo(host.replace("localhost", "127.0.0.1"), port, type=socket.SOCK_STREAM)
+        family, *_, address = found[0]
+        if not 0 <= port < 2**16:
+            raise OverflowError("there is no such port")
+        with socket.create_server(address[:2], family=family) as listener:
+            return listener.getsockname()[:2]
+    except (OSError, OverflowError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else error
+        raise BadInput(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another with --host or --port."
+        ) from error
+
+
+def local_url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def leave_ctrl_c_to_parent() -> None:
+    """For this thread and all that it starts. With SIGINT from the terminal and then SIGTERM, granian stops slowly."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
+def stop_with_parent(parent: int | None = None) -> None:
+    """After a kill -9 of the parent, an orphan would keep the port, or keep spending money."""
+    parent = parent or int(os.environ.get(PARENT, 0))
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(STOP_SECONDS)
+        os._exit(1)
+
+    if parent:
+        threading.Thread(target=watch, name="parent watch", daemon=True).start()
+
+
+def serve(host: str, port: int, on_ready: Callable[[], None], environment: Mapping[str, str] = {}) -> int:
+    """Runs both until Ctrl-C or SIGTERM, and calls `on_ready` once the web server answers."""
+    commands = {"web server": ["web", "--host", host, "--port", str(port)], "worker": ["worker"]}
+    stopping = threading.Event()
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])):
+        signal.signal(number, lambda *args: stopping.set())
+
+    def start(name: str) -> subprocess.Popen[bytes]:
+        # -P keeps the user's own folder, which may well hold an `accounts` package, off the import path.
+        command = [sys.executable, "-P", "-m", "blindcheck", *commands[name]]
+        variables = {**os.environ, **environment, PARENT: str(os.getpid())}
+        leave_ctrl_c_to_parent()  # The child inherits this.
+        try:
+            return subprocess.Popen(command, env=variables, stdout=sys.stderr)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+
+    children = {"web server": start("web server")}
+    try:
+        while not _answers(local_url(host, port)):
+            if children["web server"].poll() is not None or stopping.wait(0.05):
+                return 0 if stopping.is_set() else 2
+        children["worker"] = start("worker")
+        on_ready()
+        while not stopping.wait(1):
+            for name, child in children.items():
+                if child.poll() is not None:
+                    print(f"The {name} stopped (exit code {child.returncode}). Restarting it.", file=sys.stderr)
+                    children[name] = start(name)
+        return 0
+    finally:
+        for child in children.values():
+            child.terminate()
+        for child in children.values():
+            try:
+                child.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+
+def _answers(url: str) -> bool:
+    connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=5)
+    try:
+        connection.request("GET", "/static/icon.svg")
+        return bool(connection.getresponse())
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
