@@ -150,7 +150,7 @@ def _register(dataset_id: int, url: str, annotators: int, concurrency: int | Non
     from blindcheck.judges import parse_config
     from judging import actions as judging
     from labelling.models import Dataset
-    from validation import drafts, versions
+    from validation.rounds import drafts, versions
 
     lead, dataset = User.objects.get(username="lead"), Dataset.objects.get(pk=dataset_id)
     draft = drafts.create(dataset=dataset, **{"seed": 1, "simulated": True} | design)

@@ -30,9 +30,9 @@ endpoint = {{base_url = "{url}", concurrency = {concurrency}}}
 QUEUE = """
 import django
 django.setup()
-from blindcheck import store
+from blindcheck_server import store
 from judging import actions, config
-from labelling.files import read_items
+from blindcheck.files import read_items
 store.migrate()
 settings, endpoint = config.load_judge_file("judge.toml")
 endpoint = actions.save_endpoint(name="benchmark", **endpoint.model_dump())

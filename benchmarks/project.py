@@ -12,8 +12,9 @@ from django.core.files import File
 from labelling import importing
 from tests.cast import Cast
 from tests.scene import Scene, items
-from validation import actions, drafts, lifecycle, recording, scoring
 from validation.models import Record
+from validation.rounds import actions, drafts, lifecycle, recording
+from validation.scoring import scorings
 
 ANNOTATORS, JUDGES = 50, 5
 TURN = "We looked into the **order** and found that it left the warehouse on Tuesday, as `tracking` shows. " * 4
@@ -48,7 +49,7 @@ def build(endpoint, folder: Path, size: int, labelled: int, characters: int) -> 
     seconds = time.perf_counter() - began
     first, record = (Record.objects.get(entrant__judge=judge) for judge in (judges[0], improved))
     new_items = scene.cast.dataset(items(500, start=10**7))
-    scored = scoring.start(actor=scene.lead, record=record, dataset=new_items)
+    scored = scorings.start(actor=scene.lead, record=record, dataset=new_items)
     running = scene.start(size=labelled, **design)
     for _ in range(max(labelled // 2000, 1)):
         label(running, min(labelled // 50, 40))

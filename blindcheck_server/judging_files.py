@@ -25,7 +25,7 @@ from blindcheck.errors import BadInput, UserError
 from blindcheck.files import jsonl_lines, read_items
 from blindcheck.judges import EndpointConfig, load_judge_file, parse_endpoint
 from blindcheck_server import terminal
-from judging import actions, attended, queries
+from judging import actions, foreground, queries
 from judging.caps import Caps
 from judging.models import Run
 from judging.providers import reply_limit
@@ -82,7 +82,7 @@ class FileJob:
 
     def judge(self, served_models: Iterable[str] = ()) -> Run:
         """The finished run."""
-        run = attended.open_run(
+        run = foreground.open_run(
             config=self.config,
             settings=self.endpoint,
             items_hash=self.items_hash,
@@ -100,7 +100,7 @@ class FileJob:
         if run.calls_done:
             terminal.say(f"Already done: {terminal.counted(run.calls_done, 'call')}.")
         with _interruptible() as interrupted, terminal.live_progress() as show:
-            progress = attended.attend(run, stopping=interrupted, show=show)
+            progress = foreground.attend(run, stopping=interrupted, show=show)
         if progress.pause_kind == Run.Pause.STUCK:
             for item_id, error in queries.stuck_items(run, limit=5).items():
                 terminal.say(f"Item {item_id}: {error}")

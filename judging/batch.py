@@ -13,11 +13,11 @@ from contextlib import AbstractContextManager, suppress
 
 from blindcheck.errors import BadInput
 from judging import ledger
-from judging.lane import Job, Lane
 from judging.models import Endpoint, Run
 from judging.policy import Throttle
 from judging.providers import Client
 from judging.responses import Kind, Reply, Trouble
+from judging.scheduler import Job, Lane
 
 LOOK_SECONDS = 0.25  # How often a batch looks for new runs, new items and pauses.
 IDLE_SECONDS = 1.0

@@ -16,7 +16,7 @@ from tests.journeys.installed import fresh_environment
 from tests.needs import DATA, need
 from tests.scene import Scene, mostly_right
 from tests.server import Server
-from validation import lifecycle
+from validation.rounds import lifecycle
 
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

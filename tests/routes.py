@@ -14,8 +14,9 @@ from accounts import links
 from accounts.models import Token
 from tests.cast import client_of
 from tests.scene import items
-from validation import actions, scoring
 from validation.models import Record
+from validation.rounds import actions
+from validation.scoring import scorings
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
@@ -52,7 +53,7 @@ class World:
         actions.measure(actor=scene.lead, validation=first.entrant.validation, judge=improved)
         scene.work()
         record = Record.objects.get(entrant__judge=improved)
-        scored = scoring.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(20, start=3000)))
+        scored = scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(20, start=3000)))
         running = scene.start(items(start=5000), judges=[improved], people=people, labels_per_item=labels_per_item)
         link = accounts.invite(actor=scene.lead, project=scene.cast.project, name="invited", roles=["annotator"])
         values = {

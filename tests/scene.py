@@ -15,8 +15,9 @@ from judging import actions as judging
 from judging import batch, ledger
 from labelling import desk, importing
 from tests.endpoint import parts, says
-from validation import drafts, jobs, tasks, versions
+from validation import tasks
 from validation.models import Record
+from validation.rounds import drafts, jobs, versions
 
 BOTH_DATABASES = pytest.mark.django_db(databases="__all__")
 CANDIDATES = ["alpha_model", "beta_model"]

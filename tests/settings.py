@@ -18,10 +18,7 @@ if services.POSTGRES_URL:
     os.environ["BLINDCHECK_REDIS_URL"] = services.REDIS_URL or ""
 
 from blindcheck_server.settings import *  # noqa: E402, F403
-from blindcheck_server.settings import (
-    DATA_DIR,  # noqa: E402
-    DATABASES,  # noqa: E402
-)
+from blindcheck_server.settings import DATA_DIR, DATABASES  # noqa: E402
 
 for alias, database in DATABASES.items():
     # Files, not memory, so that threads lock and wait as they do in production.

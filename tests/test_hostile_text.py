@@ -12,8 +12,9 @@ from labelling import desk
 from tests.endpoint import says
 from tests.routes import Visitor, World, routes
 from tests.scene import BOTH_DATABASES, items
-from validation import actions, scoring
 from validation.models import Record
+from validation.rounds import actions
+from validation.scoring import scorings
 
 pytestmark = BOTH_DATABASES
 
@@ -65,7 +66,7 @@ def test_hostile_text_stays_text(scene):
     actions.measure(actor=user, validation=validation, judge=improved)
     scene.work()
     first, record = Record.objects.filter(entrant__validation=validation).order_by("pk")
-    scored = scene.work(scoring.start(actor=user, record=record, dataset=validation.dataset))
+    scored = scene.work(scorings.start(actor=user, record=record, dataset=validation.dataset))
     running = scene.start(rows(500), judges=[improved], **design)
     draft = scene.draft(rows(900), judges=[improved], mode="classify", guess={"seconds": 1}, **design)
     ids = {"record_id": record.pk, "other_id": first.pk, "judge_id": improved.pk, "scoring_id": scored.pk}

@@ -7,13 +7,14 @@ from typing import Any
 from celery import shared_task
 from django.db import close_old_connections
 
-from validation import jobs, lifecycle, rechecks, scoring
 from validation.models import Job, Recheck, Scoring, Validation
+from validation.rounds import jobs, lifecycle
+from validation.scoring import rechecks, scorings
 
 RESEND_SECONDS = 2
 STEPS: dict[str, tuple[type[Job], Callable[[Any], float | None]]] = {
     "validation": (Validation, lifecycle.advance),
-    "scoring": (Scoring, scoring.advance),
+    "scoring": (Scoring, scorings.advance),
     "recheck": (Recheck, rechecks.advance),
 }
 

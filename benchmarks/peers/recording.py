@@ -25,8 +25,8 @@ def label_all(validation_id: int) -> None:
 
 def seconds_to_record(validation_id: int, runs: int) -> tuple[float, int]:
     """The median time of a worker's step that builds and stores the record, and the number of items in it."""
-    from validation import recording
     from validation.models import Record, Validation
+    from validation.rounds import recording
 
     seconds = []
     for _ in range(1 + runs):

@@ -18,7 +18,7 @@ from blindcheck.report.terminal import printable
 from blindcheck_server import terminal
 from blindcheck_server.judging_files import FileJob, add_run_arguments
 from judging import queries
-from validation import standing
+from validation.rounds import record_status
 
 MOST_PRINTED = 20
 
@@ -74,7 +74,7 @@ def _record_that_holds(args: argparse.Namespace) -> dict[str, Any]:
         raise Refused(" ".join(["The record cannot be relied on.", *checked.problems]))
     if checked.changed:
         raise Refused(void_because(record, checked.changed))
-    if standing.file_is_stale(record):
+    if record_status.file_is_stale(record):
         raise Refused("The record is stale: a re-check found that the judge has moved. Validate it again.")
     return record
 

@@ -18,8 +18,8 @@ from judging import actions as judging
 from judging.models import Judge
 from labelling import desk, importing, queues
 from labelling.models import Queue
-from validation import drafts, lifecycle, versions
 from validation.models import Validation
+from validation.rounds import drafts, lifecycle, versions
 
 JUDGE = {
     "model": "simulated-judge",

@@ -16,7 +16,7 @@ from blindcheck_server.backups import writing
 from tests.cast import Cast
 from tests.endpoint import serve
 from tests.scene import Scene, items, mostly_right
-from validation import lifecycle
+from validation.rounds import lifecycle
 
 store.migrate()
 lifecycle.GRACE = timedelta(0)

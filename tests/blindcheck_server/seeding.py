@@ -17,7 +17,7 @@ from blindcheck_server import store  # noqa: E402
 from judging import actions as judging  # noqa: E402
 from tests.cast import Cast, client_of  # noqa: E402
 from tests.scene import Scene, items  # noqa: E402
-from validation import drafts, lifecycle  # noqa: E402
+from validation.rounds import drafts, lifecycle  # noqa: E402
 
 
 def seed(endpoints, validations, annotators=3, uploads=0):

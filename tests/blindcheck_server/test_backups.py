@@ -117,9 +117,10 @@ def test_restore_overwrites_nothing_unasked_and_nothing_if_it_fails(site, tmp_pa
 
 
 def test_a_later_release_migrates_what_it_restores(site, tmp_path):
-    later = shutil.copytree(ROOT / "labelling", tmp_path / "labelling") / "migrations"  # Found first, from this folder.
+    later = shutil.copytree(ROOT / "labelling", tmp_path / "labelling") / "migrations"
     (later / "9999_later.py").write_text(LATER_MIGRATION.format(last=max(later.glob("0*.py")).stem))
-    site.run("restore", SAVED)
+    command = "from blindcheck_server.cli import main; main()"  # Python then looks in the test's folder first.
+    assert site.python("-c", command, "restore", SAVED).returncode == 0
     assert site.count("main", "labelling_label WHERE remark = 'migrated'") > 100
 
 

@@ -33,5 +33,5 @@ def test_a_bad_setting_is_named(variables, message, monkeypatch):
     for name, value in variables.items():
         monkeypatch.setenv(f"BLINDCHECK_{name}", value)
     with pytest.raises(BadInput, match=message) as refusal:
-        runpy.run_path(ROOT / "blindcheck" / "settings.py")
+        runpy.run_path(ROOT / "blindcheck_server" / "settings.py")
     assert "CRET@" not in str(refusal.value)

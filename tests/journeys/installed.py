@@ -37,7 +37,7 @@ def main():
     from blindcheck_server import store
     from tests.cast import Cast
     from tests.scene import Scene
-    from validation import drafts, lifecycle
+    from validation.rounds import drafts, lifecycle
 
     store.migrate()
     order = json.load(sys.stdin)

@@ -18,7 +18,7 @@ from tests.server import until
 QUEUE = """
 import sys, django
 django.setup()
-from blindcheck import store
+from blindcheck_server import store
 store.migrate()
 from judging import actions
 from tests.judging.runs import start

@@ -11,8 +11,9 @@ from labelling.models import Exposure
 from tests.cast import Tab, client_of
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
-from validation import actions, disclosure, drafts, progress, rechecks, scoring, standing
 from validation.models import Record
+from validation.rounds import actions, disclosure, drafts, progress, record_status
+from validation.scoring import rechecks, scorings
 
 pytestmark = BOTH_DATABASES
 OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}
@@ -68,7 +69,7 @@ def test_a_spot_check_needs_someone_who_has_not_read_the_doubtful_items_and_tiny
 ):
     record, lead = scene.record(), client_of(scene.lead)
     large, tiny = (
-        scene.work(scoring.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(n, start=start))))
+        scene.work(scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(n, start=start))))
         for n, start in ((60, 1000), (3, 2000))
     )
     for scored in (large, tiny):
@@ -76,7 +77,7 @@ def test_a_spot_check_needs_someone_who_has_not_read_the_doubtful_items_and_tiny
     assert Exposure.objects.count() == 3
     lead.get(f"{large.get_absolute_url()}items/")
     with pytest.raises(Refused, match="Choose someone who has not"):
-        scoring.start_spot_check(actor=scene.lead, scoring=large, size=30, annotator_ids=[scene.lead.pk])
+        scorings.start_spot_check(actor=scene.lead, scoring=large, size=30, annotator_ids=[scene.lead.pk])
 
 
 def test_the_seal_holds_against_a_cancelled_copy_and_a_scoring_of_the_same_content(scene):
@@ -88,7 +89,7 @@ def test_the_seal_holds_against_a_cancelled_copy_and_a_scoring_of_the_same_conte
     with pytest.raises(Refused, match="sealed until"):
         disclosure.export(scene.lead, twin, "verdicts", "csv")
     with pytest.raises(Refused, match="sealed until"):
-        scoring.start(actor=scene.lead, record=record, dataset=twin.dataset)
+        scorings.start(actor=scene.lead, record=record, dataset=twin.dataset)
 
 
 def test_an_extension_survives_an_export_a_late_label_and_a_broken_tuned_judge_and_can_be_cancelled(scene, alone):
@@ -120,7 +121,7 @@ def test_extending_cannot_clear_a_failed_recheck(scene):
     with pytest.raises(Refused, match="not stale"):
         actions.extend(actor=scene.lead, validation=record.entrant.validation)
     again = scene.record(dataset=record.entrant.validation.dataset, judges=[record.entrant.judge])
-    assert (standing.is_stale(again), again.headline["sensitivity"]["estimate"] < 0.7) == (False, True)
+    assert (record_status.is_stale(again), again.headline["sensitivity"]["estimate"] < 0.7) == (False, True)
 
 
 def test_a_mistyped_model_can_be_mended_without_losing_the_labels(scene):

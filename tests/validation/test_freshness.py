@@ -8,15 +8,17 @@ from blindcheck.errors import UserError
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, body, ids, items, judge_who_errs, mostly_right
 from tests.validation.test_lifecycle import upload_verdicts
-from validation import actions, deleting, disclosure, drafts, rechecks, scoring, standing
+from validation import deleting
 from validation.models import Record
+from validation.rounds import actions, disclosure, drafts, record_status
+from validation.scoring import rechecks, scorings
 
 pytestmark = BOTH_DATABASES
 EASY = {"criteria": {"min_kappa": 0.6}}
 
 
 def gate(scene, judge):
-    return standing.decide([scene.cast.project.pk], judge.config).result
+    return record_status.decide([scene.cast.project.pk], judge.config).result
 
 
 def export(scene, validation, what):
@@ -29,7 +31,7 @@ def test_a_failed_recheck_outlives_the_validation_that_it_was_started_from(scene
     other = scene.record(items(start=1000), judges=[judge], **EASY)
     scene.server.respond = judge_who_errs(every=2)
     scene.work(rechecks.start(actor=scene.lead, record=other))
-    assert standing.is_stale(kept)
+    assert record_status.is_stale(kept)
     deleting.delete_validation(actor=scene.lead, validation=other.entrant.validation)
     assert gate(scene, judge) == "stale"
 
@@ -120,8 +122,8 @@ def test_the_labels_of_a_cancelled_extension_are_spent_once_they_are_exported(sc
 
 def test_a_spot_checks_exported_labels_are_spent(scene):
     first, dataset = scene.record(**EASY), scene.cast.dataset(items(300, start=1000))
-    scored = scene.work(scoring.start(actor=scene.lead, record=first, dataset=dataset))
-    check = scoring.start_spot_check(
+    scored = scene.work(scorings.start(actor=scene.lead, record=first, dataset=dataset))
+    check = scorings.start_spot_check(
         actor=scene.lead, scoring=scored, size=100, annotator_ids=[scene.cast.annotator.pk]
     )
     read = {row["item_id"] for row in export(scene, scene.finish(scene.work(check)), "labels")}

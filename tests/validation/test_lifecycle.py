@@ -17,8 +17,9 @@ from labelling.models import Label, Queue
 from tests.cast import Tab, client_of
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
-from validation import actions, deleting, drafts, jobs, lifecycle, progress, standing, uploads
+from validation import deleting
 from validation.models import Record, Validation
+from validation.rounds import actions, drafts, jobs, lifecycle, progress, record_status, uploads
 
 pytestmark = BOTH_DATABASES
 
@@ -263,7 +264,7 @@ def test_one_edited_digit_or_a_changed_rubric_shows_on_the_report(scene, column)
     record, reviewer = scene.record(), client_of(scene.cast.reviewer)
     assert "It is intact, and the judge has not changed" in reviewer.get(record.get_absolute_url()).text
     scene.judge(after=record.entrant.judge, rubric="Which is kinder?")
-    assert standing.open_record(record).standing.changed == ["rubric"]
+    assert record_status.open_record(record).standing.changed == ["rubric"]
     assert "Changed since: rubric" in reviewer.get(record.get_absolute_url()).text
     for listing in (record.entrant.validation.get_absolute_url(), f"/projects/{scene.cast.project.pk}/validations/"):
         assert "void: the judge has changed" in reviewer.get(listing).text

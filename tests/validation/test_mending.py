@@ -7,8 +7,9 @@ from labelling import exposure
 from tests.cast import client_of
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, CANDIDATES, body, ids, items, judge_who_errs, mostly_right
-from validation import actions, progress, scoring
 from validation.models import Record
+from validation.rounds import actions, progress
+from validation.scoring import scorings
 
 pytestmark = BOTH_DATABASES
 OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}
@@ -65,7 +66,7 @@ def test_a_file_that_was_added_and_never_reached_is_not_the_records_dataset(scen
     scene.finish(scene.work(validation))
     record = Record.objects.get()
     assert ids(record) <= {row["id"] for row in items(200)}
-    scored = scene.work(scoring.start(actor=scene.lead, record=record, dataset=validation.dataset))
+    scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=validation.dataset))
     sample = body(record)["sample"]
     assert (sample["dataset"], sample["dataset_size"], scored.result["method"]) == ("items", 200, "labels")
 

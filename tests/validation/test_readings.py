@@ -2,8 +2,8 @@
 
 from tests.scene import BOTH_DATABASES, JUDGE, body, items
 from tests.validation.api.conftest import Caller
-from validation import actions
 from validation.models import Record
+from validation.rounds import actions
 
 pytestmark = BOTH_DATABASES
 OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}

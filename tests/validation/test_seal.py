@@ -13,8 +13,9 @@ from labelling.models import Assignment, Exposure
 from tests.cast import Tab, client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
 from tests.validation.test_lifecycle import upload_verdicts
-from validation import drafts, progress, scoring
 from validation.models import Record
+from validation.rounds import drafts, progress
+from validation.scoring import scorings
 
 pytestmark = BOTH_DATABASES
 
@@ -47,7 +48,7 @@ def asked_of_the_lead(scene):
 def test_each_way_of_seeing_verdicts_bars_exactly_the_items_that_it_showed(scene, lead):
     record = scene.record()
     report, validation = record.get_absolute_url(), record.entrant.validation
-    scored = scene.work(scoring.start(actor=scene.lead, record=record, dataset=validation.dataset)).get_absolute_url()
+    scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=validation.dataset)).get_absolute_url()
     ways = {
         "cell": lambda: lead.get(f"{report}items/", {"gold": CANDIDATES[0], "judge": CANDIDATES[0], "page": 2}),
         "disagreements": lambda: lead.get(f"{report}items/"),

@@ -14,8 +14,8 @@ from labelling import importing
 from labelling.models import Dataset
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
-from validation import actions, drafts
 from validation.models import Record, Validation
+from validation.rounds import actions, drafts
 
 pytestmark = BOTH_DATABASES
 COLUMNS = {"name": "Named", "mode": "pairwise", "use:question": "context"} | {

@@ -6,20 +6,22 @@ from blindcheck.errors import UserError
 from labelling import desk
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, items
-from validation import deleting, progress, scoring
+from validation import deleting
 from validation.models import Scoring
+from validation.rounds import progress
+from validation.scoring import scorings
 
 pytestmark = BOTH_DATABASES
 
 
 def scored(scene, count=30):
     dataset = scene.cast.dataset(items(count, start=1000))
-    return scene.work(scoring.start(actor=scene.lead, record=scene.record(), dataset=dataset))
+    return scene.work(scorings.start(actor=scene.lead, record=scene.record(), dataset=dataset))
 
 
 def test_a_spot_check_of_every_item_ends_though_one_cannot_be_labelled(scene):
     person = scene.cast.annotator
-    check = scoring.start_spot_check(actor=scene.lead, scoring=scored(scene), size=30, annotator_ids=[person.pk])
+    check = scorings.start_spot_check(actor=scene.lead, scoring=scored(scene), size=30, annotator_ids=[person.pk])
     with desk.visit(person, scene.work(check).queue_id) as visit:
         visit.cannot_label(visit.hand()[0].token, "cut off")
     check = scene.finish(check)
@@ -28,18 +30,18 @@ def test_a_spot_check_of_every_item_ends_though_one_cannot_be_labelled(scene):
 
 def test_a_deleted_spot_check_takes_its_result_with_it(scene):
     people = [scene.cast.annotator.pk]
-    check = scoring.start_spot_check(actor=scene.lead, scoring=scored(scene), size=20, annotator_ids=people)
+    check = scorings.start_spot_check(actor=scene.lead, scoring=scored(scene), size=20, annotator_ids=people)
     deleting.delete_validation(actor=scene.lead, validation=scene.finish(scene.work(check)))
     assert Scoring.objects.get().spot_result is None
 
 
 def test_it_is_refused_to_annotators_who_have_seen_a_part_of_the_file(scene):
     record, person = scene.record(), scene.cast.person("both", "annotator", "reviewer")
-    found = scene.work(scoring.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(160))))
+    found = scene.work(scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(160))))
     Scoring.objects.update(tally=found.tally | {"doubtful": []})
     client_of(person).post(f"{record.get_absolute_url()}download/", {"form": "json"})
     start = {"actor": scene.lead, "scoring": Scoring.objects.get(), "size": 60}
     with pytest.raises(UserError, match="of the 60 items that would be drawn"):
-        scoring.start_spot_check(**start, annotator_ids=[person.pk])
-    check = scoring.start_spot_check(**start, annotator_ids=[person.pk, scene.cast.annotator.pk])
+        scorings.start_spot_check(**start, annotator_ids=[person.pk])
+    check = scorings.start_spot_check(**start, annotator_ids=[person.pk, scene.cast.annotator.pk])
     assert scene.finish(scene.work(check), [person, scene.cast.annotator]).state == "recorded"

@@ -15,14 +15,15 @@ from labelling.models import Label
 from tests.cast import client_of
 from tests.endpoint import completion, replay, says
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
-from validation import drafts, rechecks, scoring, standing
 from validation.models import Recheck, Record, Scoring, Validation
+from validation.rounds import drafts, record_status
+from validation.scoring import rechecks, scorings
 
 pytestmark = BOTH_DATABASES
 
 
 def gate(scene, judge):
-    return standing.decide([scene.cast.project.pk], judge.config).result
+    return record_status.decide([scene.cast.project.pk], judge.config).result
 
 
 def test_on_llmbar_a_better_judge_is_tuned_until_it_is_confirmed_on_fresh_items(scene, data):
@@ -70,10 +71,10 @@ def test_the_gate_needs_a_record_with_criteria_for_this_very_judge(scene):
     record = scene.record(criteria={})
     assert gate(scene, record.entrant.judge) == "no_criteria"
     assert (
-        standing.decide([scene.cast.project.pk], parse_config(JUDGE | {"rubric": "Other?"}).canonical()).result
+        record_status.decide([scene.cast.project.pk], parse_config(JUDGE | {"rubric": "Other?"}).canonical()).result
         == "no_record"
     )
-    assert standing.decide([scene.cast.other_project.pk], record.entrant.judge.config).result == "no_record"
+    assert record_status.decide([scene.cast.other_project.pk], record.entrant.judge.config).result == "no_record"
 
 
 def score(scene, record, dataset):
@@ -86,7 +87,7 @@ def score(scene, record, dataset):
 
 
 def test_scoring_the_validated_data_is_corrected_as_ppi_python_does(scene, monkeypatch):
-    monkeypatch.setattr("validation.handover.CHUNK", 130)
+    monkeypatch.setattr("validation.rounds.judge_supply.CHUNK", 130)
     scene.server.respond = judge_who_errs(every=6)
     rows = [row | {"model": ("openai/Some-Model", "other")[n % 4 > 0]} for n, row in enumerate(items(300))]
     record = scene.record(rows)
@@ -125,16 +126,16 @@ def test_scoring_is_refused_before_any_call_unless_the_record_holds_and_stops_on
     judge, calls = record.entrant.judge, scene.server.calls
     scene.judge(after=judge, rubric="Which is kinder?")
     with pytest.raises(Refused, match="Changed since: rubric"):
-        scoring.start(actor=scene.lead, record=record, dataset=dataset)
+        scorings.start(actor=scene.lead, record=record, dataset=dataset)
     scene.judge(after=judge)  # Going back to the same settings makes the record hold again.
     running = scene.start(dataset=dataset, judges=[judge], caps={"calls": 0})
     with pytest.raises(Refused, match="sealed until"):
-        scoring.start(actor=scene.lead, record=record, dataset=dataset)
+        scorings.start(actor=scene.lead, record=record, dataset=dataset)
     assert (scene.server.calls, Scoring.objects.count()) == (calls, 0)
 
     running.delete()
     scene.server.respond = lambda body: completion(says("A"), model="a-newer-model")
-    scored = scene.work(scoring.start(actor=scene.lead, record=record, dataset=dataset))
+    scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=dataset))
     assert scored.result is None
     assert "a-newer-model" in client_of(scene.lead).get(scored.get_absolute_url()).text
 

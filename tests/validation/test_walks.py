@@ -25,8 +25,8 @@ from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs
 from tests.validation.api.conftest import Caller
 from tests.validation.test_lifecycle import upload_verdicts
-from validation import recording
 from validation.models import OPEN, Entrant, Record, Scoring, Validation
+from validation.rounds import recording
 
 pytestmark = BOTH_DATABASES
 MORE = os.environ.get("BLINDCHECK_TEST_WALKS")

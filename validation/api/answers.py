@@ -10,7 +10,8 @@ from pydantic import ConfigDict
 from blindcheck.stats import planner
 from judging.caps import Caps
 from labelling.models import Annotator
-from validation import actions, models, progress
+from validation import models
+from validation.rounds import actions, progress
 
 
 class Answer(Schema):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from blindcheck.errors import BadInput
 from judging import caps
-from validation.forms import CapsForm, PercentField
+from validation.pages.forms import CapsForm, PercentField
 
 
 class Body(BaseModel):

@@ -3,10 +3,10 @@
 from typing import Any
 
 from accounts.models import User
-from validation import drafts
 from validation.api import bodies
-from validation.forms import ColumnsForm, PeopleForm, PlanForm
 from validation.models import Validation
+from validation.pages.forms import ColumnsForm, PeopleForm, PlanForm
+from validation.rounds import drafts
 
 
 def apply(draft: Validation, design: bodies.Design, actor: User) -> None:

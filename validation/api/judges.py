@@ -12,10 +12,10 @@ from blindcheck.errors import BadInput
 from blindcheck.judges import MAX_FILE_BYTES, JudgeConfig, parse_config, read_judge_file
 from judging.forms import JudgeForm
 from judging.models import Endpoint, Judge
-from validation import drafts, uploads, versions
 from validation.api import answers, bodies
 from validation.api.projects import DATASET, find_dataset
 from validation.api.routes import PROJECT, Routes
+from validation.rounds import drafts, uploads, versions
 
 routes = Routes(tags=["Judges"])
 JUDGE = f"{PROJECT}/judges/{{int:judge_id}}"

@@ -11,12 +11,13 @@ from django.shortcuts import get_object_or_404
 from accounts.access import LEADS, READERS, Request, enter
 from blindcheck.errors import BadInput
 from blindcheck.records.words import Standing
-from validation import disclosure, drafts, rechecks, standing
 from validation.api import answers, bodies
 from validation.api.judges import settings
 from validation.api.routes import PROJECT, Routes
 from validation.models import Recheck, Record, Validation
-from validation.views.live import CONTENT_TYPES, download
+from validation.pages.live import CONTENT_TYPES, download
+from validation.rounds import disclosure, drafts, record_status
+from validation.scoring import rechecks
 
 routes = Routes(tags=["Records"])
 RECORD = f"{PROJECT}/records/{{int:record_id}}"
@@ -25,8 +26,8 @@ RECORD = f"{PROJECT}/records/{{int:record_id}}"
 @routes.route("GET", f"{PROJECT}/records", READERS, list[answers.ListedRecord])
 def list_records(request: Request, project_id: int) -> QuerySet[Record]:
     """The records' headline figures, newest first"""
-    disclosure.note_reading(request.user, *standing.records([project_id]))
-    return standing.records([project_id])
+    disclosure.note_reading(request.user, *record_status.records([project_id]))
+    return record_status.records([project_id])
 
 
 @routes.route("GET", RECORD, READERS, answers.Record)
@@ -36,7 +37,7 @@ def get_record(request: Request, project_id: int, record_id: int) -> dict[str, A
     It has no rows, so reading it bars nobody from labelling.
     """
     record = find_record(request, record_id)
-    summary, _, now = standing.open_record(record)
+    summary, _, now = record_status.open_record(record)
     disclosure.note_reading(request.user, record)
     return {
         "id": record.pk,
@@ -86,13 +87,13 @@ def gate(request: Request, body: bodies.Question) -> dict[str, Any]:
         project_ids = list(request.user.memberships.filter(role__in=READERS).values_list("project", flat=True))
     else:
         project_ids = [enter(request, body.project_id, READERS).pk]
-    decision = standing.decide(project_ids, _canonical(body.config))
-    disclosure.note_reading(request.user, *standing.records(project_ids).filter(hash=decision.record_hash or ""))
+    decision = record_status.decide(project_ids, _canonical(body.config))
+    disclosure.note_reading(request.user, *record_status.records(project_ids).filter(hash=decision.record_hash or ""))
     return decision.to_dict()
 
 
 def find_record(request: Request, record_id: int) -> Record:
-    return get_object_or_404(standing.records([request.project.pk]), pk=record_id)
+    return get_object_or_404(record_status.records([request.project.pk]), pk=record_id)
 
 
 def described(now: Standing) -> dict[str, Any]:

@@ -7,15 +7,16 @@ from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 
 from accounts.access import LEADS, READERS, Request
-from validation import disclosure, progress, scoring, standing
 from validation.api import answers, bodies
 from validation.api.projects import find_dataset
 from validation.api.records import described, find_record
 from validation.api.routes import PROJECT, Routes
 from validation.api.validations import TABLES
-from validation.forms import SpotCheckForm
 from validation.models import Scoring, Validation
-from validation.views.live import download
+from validation.pages.forms import SpotCheckForm
+from validation.pages.live import download
+from validation.rounds import disclosure, progress, record_status
+from validation.scoring import scorings
 
 routes = Routes(tags=["Scoring"])
 SCORING = f"{PROJECT}/scorings/{{int:scoring_id}}"
@@ -27,7 +28,7 @@ def start_scoring(request: Request, project_id: int, body: bodies.NewScoring) ->
 
     Unless the record holds, this is refused before any call is spent.
     """
-    started = scoring.start(
+    started = scorings.start(
         actor=request.user,
         record=find_record(request, body.record_id),
         dataset=find_dataset(request, body.dataset_id),
@@ -59,7 +60,7 @@ def start_spot_check(request: Request, project_id: int, scoring_id: int, body: b
     """
     found = get_object_or_404(_all(request), pk=scoring_id)
     given = bodies.valid(SpotCheckForm(body.model_dump(), project_id=project_id))
-    return scoring.start_spot_check(actor=request.user, scoring=found, **given)
+    return scorings.start_spot_check(actor=request.user, scoring=found, **given)
 
 
 @routes.route("POST", f"{SCORING}/export", LEADS, TABLES)
@@ -82,6 +83,6 @@ def _described(found: Scoring) -> dict[str, Any]:
     check = found.spot_checks.exclude(state=Validation.State.CANCELLED).first()
     return vars(found) | {
         "run": progress.of_run(found.run, found.run.judge.name),
-        "standing": described(standing.open_record(found.record).standing),
+        "standing": described(record_status.open_record(found.record).standing),
         "spot_check_id": check and check.pk,
     }

@@ -13,14 +13,15 @@ from accounts.access import LEADS, READERS, Request
 from accounts.models import Role
 from blindcheck.errors import BadInput, Refused
 from judging.models import DATABASE, Run
-from validation import actions, deleting, disclosure, drafts, freshness, planning, progress
+from validation import deleting
 from validation.api import answers, bodies, designs
 from validation.api.judges import find_judge
 from validation.api.projects import find_dataset
 from validation.api.routes import PROJECT, Routes
-from validation.forms import AnnotatorsForm
 from validation.models import Validation
-from validation.views.live import CONTENT_TYPES, download
+from validation.pages.forms import AnnotatorsForm
+from validation.pages.live import CONTENT_TYPES, download
+from validation.rounds import actions, disclosure, drafts, freshness, planning, progress
 
 routes = Routes(tags=["Validations"])
 VALIDATION = f"{PROJECT}/validations/{{int:validation_id}}"

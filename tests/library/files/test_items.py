@@ -42,7 +42,7 @@ def test_a_fault_is_named(save, content, message):
 
 
 def test_reading_csv_loads_no_heavy_library(save):
-    script = "import sys; from labelling.files import Table; list(Table(sys.argv[1])); print(*sys.modules)"
+    script = "import sys; from blindcheck.files import Table; list(Table(sys.argv[1])); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, save("a\n1\n")], cwd=ROOT, text=True).split()
     assert "blindcheck.files.delimited" in loaded
     assert not {"django", "numpy", "openpyxl", "pandas", "pyarrow"} & set(loaded)

@@ -16,8 +16,8 @@ from tests.needs import ROOT, need
 LONG = "x" * (limits.ROW_CHARACTERS + 1)
 CAPPED = """
 import resource, sys
-from accounts.errors import BadInput
-from labelling.files import Table
+from blindcheck.errors import BadInput
+from blindcheck.files import Table
 resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000, 1_500_000_000))
 for path in sys.argv[1:]:
     try:

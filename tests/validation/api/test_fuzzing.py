@@ -17,7 +17,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 
 from judging.models import DATABASE
 from tests.scene import BOTH_DATABASES, JUDGE, items
-from validation import scoring
+from validation.scoring import scorings
 
 pytestmark = BOTH_DATABASES
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
@@ -36,7 +36,7 @@ def application():
 def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, lead, application):
     record = scene.record()
     recorded, judge = record.entrant.validation, record.entrant.judge
-    scored = scene.work(scoring.start(actor=scene.lead, record=record, dataset=recorded.dataset))
+    scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=recorded.dataset))
     running, draft = (
         scene.start(items(start=500), judges=[judge]),
         scene.draft(dataset=recorded.dataset, judges=[judge]),

@@ -17,8 +17,8 @@ from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
 from judging.models import DATABASE, Run
-from validation import handover, jobs
 from validation.models import Drift, Recheck, Record
+from validation.rounds import jobs, judge_supply
 
 
 def passes(record: Record) -> int:
@@ -50,7 +50,7 @@ def advance(recheck: Recheck) -> float | None:
     record, runs = recheck.record, list(recheck.runs.select_related("judge").order_by("pk"))
     sample = record.entrant.validation.sample.filter(rank__lt=record.covered).order_by("rank")
     for run in runs:
-        handover.give_sample(run, sample[run.items_total : run.items_total + handover.CHUNK])
+        judge_supply.give_sample(run, sample[run.items_total : run.items_total + judge_supply.CHUNK])
     if any(queries.progress(run).items_done < record.covered for run in runs):
         return jobs.SOON if all(run.state == Run.State.RUNNING for run in runs) else jobs.LATER
 

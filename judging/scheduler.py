@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from judging import ledger, prompts
+from judging.budget import Reserves
 from judging.caps import Caps, Usage
 from judging.models import Call, Endpoint, Run
 from judging.policy import Health, Tries, advice, describe
 from judging.providers import request_body
-from judging.reserves import Reserves
 from judging.responses import Kind, Reply, Trouble
 
 REUSED_AT_ONCE = 200

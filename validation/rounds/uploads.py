@@ -16,7 +16,7 @@ from judging.models import DATABASE, Judge, Run
 from labelling import exposure
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset
-from validation import versions
+from validation.rounds import versions
 
 MOST_UNJUDGED = 0.05  # The share of a dataset that a judge's verdicts may leave out.
 

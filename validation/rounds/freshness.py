@@ -10,8 +10,8 @@ from judging.models import DATABASE, Judge
 from labelling import exposure
 from labelling.exposure import Fingerprint
 from labelling.models import Exposure
-from validation import versions
 from validation.models import Entrant, SpentItem, SpentSample, Validation
+from validation.rounds import versions
 
 # What a stratified sample leaves of its pool is no fair sample, so all of the pool is spent.
 SPEND = """

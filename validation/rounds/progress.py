@@ -12,8 +12,8 @@ from judging.caps import Caps
 from judging.models import Run
 from labelling import queries as labelling
 from labelling.models import Annotator, Assignment, Entry
-from validation import planning, sample, versions
 from validation.models import Validation
+from validation.rounds import planning, sample, versions
 
 STUCK = "The endpoint keeps breaking on part of the sample. Try again, or record that part as failed."
 

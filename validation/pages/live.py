@@ -15,11 +15,12 @@ from accounts.models import Role
 from blindcheck.errors import BadInput
 from judging.models import Run
 from labelling.models import Annotator, Dataset
-from validation import actions, deleting, disclosure, drafts, progress, standing, versions
-from validation.forms import AnnotatorsForm, CapsForm
+from validation import deleting
 from validation.models import Validation
-from validation.views.projects import chosen_dataset, posted_id
-from validation.views.setup import next_step
+from validation.pages.forms import AnnotatorsForm, CapsForm
+from validation.pages.projects import chosen_dataset, posted_id
+from validation.pages.setup import next_step
+from validation.rounds import actions, disclosure, drafts, progress, record_status, versions
 
 SIMPLE_STEPS = {"pause": actions.pause, "resume": actions.resume, "cancel": actions.cancel}
 SIMPLE_STEPS |= {"extend": actions.extend, "unseal": actions.unseal, "carry-on": actions.carry_on}
@@ -48,7 +49,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
             raise Http404
         return redirect("setup", request.project.pk, validation.pk, next_step(validation))
     now, queue = progress.of(validation, request.user), validation.queue
-    records = list(standing.records([request.project.pk]).filter(entrant__validation=validation))
+    records = list(record_status.records([request.project.pk]).filter(entrant__validation=validation))
     disclosure.note_reading(request.user, *records)
     roster = queue.annotators.filter(state=Annotator.State.ACTIVE).values_list("user", flat=True)
     others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk__in=validation.dataset_ids)
@@ -56,7 +57,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         "validation": validation,
         "now": now,
         "records": records,
-        "lapsed": standing.lapsed(request.project.pk, records),
+        "lapsed": record_status.lapsed(request.project.pk, records),
         "titles": versions.titles(request.project.pk),
         "measuring": validation.entrants.exclude(records__look=validation.look).exists(),
         "removable": actions.removable(validation).values_list("judge", flat=True),
@@ -74,7 +75,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
 def outcome(request: Request, queue_id: UUID) -> HttpResponse:
     """Where the desk sends a lead or reviewer who has finished labelling."""
     validation = _find(request, queue_id=queue_id)
-    records = standing.records([request.project.pk]).filter(entrant__validation=validation)
+    records = record_status.records([request.project.pk]).filter(entrant__validation=validation)
     if validation.state != Validation.State.RECORDED:
         return redirect(validation)
     return redirect(validation.scoring or (records[0] if len(records) == 1 else validation))

@@ -14,8 +14,8 @@ from blindcheck.judges import hash_of
 from blindcheck.records import gate, words
 from blindcheck.records.verify import changed_parts
 from blindcheck.records.words import Standing
-from validation import versions
 from validation.models import Drift, Record
+from validation.rounds import versions
 
 
 class Opened(NamedTuple):

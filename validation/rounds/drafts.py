@@ -20,8 +20,8 @@ from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
 from labelling import importing, queues
 from labelling.models import Dataset, Queue
-from validation import freshness, jobs, planning, uploads, versions
 from validation.models import Entrant, Record, Validation
+from validation.rounds import freshness, jobs, planning, uploads, versions
 
 MAX_JUDGES = 20
 COPIED = ["mode", "fields", "guidelines", "labels_per_item", "min_per_class", "size", "growth", "stratified"]

@@ -10,9 +10,9 @@ from judging import queries as judging
 from judging.models import DATABASE, Run
 from labelling.exposure import Fingerprint, Fingerprints
 from labelling.models import Dataset, Item
-from validation import freshness, planning
-from validation.handover import CHUNK
 from validation.models import Sampled, Validation
+from validation.rounds import freshness, planning
+from validation.rounds.judge_supply import CHUNK
 
 LATER = ", from item "
 

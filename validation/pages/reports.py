@@ -18,10 +18,11 @@ from blindcheck.judges import JudgeConfig
 from blindcheck.records.rows import Calls, Rows
 from blindcheck.report import page as report_page
 from labelling import rendering
-from validation import actions, disclosure, drafts, progress, rechecks, standing
-from validation.disclosure import Case
 from validation.models import Record
-from validation.views.live import download, watching
+from validation.pages.live import download, watching
+from validation.rounds import actions, disclosure, drafts, progress, record_status
+from validation.rounds.disclosure import Case
+from validation.scoring import rechecks
 
 PAGE_SIZE = 10
 
@@ -36,7 +37,7 @@ def report(request: Request, record_id: int) -> HttpResponse:
     calls = record.covered * record.entrant.judge.settings.calls_per_item
     context: dict[str, Any] = {"record": record, "recheck": recheck, "runs": runs, "calls": calls}
     if not request.htmx:
-        summary, plots, now = standing.open_record(record)
+        summary, plots, now = record_status.open_record(record)
         disclosure.note_reading(request.user, record)
         cells = reverse("cell", args=[request.project.pk, record.pk])
         context |= report_page.context(summary, now, plots, cells) | {"standing": now}
@@ -87,7 +88,7 @@ def download_record(request: Request, record_id: int) -> HttpResponseBase:
     record, form = _find(request, record_id), request.POST.get("form", "")
     if form == "html":
         disclosure.note_reading(request.user, record)
-        summary, plots, now = standing.open_record(record)
+        summary, plots, now = record_status.open_record(record)
         return download(iter([report_page.standalone(summary, now, plots)]), record.file_name, form)
     return download(disclosure.record_file(request.user, record, form), record.file_name, form)
 
@@ -126,7 +127,7 @@ def _items(request: Request, records: list[Record], ids: list[str], title: str) 
 
 
 def _rows(record: Record) -> tuple[Rows, Calls]:
-    if not standing.open_record(record).standing.intact:
+    if not record_status.open_record(record).standing.intact:
         raise Refused("This record is not intact, so its rows cannot be relied on.")
     body = json.loads(record.body)
     rows = Rows(body)
@@ -134,4 +135,4 @@ def _rows(record: Record) -> tuple[Rows, Calls]:
 
 
 def _find(request: Request, record_id: int) -> Record:
-    return get_object_or_404(standing.records([request.project.pk]), pk=record_id)
+    return get_object_or_404(record_status.records([request.project.pk]), pk=record_id)

@@ -18,8 +18,8 @@ from judging.models import DATABASE
 from labelling import exposure, importing
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset
-from validation import drafts, handover, jobs, seal, standing, versions
 from validation.models import MOST_DROPPED, OPEN, Record, Scoring, Validation
+from validation.rounds import drafts, jobs, judge_supply, record_status, secrecy, versions
 
 SPOT_CHECK_SIZES = range(20, 5001)
 
@@ -28,11 +28,11 @@ def start(
     *, actor: User, record: Record, dataset: Dataset, model_column: str = "", caps: Caps | None = None
 ) -> Scoring:
     judge = record.entrant.judge
-    page = standing.require_holds(record)
+    page = record_status.require_holds(record)
     if judge.imported:
         raise Refused("This judge's verdicts were imported, so there is no endpoint to score with.")
     drafts.require_columns(dataset, [*judge.settings.fields.columns, *filter(None, [model_column])])
-    seal.require_open(actor, judge, dataset.items.filter(position__lt=handover.CHUNK))
+    secrecy.require_open(actor, judge, dataset.items.filter(position__lt=judge_supply.CHUNK))
     with transaction.atomic(DATABASE):
         run = judging.start_run(
             judge=judge,
@@ -55,10 +55,10 @@ def start(
 def advance(scoring: Scoring) -> float | None:
     if scoring.result:
         return None
-    swept = handover.give_dataset(scoring.run, scoring.dataset, scoring.swept)
+    swept = judge_supply.give_dataset(scoring.run, scoring.dataset, scoring.swept)
     Scoring.objects.filter(pk=scoring.pk).update(swept=swept)
     tally = passrate.Tally(**scoring.tally)
-    end = min(tally.n + handover.CHUNK, scoring.dataset.size)
+    end = min(tally.n + judge_supply.CHUNK, scoring.dataset.size)
     if queries.progress(scoring.run).items_done < end:
         return jobs.SOON if scoring.run.state == "running" else jobs.LATER
     items = list(scoring.dataset.items.filter(position__gte=tally.n, position__lt=end).order_by("position"))

@@ -13,9 +13,10 @@ from judging import queries as judging
 from labelling import queries as labelling
 from labelling import queues
 from labelling.models import Queue
-from validation import handover, jobs, planning, recording, sample, scoring
-from validation.handover import CHUNK
 from validation.models import Entrant, Validation
+from validation.rounds import jobs, judge_supply, planning, recording, sample
+from validation.rounds.judge_supply import CHUNK
+from validation.scoring import scorings
 
 JUDGE_AHEAD = 25  # Items beyond the last one labelled.
 QUEUE_AHEAD = 1000  # At least this many wait in the queue, so labelling goes on while the workers are down.
@@ -110,7 +111,7 @@ def _judge(validation: Validation, up_to: int) -> bool:
     for entrant in validation.entrants.select_related("run__judge"):
         judged &= _feed(entrant, up_to) or entrant.tuned  # A tuned judge gets its record when it is ready.
         if validation.whole_dataset and not entrant.tuned and not entrant.run.judge.imported:
-            swept = handover.give_dataset(entrant.run, validation.dataset, entrant.swept)
+            swept = judge_supply.give_dataset(entrant.run, validation.dataset, entrant.swept)
             Entrant.objects.filter(pk=entrant.pk, swept__lt=swept).update(swept=swept)
     return judged
 
@@ -120,7 +121,7 @@ def _feed(entrant: Entrant, up_to: int, by: str = "rank") -> bool:
     if entrant.fed < up_to:
         end = min(up_to, entrant.fed + CHUNK)
         chunk = entrant.validation.sample.filter(**{f"{by}__gte": entrant.fed, f"{by}__lt": end}).order_by(by)
-        handover.give_sample(entrant.run, chunk)
+        judge_supply.give_sample(entrant.run, chunk)
         Entrant.objects.filter(pk=entrant.pk, run=entrant.run, fed__lt=end).update(fed=end)
         entrant.fed = end
     return entrant.fed >= up_to and judging.progress(entrant.run).items_done >= up_to
@@ -143,7 +144,7 @@ def _conclude(validation: Validation) -> None:
             return
         Queue.objects.filter(pk=queue.pk).update(state=Queue.State.CLOSED, frozen=run)
     if validation.scoring:
-        scoring.finish_spot_check(validation, run)
+        scorings.finish_spot_check(validation, run)
     else:
         recording.issue(validation, run)
 

@@ -17,9 +17,9 @@ from labelling import exposure, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint
 from labelling.models import Assignment, Entry, Queue
-from validation import freshness, standing, versions
 from validation.models import Entrant, Reading, Record, Validation
-from validation.sample import drawn_from, pool_sizes
+from validation.rounds import freshness, record_status, versions
+from validation.rounds.sample import drawn_from, pool_sizes
 
 MAX_REASON = 200
 State = Validation.State
@@ -87,7 +87,7 @@ def _stored(entrant: Entrant, covered: int, record: dict[str, Any]) -> Record:
         page=json.dumps({"record": summary, "plots": plots(record)}),
         body=export.as_json(record),
     )
-    row.stamp = standing.stamp(row)
+    row.stamp = record_status.stamp(row)
     return row
 
 

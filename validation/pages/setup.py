@@ -21,11 +21,11 @@ from judging.models import Endpoint, Judge
 from labelling import columns, importing, showing
 from labelling.models import Dataset
 from labelling.views import question
-from validation import drafts, freshness, planning, uploads, versions
-from validation.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
 from validation.models import Validation
-from validation.views.judges import new_judges, trial
-from validation.views.projects import chosen_dataset, posted_id, uploaded
+from validation.pages.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
+from validation.pages.judges import new_judges, trial
+from validation.pages.projects import chosen_dataset, posted_id, uploaded
+from validation.rounds import drafts, freshness, planning, uploads, versions
 
 Context = dict[str, Any]
 

@@ -20,8 +20,8 @@ from labelling import exposure, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint, batches
 from labelling.models import Assignment, Item
-from validation import actions, freshness, handover, recording, seal, versions
 from validation.models import Reading, Record, Scoring, Validation
+from validation.rounds import actions, freshness, judge_supply, recording, secrecy, versions
 
 LABEL_COLUMNS = ["item_id", "rater", "label", "note", "status", "at", "gold", "config_hash"]
 VERDICT_COLUMNS = ["item_id", "judge", "order", "draw", "verdict", "reason", "error", "outcome", "config_hash"]
@@ -50,8 +50,8 @@ def note_reading(user: User, *records: Record) -> None:
 
 def open_scoring(user: User, scoring: Scoring) -> None:
     """Before its rates are shown. Those of a handful of items, or of items that all came out alike, are verdicts."""
-    judge, first = scoring.run.judge, scoring.dataset.items.filter(position__lt=handover.CHUNK)
-    seal.require_open(user, judge, first)
+    judge, first = scoring.run.judge, scoring.dataset.items.filter(position__lt=judge_supply.CHUNK)
+    secrecy.require_open(user, judge, first)
     tally, fields = scoring.tally, judge.settings.fields
     if scoring.result and (tally["n"] < FEW or tally["positive"] in (0, tally["n"])):
         exposure.expose(user, (Fingerprint.of_item(item, fields) for item in first))
@@ -149,7 +149,7 @@ def _verdicts(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
         # Judges run a little beyond a record. Seeing those few verdicts would bar a lone lead from a confirmation.
         if not everything or (validation.state == Validation.State.RECORDED and not validation.whole_dataset):
             sample = sample.filter(rank__lt=validation.covered)
-        yield from handover.texts(sample.iterator(500), fields.columns)
+        yield from judge_supply.texts(sample.iterator(500), fields.columns)
         if everything and validation.whole_dataset:
             sampled = set(sample.values_list("item_id", flat=True))
             rest = (item for item in _in_order(validation.dataset_id) if item.pk not in sampled)
@@ -172,7 +172,7 @@ def _verdicts(user: User, validation: Validation) -> Iterator[dict[str, Any]]:
 
 def _scores(user: User, scoring: Scoring) -> Iterator[dict[str, Any]]:
     """The lines that `blindcheck score` writes."""
-    seal.require_open(user, scoring.run.judge, _in_order(scoring.dataset_id))
+    secrecy.require_open(user, scoring.run.judge, _in_order(scoring.dataset_id))
     if not scoring.result:
         raise Refused("The scores can be downloaded once every item is judged.")
     audit.log(user, scoring.dataset.project_id, "exported the scores of", scoring.dataset.name)
@@ -191,7 +191,7 @@ def _scores(user: User, scoring: Scoring) -> Iterator[dict[str, Any]]:
 
 
 def scored_cases(user: User, scoring: Scoring, ids: Sequence[str]) -> list[Case]:
-    seal.require_open(user, scoring.run.judge, scoring.dataset.items.filter(key__in=ids))
+    secrecy.require_open(user, scoring.run.judge, scoring.dataset.items.filter(key__in=ids))
     texts = {
         name: json.loads(text) for name, text in scoring.run.items.filter(name__in=ids).values_list("name", "texts")
     }
@@ -225,7 +225,7 @@ def _may_export(user: User, validation: Validation, what: str) -> bool:
     try:
         for entrant in validation.entrants.select_related("judge") if what == "verdicts" else ():
             for dataset_id in validation.dataset_ids:
-                seal.require_open(user, entrant.judge, _in_order(dataset_id))
+                secrecy.require_open(user, entrant.judge, _in_order(dataset_id))
     except Refused:
         if not validation.covered:
             raise

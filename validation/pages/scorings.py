@@ -10,23 +10,24 @@ from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck import passrate
 from blindcheck.errors import BadInput
 from labelling.models import Dataset
-from validation import disclosure, drafts, planning, progress, scoring, standing, versions
-from validation.forms import CapsForm, SpotCheckForm
 from validation.models import Scoring, Validation
-from validation.views.live import download, watching
-from validation.views.projects import chosen_dataset, posted_id
-from validation.views.reports import case_list
+from validation.pages.forms import CapsForm, SpotCheckForm
+from validation.pages.live import download, watching
+from validation.pages.projects import chosen_dataset, posted_id
+from validation.pages.reports import case_list
+from validation.rounds import disclosure, drafts, planning, progress, record_status, versions
+from validation.scoring import scorings
 
 
 @project_view(*READERS)
 @require_safe
-def scorings(request: Request) -> HttpResponse:
+def scoring_list(request: Request) -> HttpResponse:
     current = {family[-1].hash for family in versions.families(request.project.pk)}
-    records = standing.records([request.project.pk]).filter(entrant__judge__hash__in=current)
+    records = record_status.records([request.project.pk]).filter(entrant__judge__hash__in=current)
     context = {
         "scorings": _all(request).order_by("-pk"),
         "records": [
-            record for record in records.exclude(entrant__judge__endpoint=None) if not standing.is_stale(record)
+            record for record in records.exclude(entrant__judge__endpoint=None) if not record_status.is_stale(record)
         ],
         "titles": versions.titles(request.project.pk),
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
@@ -38,15 +39,15 @@ def scorings(request: Request) -> HttpResponse:
 @require_POST
 def start(request: Request) -> HttpResponse:
     """Shows the estimate first. Nothing is spent until that page is confirmed."""
-    record = get_object_or_404(standing.records([request.project.pk]), pk=posted_id(request, "record"))
-    standing.require_holds(record)
+    record = get_object_or_404(record_status.records([request.project.pk]), pk=posted_id(request, "record"))
+    record_status.require_holds(record)
     dataset, judge = chosen_dataset(request), record.entrant.judge
     drafts.require_columns(dataset, judge.settings.fields.columns)
     form = CapsForm(request.POST if request.POST.get("do") == "start" else None)
     if form.is_valid() or not judge.endpoint:
         column, caps = request.POST.get("model_column", ""), form.caps() if form.is_bound else None
         return redirect(
-            scoring.start(actor=request.user, record=record, dataset=dataset, model_column=column, caps=caps)
+            scorings.start(actor=request.user, record=record, dataset=dataset, model_column=column, caps=caps)
         )
     context = {
         "record": record,
@@ -68,7 +69,7 @@ def page(request: Request, scoring_id: int) -> HttpResponse:
         "scoring": found,
         "run": run,
         "calls": found.dataset.size * found.run.judge.settings.calls_per_item,
-        "standing": None if request.htmx else standing.open_record(found.record).standing,
+        "standing": None if request.htmx else record_status.open_record(found.record).standing,
         "check": found.spot_checks.exclude(state=Validation.State.CANCELLED).first(),
         "form": SpotCheckForm(project_id=request.project.pk),
     }
@@ -96,7 +97,7 @@ def act(request: Request, scoring_id: int) -> HttpResponseBase:
     check = SpotCheckForm(request.POST, project_id=request.project.pk)
     if not check.is_valid():
         raise BadInput("Give the number of items to label, and choose annotators from this project.")
-    return redirect(scoring.start_spot_check(actor=request.user, scoring=found, **check.cleaned_data))
+    return redirect(scorings.start_spot_check(actor=request.user, scoring=found, **check.cleaned_data))
 
 
 def _all(request: Request) -> QuerySet[Scoring]:

@@ -16,8 +16,8 @@ from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
 from labelling import queues
 from labelling.models import Dataset, Queue
-from validation import drafts, freshness, jobs, standing
 from validation.models import OPEN, Entrant, Record, Unsealing, Validation
+from validation.rounds import drafts, freshness, jobs, record_status
 
 State = Validation.State
 
@@ -191,7 +191,7 @@ def _open_questions(validation: Validation) -> list[Record]:
     """Not the stale records, as more labels would set a judge's old verdicts beside its new ones."""
     latest = Record.objects.filter(entrant__validation=validation, entrant__tuned=False, look=validation.look)
     inconclusive = latest.filter(headline__result="inconclusive").defer("page", "body")
-    return [record for record in inconclusive if not standing.is_stale(record)]
+    return [record for record in inconclusive if not record_status.is_stale(record)]
 
 
 def _move(validation: Validation, state: str, queue_state: str) -> None:

@@ -18,10 +18,10 @@ from judging import queries
 from judging.forms import JudgeForm
 from judging.models import DATABASE, Judge
 from labelling.models import Dataset
-from validation import actions, disclosure, planning, standing, uploads, versions
-from validation.forms import ImportedJudgeForm
 from validation.models import OPEN, Record, Validation
-from validation.views.projects import posted_id
+from validation.pages.forms import ImportedJudgeForm
+from validation.pages.projects import posted_id
+from validation.rounds import actions, disclosure, planning, record_status, uploads, versions
 
 ENDPOINT_HINT = """
 # The commands `judge` and `score` also need to know where to call. This is no part of the judge's hash.
@@ -34,10 +34,10 @@ ENDPOINT_HINT = """
 @project_view(*READERS)
 @require_safe
 def judges(request: Request) -> HttpResponse:
-    newest = {record.entrant.judge.hash: record for record in standing.records([request.project.pk]).reverse()}
+    newest = {record.entrant.judge.hash: record for record in record_status.records([request.project.pk]).reverse()}
     disclosure.note_reading(request.user, *newest.values())
     rows = [(family[-1], len(family), newest.get(family[-1].hash)) for family in versions.families(request.project.pk)]
-    lapsed = standing.lapsed(request.project.pk, [record for *_, record in rows if record])
+    lapsed = record_status.lapsed(request.project.pk, [record for *_, record in rows if record])
     return render(request, "validation/judges.html", {"rows": rows[::-1], "lapsed": lapsed})
 
 
@@ -45,7 +45,7 @@ def judges(request: Request) -> HttpResponse:
 @require_safe
 def judge(request: Request, judge_id: int) -> HttpResponse:
     family = versions.family(_find(request, judge_id))
-    records = list(standing.records([request.project.pk]).filter(entrant__judge__in=family))
+    records = list(record_status.records([request.project.pk]).filter(entrant__judge__in=family))
     disclosure.note_reading(request.user, *records)
     titles = versions.titles(request.project.pk)
     history = [
@@ -164,7 +164,7 @@ def _measured(
     record: Record, family_records: list[Record], family: list[Judge], titles: dict[int, str]
 ) -> dict[str, Any]:
     """A record, and its paired difference with the nearest earlier version that has the same labels."""
-    summary, _, now = standing.open_record(record)
+    summary, _, now = record_status.open_record(record)
     described = {each["name"]: each for each in summary.get("judges", [])}
     compared = {each["name"]: each["against"] for each in summary.get("comparison", [])}
     earlier = [

@@ -11,8 +11,8 @@ from blindcheck.judges import parse_config
 from judging.caps import Caps
 from judging.forms import JudgeForm
 from labelling import columns, importing
-from validation import drafts, planning
 from validation.models import Validation
+from validation.rounds import drafts, planning
 
 MODES = [
     ("pairwise", "Pairwise: which of two candidates is better?"),

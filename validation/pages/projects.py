@@ -12,8 +12,9 @@ from accounts.models import Role
 from blindcheck.errors import BadInput
 from labelling import importing
 from labelling.models import Dataset
-from validation import deleting, disclosure, standing, versions
+from validation import deleting
 from validation.models import Entrant, Validation
+from validation.rounds import disclosure, record_status, versions
 
 
 def uploaded(request: Request, name: str = "file") -> UploadedFile:
@@ -47,11 +48,11 @@ def validations(request: Request) -> HttpResponse:
     found = Validation.objects.filter(project_id=request.project.pk, scoring=None).order_by("-pk")
     if Role.LEAD not in request.roles:
         found = found.exclude(state=Validation.State.DRAFT)
-    latest = Prefetch("records", standing.records([request.project.pk]), "newest_first")
-    records = list(standing.records([request.project.pk]))
+    latest = Prefetch("records", record_status.records([request.project.pk]), "newest_first")
+    records = list(record_status.records([request.project.pk]))
     disclosure.note_reading(request.user, *records)
     context = {
-        "lapsed": standing.lapsed(request.project.pk, records),
+        "lapsed": record_status.lapsed(request.project.pk, records),
         "validations": found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))),
         "titles": versions.titles(request.project.pk),
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),

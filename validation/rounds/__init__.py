@@ -1,0 +1,1 @@
+"""Rounds of labelling: their design, sample, life cycle and records."""

@@ -1,0 +1,1 @@
+"""What is done with a record: scoring new items, and re-checking its judge."""
