@@ -4,39 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from accounts.models import Project, User
-
-
-class Dataset(models.Model):
-    """An imported file. Its items may be read only once it is ready, which makes an import all or nothing."""
-
-    class State(models.TextChoices):
-        IMPORTING = "importing"
-        READY = "ready"
-        FAILED = "failed"
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="datasets")
-    name = models.CharField(max_length=255)
-    file_name = models.CharField(max_length=255)
-    upload = models.TextField(blank=True)
-    state = models.CharField(max_length=10, choices=State, default=State.IMPORTING)
-    error = models.TextField(blank=True)
-    size = models.PositiveIntegerField(default=0)
-    columns = models.JSONField(default=list)
-    percent = models.PositiveSmallIntegerField(default=0)
-    lease_until = models.DateTimeField(null=True)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-
-class Item(models.Model):
-    """One row of a dataset, never edited. `key` is the user's own id, and `row` is the whole row as JSON."""
-
-    dataset = models.ForeignKey(Dataset, models.DO_NOTHING, related_name="items", db_index=False)
-    position = models.PositiveIntegerField()
-    key = models.TextField()
-    row = models.TextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "position"], name="one_item_per_position")]
+from labelling.models.datasets import Item
 
 
 class Queue(models.Model):
@@ -155,17 +123,3 @@ class Label(models.Model):
     value = models.TextField(blank=True)
     note = models.TextField(blank=True)
     at = models.DateTimeField()
-
-
-class Exposure(models.Model):
-    """A person has seen a verdict on an item, known by its content. With no user, the command line printed one."""
-
-    user = models.ForeignKey(User, models.CASCADE, null=True, db_index=False)
-    candidates = models.CharField(max_length=32)
-    context = models.TextField(blank=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["user", "candidates", "context"], name="one_exposure_per_person"),
-            models.UniqueConstraint(fields=["candidates", "context"], condition=Q(user=None), name="one_printing"),
-        ]
