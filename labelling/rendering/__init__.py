@@ -4,11 +4,15 @@ Everything is escaped. The HTML holds no link, image, style or script, and the s
 """
 
 import re
+from collections.abc import Sequence
 
 from django.utils.safestring import SafeString
 
 from labelling.rendering.budget import Budget
 from labelling.rendering.structured import any_text
+from labelling.rendering.summaries import summary
+
+__all__ = ["render", "render_alike", "summary"]
 
 # Characters that would show as nothing, or make the text after them read backwards.
 _STAND_INS = {
@@ -21,5 +25,18 @@ _HIDDEN = re.compile(f"[{''.join(map(chr, _STAND_INS))}]")
 
 def render(text: str) -> SafeString:
     """Markdown, a chat transcript, a list of answers or other JSON, whichever the text is."""
-    html = any_text(text, Budget())
+    return _visible(any_text(text, Budget()))
+
+
+def render_alike(texts: Sequence[str]) -> list[SafeString]:
+    """An item's rival candidates. Formatting that one must go without, all go without, so it cannot sway a choice."""
+    budgets = [Budget() for _ in texts]
+    pages = [any_text(text, budget) for text, budget in zip(texts, budgets, strict=True)]
+    missed = {kind for budget in budgets for kind in budget.missed}
+    if missed and len(texts) > 1:
+        pages = [any_text(text, Budget.without(missed)) for text in texts]
+    return [_visible(html) for html in pages]
+
+
+def _visible(html: str) -> SafeString:
     return SafeString(html.translate(_STAND_INS) if _HIDDEN.search(html) else html)

@@ -35,9 +35,7 @@ _CLASSES = (
 
 def block(code: str, language: str, budget: Budget) -> str:
     language = language.lower()
-    modest = len(code) <= min(BLOCK_CHARACTERS, budget.code)
-    if language in LANGUAGES and modest and (language == "json" or _has_ordinary_lines(code)):
-        budget.code -= len(code)
+    if language in LANGUAGES and _may_colour(code, language, budget):
         tokens = [(_class(kind), text) for _, kind, text in _lexer(language).get_tokens_unprocessed(code + "\n")]
         if "".join(text for _, text in tokens) == code + "\n":
             runs = [(name, "".join(text for _, text in run)) for name, run in groupby(tokens, lambda token: token[0])]
@@ -47,6 +45,13 @@ def block(code: str, language: str, budget: Budget) -> str:
             )
             return f'<pre dir="ltr"><code>{html}</code></pre>'
     return f'<pre dir="ltr"><code>{escape(code, False)}</code></pre>'
+
+
+def _may_colour(code: str, language: str, budget: Budget) -> bool:
+    if len(code) <= BLOCK_CHARACTERS and (language == "json" or _has_ordinary_lines(code)):
+        return budget.spend("code", len(code))
+    budget.missed.add("code")
+    return False
 
 
 def _has_ordinary_lines(code: str) -> bool:

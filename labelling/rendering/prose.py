@@ -56,9 +56,8 @@ _PARSER.parse("*Compile* the rules now, as doing so on first use is not safe amo
 
 def markdown(text: str, budget: Budget) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if len(text) > budget.markdown or not _MARKUP.search(text):
+    if not _MARKUP.search(text) or not budget.spend("markdown", len(text)):
         return plain(text)
-    budget.markdown -= len(text)
     lines = text.split("\n")
     html = []
     for tokens in _blocks(_PARSER.parse(text)):

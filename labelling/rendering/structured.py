@@ -44,9 +44,8 @@ def any_text(text: str, budget: Budget) -> str:
 
 
 def _parsed(text: str, budget: Budget) -> dict[str, Any] | list[Any] | None:
-    if text.lstrip()[:1] not in ("{", "[") or len(text) > budget.structure:
+    if text.lstrip()[:1] not in ("{", "[") or not budget.spend("structure", len(text)):
         return None
-    budget.structure -= len(text)
     try:
         value = _DECODER.decode(text)
         measure(value)
