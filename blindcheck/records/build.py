@@ -1,7 +1,7 @@
 """From evidence to a signed record."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,9 +21,33 @@ METHOD_VERSION = 1
 
 def build(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> dict[str, Any]:
     """The record of the judge with that name, or of the first. Raises Refused if a class has too few labels."""
-    method = method or Method()
+    if short := shortfall(evidence):
+        raise Refused(short["message"])
+    return signing.sealed(_body(evidence, judge, method or Method()))
+
+
+def provisional(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> dict[str, Any]:
+    """The figures of too few labels, shaped like a record, but with no decision, hash or signature."""
+    return _body(replace(evidence, criteria=Criteria()), judge, method or Method()) | {
+        "provisional": shortfall(evidence)
+    }
+
+
+def among_people(evidence: Evidence, method: Method | None = None) -> dict[str, Any]:
+    """How well the people agree, from their labels alone. It needs no judge, and is no record."""
+    figures = provisional(replace(evidence, judges=[Judge(name="", judgements={})]), method=method)
+    pairs = [pair for pair in figures["raters"]["pairs"] if pair["kind"] == "human-human"]
+    kept = ("title", "classes", "positive", "ordinal", "conf", "n", "n_pos", "n_neg", "n_dropped", "provisional")
+    return {key: figures[key] for key in kept} | {"raters": figures["raters"] | {"pairs": pairs, "with_judges": None}}
+
+
+def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, Any]:
+    if not isinstance(evidence.group_by, str | None):
+        items = [
+            item._replace(group=item.groups[0] if item.groups else item.group, groups=()) for item in evidence.items
+        ]
+        evidence = replace(evidence, items=items, group_by=next(iter(evidence.group_by), None))
     chosen = {each.name: each for each in evidence.judges}[judge] if judge else evidence.judges[0]
-    _require_both_classes(evidence)
     conf = _level(method.conf, evidence.criteria, evidence.history.look)
 
     about = {
@@ -58,7 +82,7 @@ def build(evidence: Evidence, judge: str | None = None, method: Method | None = 
 
     measured = figures.measure(about | source, rows, Draws(method.draws, method.seed, conf))
     decided = _decided(about | source | measured, evidence.criteria)
-    return signing.sealed(about | measured | {"criteria": decided} | source)
+    return about | measured | {"criteria": decided} | source
 
 
 def _decided(record: dict[str, Any], criteria: Criteria) -> dict[str, Any] | None:
@@ -69,7 +93,8 @@ def _decided(record: dict[str, Any], criteria: Criteria) -> dict[str, Any] | Non
     return {"bounds": bounds, "registered": registered, **figures.decide(record, criteria)}
 
 
-def _require_both_classes(evidence: Evidence) -> None:
+def shortfall(evidence: Evidence) -> dict[str, Any] | None:
+    """How many labels of each side are missing for a record, or None if there are enough."""
     least = max(evidence.sample.min_per_class, MIN_PER_CLASS)
     gold = Counter(item.gold for item in evidence.items)
     negative = [name for name in evidence.classes if name not in evidence.positive]
@@ -79,11 +104,14 @@ def _require_both_classes(evidence: Evidence) -> None:
         for kind, names, count in zip(("positive", "negative"), (evidence.positive, negative), counts, strict=True)
         if count < least
     ]
-    if short:
-        raise Refused(
-            f"Too few labels for a record: it needs {least} gold positives and {least} gold negatives, and has "
-            f"{counts[0]} and {counts[1]}. Keep labelling until you have {' and '.join(short)}."
-        )
+    if not short:
+        return None
+    message = (
+        f"Too few labels for a record: it needs {least} gold positives and {least} gold negatives, and has "
+        f"{counts[0]} and {counts[1]}. Keep labelling until you have {' and '.join(short)}."
+    )
+    missing_pos, missing_neg = (max(least - count, 0) for count in counts)
+    return {"min_per_class": least, "missing_pos": missing_pos, "missing_neg": missing_neg, "message": message}
 
 
 def _level(conf: float, criteria: Criteria, look: int) -> float:
@@ -110,6 +138,7 @@ def _described(judge: Judge) -> dict[str, Any]:
 def _sample(evidence: Evidence, stored: dict[str, Any]) -> dict[str, Any]:
     sample = asdict(evidence.sample)
     pool = sample.pop("pool")
+    sample["files"] = [each._asdict() for each in evidence.sample.files]
     labelled = Counter(item.stratum for item in evidence.items if item.gold is not None)
     dropped = Counter(item.dropped or "no human label" for item in evidence.items if item.gold is None)
     return sample | {

@@ -9,6 +9,9 @@ from blindcheck.stats import criteria
 from blindcheck.stats.intervals import Draws
 from blindcheck.stats.sampling import MIN_PER_CLASS
 
+# As `Evidence.cluster_by`, it says that items belong together if they share their context. That text is never stored.
+CONTEXT = "context"
+
 
 class Label(NamedTuple):
     rater: str  # A pseudonym: it is printed in the record.
@@ -24,8 +27,10 @@ class Item(NamedTuple):
     dropped: str | None = None  # Why the item has no gold.
     stratum: str | None = None
     inclusion_prob: float | None = None  # Tables only. The server gives `Sample.pool` instead.
-    group: str | None = None  # Its value in the column `Evidence.group_by`.
+    group: str | None = None  # As `groups`, for callers that have one column.
     lengths: Sequence[int] = ()  # Characters in each candidate, in the order of `Evidence.classes`; one for a grade.
+    groups: Sequence[str | None] = ()  # Its value in each column of `Evidence.group_by`.
+    cluster: str | None = None  # Items with the same value belong together. One with None stands alone.
 
 
 class Judgement(NamedTuple):
@@ -68,10 +73,25 @@ class Criteria(criteria.Criteria):
                 raise BadInput(f"The criterion {name} must lie between 0 and 1, such as 0.8, not {bound:g}.")
 
 
+class Question(NamedTuple):
+    name: str
+    wording: str  # What the people were asked.
+
+
+class DataFile(NamedTuple):
+    """A file that the sample was drawn from, or that its labels or verdicts were read from."""
+
+    name: str
+    content_hash: str | None = None
+    size: int | None = None  # Items in the file.
+    n: int | None = None  # Those of them that have a gold label in this sample.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sample:
     dataset: str | None = None
     dataset_size: int | None = None
+    files: Sequence[DataFile] = ()
     seed: int | None = None  # Of the sample's order.
     registered_at: str | None = None  # ISO 8601, UTC.
     min_per_class: int = MIN_PER_CLASS
@@ -106,7 +126,9 @@ class Evidence:
     ordinal: bool = False
     items: Sequence[Item]  # In the sample's order, dropped ones included.
     judges: Sequence[Judge]
-    group_by: str | None = None
+    question: Question | None = None
+    group_by: Sequence[str] | None = ()  # The columns whose values are segments.
+    cluster_by: str | None = None  # What `Item.cluster` holds: a column's name, or CONTEXT.
     criteria: Criteria = field(default_factory=Criteria)
     sample: Sample = field(default_factory=Sample)
     history: History = History()

@@ -21,6 +21,7 @@ class Criteria:
     min_specificity: float | None = None
     max_swap: float | None = None
     ceiling_margin: float | None = None
+    no_failing_segment: bool = False
 
     def bounds(self) -> list[tuple[str, Literal["min", "max"], float]]:
         """The name of each figure that has a bound, the bound's side, and the bound."""
