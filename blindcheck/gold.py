@@ -6,13 +6,16 @@ from collections.abc import Sequence
 
 
 def agreed(labels: Sequence[str], scale: Sequence[str] | None = None) -> str | None:
-    """The strict majority or, on an ordered `scale`, the median if that is a grade. None when people are split."""
+    """The strict majority or, on an ordered `scale`, the middle label. None when people are split.
+
+    Two middle labels that differ are a split, however far apart they are: gold is always a label that someone gave.
+    """
     if not labels:
         return None
     if scale:
-        ranks = sorted(scale.index(label) for label in labels)
-        median, between_grades = divmod(ranks[(len(ranks) - 1) // 2] + ranks[len(ranks) // 2], 2)
-        return None if between_grades else scale[median]
+        ordered = sorted(labels, key=scale.index)
+        lower, upper = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
+        return lower if lower == upper else None
     label, count = Counter(labels).most_common(1)[0]
     return label if 2 * count > len(labels) else None
 

@@ -100,7 +100,7 @@ class Desk:
         if not first and (assignment.value, assignment.note) == (value, note):
             return  # A repeated request.
         in_record = assignment.entry.rank < self.queue.frozen
-        if not first and (in_record or self.queue.state == Queue.State.CLOSED):
+        if not first and (in_record or self.queue.has_ended):
             raise Refused("Labelling has closed, so this label can no longer be changed.")
         exposed = assignment.state == State.BARRED or bool(self._seen([assignment]))
         if exposed and not first:

@@ -2,6 +2,7 @@ import uuid
 
 from django.db import models
 from django.db.models import Q
+from django.utils.text import Truncator
 
 from accounts.models import Project, User
 from labelling.models.datasets import Item
@@ -16,10 +17,12 @@ class Queue(models.Model):
         PAUSED = "paused"
         FULL = "full"  # needs no more labels, but labels can still be changed
         CLOSED = "closed"
+        CANCELLED = "cancelled"  # the lead stopped it, and no record will be built
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="queues")
-    name = models.CharField(max_length=200)
+    # Annotators see it, so it is only ever what a lead typed. A file's name may give away who wrote the candidates.
+    name = models.CharField(max_length=200, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     rubric = models.TextField()
     guidelines = models.TextField(blank=True)
@@ -37,6 +40,15 @@ class Queue(models.Model):
     horizon = models.PositiveIntegerField(default=0)
     frozen = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def title(self) -> str:
+        """What annotators know the queue by. With no name, the start of its rubric."""
+        return self.name or Truncator(" ".join(self.rubric.split())).chars(60) or "Labelling"
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in (self.State.CLOSED, self.State.CANCELLED)
 
     @property
     def columns(self) -> list[str]:

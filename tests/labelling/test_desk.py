@@ -175,8 +175,8 @@ def test_each_reason_for_having_nothing_to_do_has_its_own_message(cast):
         Queue.objects.update(state=state)
         holder.send()
         messages[holder.idle] = holder.state["idle"]["html"]
-    assert set(messages) == {"held", "done", "waiting", "paused", "full", "closed"}
-    assert len(set(messages.values())) == 6
+    assert set(messages) == {"held", "done", "waiting", "paused", "full", "closed", "cancelled"}
+    assert len(set(messages.values())) == 7
     assert b"not an annotator on this queue" in client_of(cast.annotators[2]).get(holder.url).content
 
 

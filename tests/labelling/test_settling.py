@@ -12,9 +12,15 @@ labels = st.lists(st.sampled_from(SCALE), min_size=1, max_size=6)
 
 
 @given(labels)
-def test_gold_on_a_scale_is_the_median_if_that_is_a_grade(values):
-    median = statistics.median(map(int, values))
-    assert gold.agreed(values, SCALE) == (str(int(median)) if median == int(median) else None)
+def test_gold_on_a_scale_is_the_median_unless_the_two_middle_labels_differ(values):
+    low, high = statistics.median_low(values), statistics.median_high(values)
+    assert gold.agreed(values, SCALE) == (low if low == high else None)
+
+
+def test_labels_of_1_and_5_get_a_tie_break():
+    queue = Queue(classes=SCALE, ordinal=True, labels_per_item=2, seed=1)
+    answers = [Answer(0, "labelled", "1"), Answer(1, "labelled", "5")]
+    assert settle(queue, 0, answers, lambda: range(3))[:2] == ("open", 3)
 
 
 @given(labels, st.randoms(use_true_random=False))
