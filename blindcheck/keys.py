@@ -16,12 +16,18 @@ from blindcheck.errors import BadInput
 
 NAMES = ("secret", "master")
 MIN_SECRET_LENGTH = 50
+INSTALLED_MARK = "installed"
 
 
 def data_dir() -> Path:
-    folder = Path(os.environ.get("BLINDCHECK_DATA_DIR") or user_data_path("blindcheck")).expanduser().absolute()
+    folder = _data_path()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def is_installed() -> bool:
+    """Whether the data folder holds an installation. Asking makes nothing."""
+    return (_data_path() / INSTALLED_MARK).exists()
 
 
 def variable(name: str) -> str:
@@ -34,7 +40,7 @@ def path(name: str) -> Path:
 
 def installed_mark() -> Path:
     """Made once the keys and both databases are. From then on, a part that is missing was lost and is not made anew."""
-    return data_dir() / "installed"
+    return data_dir() / INSTALLED_MARK
 
 
 def secret(name: str) -> str:
@@ -60,6 +66,10 @@ def signing_key() -> Ed25519PrivateKey:
 
 def cipher() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(_derive(b"endpoint keys")))
+
+
+def _data_path() -> Path:
+    return Path(os.environ.get("BLINDCHECK_DATA_DIR") or user_data_path("blindcheck")).expanduser().absolute()
 
 
 def _make(name: str) -> None:

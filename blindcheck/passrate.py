@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from blindcheck.combine import FAILED, UNRESOLVED, Judgement
+from blindcheck.records.figures import own_judge
 from blindcheck.records.rows import Rows
 from blindcheck.stats import correction, sampling
 from blindcheck.stats.intervals import wilson
@@ -70,6 +71,12 @@ class Marker:
         if marks["doubtful"] and len(tally.doubtful) < MOST_LISTED:
             tally.doubtful.append(item_id)
         return marks
+
+
+def is_of_uploaded_verdicts(record: Mapping[str, Any]) -> bool:
+    """Whether a server was given the verdicts. With `validate --judge`, the user names the judge that gave them."""
+    by_a_server = record.get("issuer") == "server" or not record["history"]["labels_imported"]
+    return bool(by_a_server and own_judge(record)["imported"])
 
 
 def model_column(columns: Collection[str]) -> str:

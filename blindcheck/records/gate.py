@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from blindcheck.records import words
-from blindcheck.records.verify import void_because
-from blindcheck.records.words import Record, Standing
+from blindcheck.records.status import Status
+from blindcheck.records.words import Record
 
 EXIT_CODES = {"passed": 0, "inconclusive": 3}
 
@@ -29,7 +29,7 @@ class Decision:
 
     @property
     def headline(self) -> str:
-        return {0: "Passed", 3: "Inconclusive"}.get(self.exit_code, "Refused")
+        return {0: "Passed", 3: "Undecided"}.get(self.exit_code, "Refused")
 
     def to_dict(self) -> dict[str, Any]:
         """What the server answers."""
@@ -39,16 +39,16 @@ class Decision:
 NO_RECORD = Decision("no_record", "No record holds for this judge. Validate it first.")
 
 
-def gate(record: Record, standing: Standing) -> Decision:
-    """Needs none of the record's rows. The caller has checked it against the judge, and says so in `standing`."""
-    if standing.changed is None and standing.intact:
+def gate(record: Record, status: Status) -> Decision:
+    """Needs none of the record's rows. The caller has checked it against the judge, and says so in `status`."""
+    if status.changed is None and status.intact:
         raise ValueError("The gate must be told which parts of the judge have changed, even if none has.")
-    if not standing.intact:
-        return Decision("altered", "The record cannot be relied on.")
-    result, reason = _decide(record, standing)
+    if not status.intact:
+        return Decision("altered", words.why_not(record, status))
+    result, reason = _decide(record, status)
     checks = [_check(check) for check in record["criteria"]["checks"]] if record["criteria"] else []
-    notes = [f"{mark.name}: {mark.text}" for mark in words.marks(record)]
-    return Decision(result, reason, notes, record["judge"], record["hash"], [] if standing.changed else checks)
+    notes = words.notes(record, status)
+    return Decision(result, reason, notes, record["judge"], record["hash"], [] if status.changed else checks)
 
 
 def markdown(decision: Decision) -> str:
@@ -65,12 +65,12 @@ def markdown(decision: Decision) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _decide(record: Record, standing: Standing) -> tuple[str, str]:
+def _decide(record: Record, status: Status) -> tuple[str, str]:
     criteria = record["criteria"]
-    if standing.changed:
-        return "void", void_because(record, standing.changed)
-    if standing.stale:
-        return "stale", "The record is stale: a re-check found that the judge has moved. Validate it again."
+    if status.changed:
+        return "void", words.why_not(record, status)
+    if not status.holds:
+        return "stale", words.why_not(record, status)
     if not criteria:
         return "no_criteria", "The record has no criteria, so there is nothing to pass. Validate again with some."
     if criteria["result"] == "not_met":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from blindcheck.records.figures import decide, own_judge, swap_checked
+from blindcheck.records.status import Status
 from blindcheck.stats.criteria import LOOK_LEVELS, OFFERED
 
 Record = Mapping[str, Any]
@@ -36,16 +37,11 @@ CEILING = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
-    """What is known of a record from outside it."""
+class Standing(Status):
+    stale: bool = False
 
-    intact: bool = True
-    changed: Sequence[str] | None = None  # The parts in which the judge now differs. None if that is not known.
-    stale: bool = False  # A re-check found that the judge's verdicts or its served model have moved.
-
-    @property
-    def holds(self) -> bool:
-        return self.intact and not self.changed and not self.stale
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "moved", "A re-check found that the judge has moved." if self.stale else "")
 
 
 class Answer(NamedTuple):
@@ -126,12 +122,12 @@ def is_last_look(record: Record) -> bool:
     return record["history"]["look"] == len(LOOK_LEVELS)
 
 
-def trust(record: Record, standing: Standing | None = None) -> Answer:
+def trust(record: Record, status: Status | None = None) -> Answer:
     """Can this judge be trusted for this task?"""
     then = _trust_as_signed(record)
-    if standing and (standing.changed or standing.stale):
+    if status and not status.holds:
         detail = f"Validate the judge again. When the record was signed, the answer was: “{then.headline}”"
-        return Answer("bad", "Unknown. This record is void.", detail)
+        return Answer("bad", "Unknown. This record no longer holds.", detail)
     return then
 
 
@@ -187,19 +183,41 @@ def flips(record: Record) -> str:
     return f"Asked again in another order, the judge changed its verdict on {items}."
 
 
-def holding(record: Record, standing: Standing) -> Answer:
+def why_not(record: Record, status: Status) -> str:
+    """Why a record does not hold, and the cure. Empty if it holds."""
+    if not status.intact:
+        return " ".join(["The record cannot be relied on.", *status.problems])
+    if status.changed and not record["config_hash"]:
+        return "The record names no judge, so it cannot hold for one. Validate again with --judge."
+    if status.changed:
+        return f"The record does not hold for this judge: its {listed(status.changed)} changed. Validate it again."
+    if status.moved:
+        return f"The record no longer holds. {status.moved} Validate the judge again."
+    return status.unconfirmed and f"The record may no longer hold. {status.unconfirmed}"
+
+
+def notes(record: Record, status: Status) -> list[str]:
+    """The marks as lines of text, and who was asked about the record."""
+    lines = [f"{mark.name}: {mark.text}" for mark in marks(record)]
+    if status.known_at:
+        lines.append(f"Status: as of {status.known_at:%Y-%m-%d %H:%M} UTC, from {status.source}.")
+    return lines
+
+
+def holding(record: Record, status: Status) -> Answer:
     """Does the record still hold?"""
-    if not standing.intact:
+    if not status.intact:
         detail = "It does not match its hash, its signature or its own rows, so none of its figures can be relied on."
         return Answer("bad", "No. This record has been altered.", detail)
-    if standing.changed:
-        detail = f"Changed since: {listed(standing.changed)}. The figures describe the judge as it was."
+    if status.changed:
+        detail = f"Changed since: {listed(status.changed)}. The figures describe the judge as it was."
         return Answer("bad", "No. The judge has changed.", detail)
-    if standing.stale:
-        detail = "A re-check found that the judge's verdicts or its served model have moved. Validate it again."
-        return Answer("bad", "No. The record is stale.", detail)
-    if standing.changed is not None:
-        return Answer("good", "Yes.", "It is intact, and the judge has not changed.")
+    if status.moved:
+        return Answer("bad", "No. The judge has moved.", f"{status.moved} Validate it again.")
+    if status.unconfirmed:
+        return Answer("bad", "There is no way to tell.", status.unconfirmed)
+    if status.changed is not None or status.known_at:
+        return Answer("good", "Yes.", "It is intact, and nothing shows that its judge has changed.")
     if not record["config_hash"]:
         return Answer(
             "plain", "There is no way to tell.", "It was made without a judge file, so a change would go unseen."

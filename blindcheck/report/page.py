@@ -8,7 +8,8 @@ from django.template import Context, Engine
 
 from blindcheck.assets import ASSETS
 from blindcheck.records import words
-from blindcheck.records.words import Record, Standing
+from blindcheck.records.status import Status
+from blindcheck.records.words import Record
 from blindcheck.report import picture, provenance
 from blindcheck.report.matrix import matrix
 from blindcheck.report.parts import level, moment
@@ -16,15 +17,13 @@ from blindcheck.report.plots import plots as draw
 from blindcheck.report.sections import sections
 
 
-def context(
-    record: Record, standing: Standing, plots: Mapping[str, str], cell_url: str | None = None
-) -> dict[str, Any]:
+def context(record: Record, status: Status, plots: Mapping[str, str], cell_url: str | None = None) -> dict[str, Any]:
     """For report/body.html, all under the one name `report`. It reads none of the record's rows.
 
     A cell of the confusion matrix links to `cell_url?gold=CLASS&judge=CLASS`, where `judge` is empty for no answer.
     """
-    holding = words.holding(record, standing)
-    if not standing.intact:
+    holding = words.holding(record, status)
+    if not status.intact:
         return {"report": {"title": record.get("title", "Record"), "altered": holding}}
     report = {
         "title": record["title"],
@@ -32,7 +31,7 @@ def context(
         "signed": moment(record["validated_at"]),
         "short_hash": record["hash"][:12],
         "marks": words.marks(record),
-        "trust": words.trust(record, standing),
+        "trust": words.trust(record, status),
         "certainty": words.certainty(record),
         "holding": holding,
         "void": holding.tone == "bad",
@@ -49,10 +48,10 @@ def context(
     return {"report": report}
 
 
-def standalone(record: Record, standing: Standing | None = None, plots: Mapping[str, str] | None = None) -> str:
+def standalone(record: Record, status: Status | None = None, plots: Mapping[str, str] | None = None) -> str:
     """One file that loads nothing. It outlives what is known now, so it repeats bad news and promises no good."""
-    known = standing or Standing()
-    lasting = Standing(intact=known.intact, changed=known.changed or None, stale=known.stale)
+    known = status or Status()
+    lasting = Status(intact=known.intact, changed=known.changed or None, moved=known.moved)
     styles = [(ASSETS / "static" / "css" / name).read_text(encoding="utf-8") for name in ("base.css", "report.css")]
     drawn = draw(record) if plots is None and known.intact else plots or {}
     return _render("report/standalone.html", context(record, lasting, drawn) | {"styles": "\n".join(styles)})
@@ -60,7 +59,7 @@ def standalone(record: Record, standing: Standing | None = None, plots: Mapping[
 
 def notebook(record: Record, notes: Sequence[str]) -> str:
     """The first screen alone, with no stylesheet to leak into the notebook."""
-    return _render("report/notebook.html", context(record, Standing(), {}) | {"notes": notes})
+    return _render("report/notebook.html", context(record, Status(), {}) | {"notes": notes})
 
 
 def _render(template: str, values: dict[str, Any]) -> str:

@@ -13,12 +13,10 @@ from blindcheck.errors import BadInput, Refused
 from blindcheck.files import Table, read_items
 from blindcheck.judges import load_judge_file
 from blindcheck.records import words
-from blindcheck.records.verify import load, verify, void_because
 from blindcheck.report.terminal import printable
-from blindcheck_server import terminal
+from blindcheck_server import record_check, terminal
 from blindcheck_server.judging_files import FileJob, add_run_arguments
 from judging import queries
-from validation.rounds import record_status
 
 MOST_PRINTED = 20
 
@@ -27,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit code: 0 scored, 1 the record does not hold, 2 bad input, 4 the run is paused."
     add_run_arguments(parser)
     parser.add_argument("--record", metavar="RECORD.json", type=Path, required=True, help="it must hold for the judge")
-    parser.add_argument("--signer", metavar="KEY", help="accept only a record signed with this public key")
+    record_check.add_arguments(parser)
     parser.add_argument("--model-column", metavar="NAME", help="names the model that wrote each item; default: a guess")
     parser.add_argument(
         "--validated-data",
@@ -68,14 +66,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _record_that_holds(args: argparse.Namespace) -> dict[str, Any]:
-    record = load(args.record)
-    checked = verify(record, load_judge_file(args.judge).config.canonical(), args.signer)
-    if not checked.intact:
-        raise Refused(" ".join(["The record cannot be relied on.", *checked.problems]))
-    if checked.changed:
-        raise Refused(void_because(record, checked.changed))
-    if record_status.file_is_stale(record):
-        raise Refused("The record is stale: a re-check found that the judge has moved. Validate it again.")
+    record, status = record_check.check(args, load_judge_file(args.judge).config.canonical(), store_is_open=True)
+    if not status.holds:
+        raise Refused(words.why_not(record, status))
+    if passrate.is_of_uploaded_verdicts(record):
+        raise Refused(
+            "This record is of uploaded verdicts, so it measures a judge that ran elsewhere. Scoring would ask another "
+            "judge, and correct it with the wrong error rates. Validate a judge that Blindcheck can run."
+        )
     return record
 
 

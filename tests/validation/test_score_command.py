@@ -1,5 +1,6 @@
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from django.utils import timezone
 import blindcheck
 from blindcheck.errors import BadInput, Refused
 from blindcheck.judges import parse_config, to_toml
+from blindcheck.records.build import build
 from blindcheck_server.commands import score
 from blindcheck_server.judging_files import Paused
 from tests.endpoint import completion, says
+from tests.library.records import simulated
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs
 from validation.models import Drift, Record
 
@@ -102,7 +105,7 @@ def test_on_the_validated_data_the_corrected_rate_is_that_of_ppi_python(scene, r
     calls = scene.server.calls
     Drift.objects.create(project_id=scene.cast.project.pk, judge_hash=record.entrant.judge.hash, at=timezone.now())
     for _ in ("with its row", "once that is deleted"):
-        with pytest.raises(Refused, match="stale"):
+        with pytest.raises(Refused, match="no longer holds"):
             run()
         Record.objects.all().delete()
     assert scene.server.calls == calls
@@ -161,3 +164,14 @@ def test_whatever_is_wrong_is_refused_before_any_call(scene, run):
     with pytest.raises(Refused, match="not match its hash"):
         run()
     assert (scene.server.calls, Path("out.jsonl").exists()) == (0, False)
+
+
+def test_a_record_of_uploaded_verdicts_is_refused(scene, run):
+    evidence = simulated.evidence(200)
+    config = parse_config(JUDGE)
+    uploaded = replace(evidence.judges[0], config=config.canonical(), config_hash=config.hash, imported=True)
+    Path("record.json").write_text(json.dumps(build(replace(evidence, judges=[uploaded]))))
+    write_items(items(10))
+    with pytest.raises(Refused, match="uploaded verdicts"):
+        run()
+    assert scene.server.calls == 0

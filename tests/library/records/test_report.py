@@ -12,13 +12,13 @@ from blindcheck.records.build import build
 from blindcheck.records.evidence import Criteria, History, Item, Label, Sample, Unsealing
 from blindcheck.records.export import csv_rows
 from blindcheck.records.gate import gate, markdown
-from blindcheck.records.words import Standing
+from blindcheck.records.status import Status
 from blindcheck.report.page import context, notebook, standalone
 from blindcheck.report.plots import plots
 from blindcheck.report.terminal import summary
 from tests.library.records import simulated
 
-HOLDS = Standing(changed=[])
+HOLDS = Status(changed=[])
 HOSTILE = '=1+1"><script>alert(1)</script>[red]{{ x }}\x1b[2J|@team [a](http://x)'
 
 
@@ -32,10 +32,10 @@ class Elements(HTMLParser):
         self.found.append((tag, dict(attrs)))
 
 
-def page(record, standing=HOLDS, drawn=None):
+def page(record, status=HOLDS, drawn=None):
     """As the site renders it, from a record without its rows."""
     stored = {key: value for key, value in record.items() if key != "rows"}
-    return render_to_string("report/body.html", context(stored, standing, drawn or {}, "/cells"))
+    return render_to_string("report/body.html", context(stored, status, drawn or {}, "/cells"))
 
 
 def headlines(markup):
@@ -61,14 +61,14 @@ def test_the_first_screen_answers_three_questions(n, skill, with_criteria, witho
 
 def test_a_record_that_no_longer_holds_never_says_yes():
     record = build(simulated.evidence(400, (0.98,)))
-    for standing, why in (
-        (Standing(changed=["rubric"]), "Changed since: rubric"),
-        (replace(HOLDS, stale=True), "stale"),
+    for status, why in (
+        (Status(changed=["rubric"]), "Changed since: rubric"),
+        (replace(HOLDS, moved="A re-check failed."), "A re-check failed."),
     ):
-        for markup in (page(record, standing), standalone(record, standing)):
+        for markup in (page(record, status), standalone(record, status)):
             assert why in markup
             assert not any(line.startswith("Yes") for line in headlines(markup))
-    altered = page({"title": "Edited", "kappa": "anything"}, Standing(intact=False))
+    altered = page({"title": "Edited", "kappa": "anything"}, Status(intact=False))
     assert headlines(altered) == ["No. This record has been altered."]
     assert headlines(standalone(record, HOLDS))[2] == "As long as the judge is unchanged."
 
