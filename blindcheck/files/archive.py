@@ -11,6 +11,7 @@ from blindcheck.files.source import Source
 MAX_OPENINGS = 2_000
 # The parser lets go of what it has read only at the end of a row or of a shared string.
 _RELEASE = re.compile(rb"</(?:\w+:)?(?:row|si)>")
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 
 
 class Archive(zipfile.ZipFile):
@@ -19,6 +20,7 @@ class Archive(zipfile.ZipFile):
         self._source = source
         self._checked: dict[str, zipfile.ZipInfo] = {}
         self._openings = 0
+        self.has_formulas = False  # In any part that has been opened.
         if not any(name.startswith("xl/") for name in self.namelist()):
             raise BadInput(
                 f"{source.name} is an archive, but not an xlsx workbook. Unpack it, or save it as xlsx or CSV. "
@@ -56,8 +58,11 @@ class Archive(zipfile.ZipFile):
                 f"{limits.WORKBOOK_BYTES // limits.MB} MB and {limits.PACKING_RATIO} times its size"
             )
         tags = size = 0
+        tail = b""
         with super().open(part) as content:
             while chunk := content.read(1 << 16):
+                self.has_formulas = self.has_formulas or bool(_FORMULA.search(tail + chunk))
+                tail = chunk[-16:]
                 if _RELEASE.search(chunk):
                     tags = size = 0
                 tags += chunk.count(b"<")

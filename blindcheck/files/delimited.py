@@ -26,15 +26,17 @@ def read(source: Source) -> Rows:
         sample = text.read(SAMPLE_CHARACTERS)
         text.seek(start)
         dialect, header = _layout(sample, hint[1] if hint else SEPARATORS, source.expect)
-        if header is not None:
-            yield from grid.named_rows(source, _cells(source, text, dialect, 1 if hint else 0), header, ragged=False)
+        if header is None:
+            return
+        if dialect["delimiter"] == "\t" and _quotes_are_text(text, header):
+            dialect["quoting"] = csv.QUOTE_NONE
+        text.seek(start)
+        yield from grid.named_rows(source, _cells(source, text, dialect, 1 if hint else 0), header, ragged=False)
 
 
 def _layout(sample: str, separators: str, expect: frozenset[str]) -> tuple[dict[str, Any], int | None]:
     """The dialect under which the first rows look most like a table, and the index of its header."""
     dialects: list[dict[str, Any]] = [{"delimiter": separator} for separator in separators]
-    if "\t" in separators and _quotes_are_text(sample):
-        dialects[separators.index("\t")]["quoting"] = csv.QUOTE_NONE
     tried = []
     for dialect in dialects:
         rows = list(islice(csv.reader(io.StringIO(sample, newline=""), **dialect), grid.SAMPLE_ROWS))
@@ -59,23 +61,29 @@ def _is_sentence(header: grid.Cells, even: float) -> bool:
     return even < 0.5 or (header[1].startswith(" ") and (wordy or even <= 0.8))
 
 
-def _quotes_are_text(sample: str) -> bool:
-    """Databases and scripts write TSV without quoting, so a cell may begin with a quotation mark of its own."""
-    lines = [line for line in sample.split("\n")[: grid.SAMPLE_ROWS] if line.strip()]
-    if len({line.count("\t") for line in lines}) != 1 or "\t" not in lines[0]:
-        return False
-    try:
-        list(csv.reader(lines, delimiter="\t", strict=True))
-    except csv.Error:
-        return True
-    return False
+def _quotes_are_text(text: TextIO, header_index: int) -> bool:
+    """Databases and scripts write TSV without quoting, so a cell may begin with a quotation mark of its own.
+
+    Such a file has the header's number of tabs on every line, to its end, and a line that is not a quoted row.
+    """
+    lines = islice(iter(lambda: text.readline(limits.ROW_CHARACTERS + 1), ""), header_index, None)
+    tabs, stray_quote = next(lines, "").count("\t"), False
+    for line in lines:
+        if line.count("\t") != tabs and line.strip():
+            return False
+        if not stray_quote and '"' in line:
+            try:
+                next(csv.reader([line], delimiter="\t", strict=True))
+            except csv.Error:
+                stray_quote = True
+    return stray_quote and tabs > 0
 
 
 def _cells(source: Source, text: TextIO, dialect: dict[str, Any], skipped: int) -> Iterator[tuple[int, grid.Cells]]:
-    start, length = skipped + 1, 0
+    start, length, line = skipped + 1, 0, ""
 
     def lines() -> Iterator[str]:
-        nonlocal length
+        nonlocal length, line
         while line := text.readline(limits.ROW_CHARACTERS + 1):
             length += len(line)
             if length > limits.ROW_CHARACTERS:
@@ -88,8 +96,9 @@ def _cells(source: Source, text: TextIO, dialect: dict[str, Any], skipped: int) 
             yield start, cells
             start, length = skipped + reader.line_num + 1, 0
     except csv.Error:
-        raise source.fault(
-            start,
-            "has a quoted cell that is not closed just before a separator or the end of the row. "
-            'Put double quotes around the whole cell, and write those inside it twice ("").',
-        ) from None
+        if '\\"' in line:
+            problem = 'has a backslash before a quotation mark (\\"), which CSV does not take for an escape.'
+        else:
+            problem = "has a quoted cell that is not closed just before a separator or the end of the row."
+        cure = 'Put double quotes around the whole cell, and write those inside it twice ("").'
+        raise source.fault(start, f"{problem} {cure}") from None

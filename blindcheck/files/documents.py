@@ -1,25 +1,27 @@
-"""JSON Lines, and JSON: a list of rows, or another tool's export with such a list inside."""
+"""JSON Lines, and JSON: a list of rows, another tool's export with such a list inside, or an object keyed by id."""
 
 import json
-import re
-from collections import deque
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from blindcheck.errors import BadInput
-from blindcheck.files import limits
+from blindcheck.files import keyed, limits, traces
+from blindcheck.files.scanner import CHUNK, Scanner
 from blindcheck.files.source import Rows, Source
-from blindcheck.files.values import DECODER, Row, load, structure
+from blindcheck.files.values import Row, load, structure
 
-# Inspect, promptfoo, and the names that people give the list themselves.
-KNOWN_PLACES = ("samples", "results.results", "data", "rows", "items", "examples", "records", "instances")
-CHUNK = 1 << 18
-_SPACE = re.compile(r"[ \t\r\n]*")
+DEEPEVAL = ("testCases", "conversationalTestCases", "testRunData.testCases", "testRunData.conversationalTestCases")
+# Inspect, promptfoo, DeepEval, and the names that people give the list themselves.
+KNOWN_PLACES = ("samples", "results.results", *DEEPEVAL, "data", "rows", "items", "examples", "records", "instances")
 
 
 def read(source: Source) -> Rows:
     with source.text() as text:
         opening = Scanner(source, text).peek()
+        text.seek(0)
+        if traces.START.match(text.read(200)):
+            yield from traces.read(source, Scanner(source, text))
+            return
         text.seek(0)
         lines = opening != "[" and _has_a_row_per_line(source, text)
         text.seek(0)
@@ -56,38 +58,49 @@ def _lines(source: Source, text: TextIO) -> Rows:
 
 def _document(source: Source, text: TextIO) -> Rows:
     source.unit = "row"
-    place = _place_of_rows(Scanner(source, text))
-    text.seek(0)
+    places = _places_of_rows(Scanner(source, text))
+    known = [place for place in places if not place or place in KNOWN_PLACES]
+    shape = None if known else keyed.shape(Scanner(source, text), holds_lists=bool(places))
     scanner = Scanner(source, text)
-    number = 0
-    for found, values in scanner.lists():
-        if found == place:
-            for value in values:
-                number += 1
-                row = _row(source, number, value)
-                yield number, _inspect_sample(row) if place == "samples" and "epoch" in row else row
+    values = shape(scanner) if shape else _listed(scanner, _only(source.name, known or places))
+    for number, value in enumerate(values, 1):
+        yield number, _row(source, number, value)
     if scanner.peek():
         raise scanner.fault("goes on after the end of the JSON. Save one list of rows, or one row on each line.")
 
 
-def _place_of_rows(scanner: "Scanner") -> str:
+def _places_of_rows(scanner: Scanner) -> list[str]:
+    """Where the document has lists of objects. The place is "" if the whole of it is a list."""
     places = []
     for place, values in scanner.lists():
         if not place:
-            return place
+            return [place]
         if isinstance(next(values, None), dict):
             places.append(place)
-    name = scanner.source.name
-    choices = [place for place in places if place in KNOWN_PLACES] or places
-    if not choices:
+    return places
+
+
+def _only(name: str, places: list[str]) -> str:
+    if not places:
         raise BadInput(
             f'{name} holds no list of rows. Save it as [{{"id": ...}}, ...] or as JSON Lines; '
             'with pandas, that is to_json(orient="records").'
         )
-    if len(choices) > 1:
-        listed = ", ".join(repr(place[:80]) for place in choices[:8])
+    if len(places) > 1:
+        listed = ", ".join(repr(place[:80]) for place in places[:8])
         raise BadInput(f"{name} holds several lists that could be its rows: {listed}. Save the one you mean by itself.")
-    return choices[0]
+    return places[0]
+
+
+def _listed(scanner: Scanner, place: str) -> Iterator[Any]:
+    for found, values in scanner.lists():
+        for value in values if found == place else ():
+            if place == "samples" and isinstance(value, dict) and "epoch" in value:
+                yield _inspect_sample(value)
+            elif place in DEEPEVAL and isinstance(value, dict) and "name" in value:
+                yield {"id": value["name"], **value}  # Cases run at once, so their order is no id.
+            else:
+                yield value
 
 
 def _row(source: Source, number: int, value: Any) -> Row:
@@ -102,86 +115,3 @@ def _inspect_sample(sample: Row) -> Row:
     if row["epoch"] != "1" and "id" in row:
         row["id"] = f"{row['id']}_epoch_{row['epoch']}"
     return row
-
-
-class Scanner:
-    """Steps through a JSON document of any size, and hands one value at a time to the standard decoder.
-
-    Streaming parsers retype numbers and refuse the NaN that Python's tools write; the standard decoder does neither.
-    """
-
-    def __init__(self, source: Source, text: TextIO) -> None:
-        self.source, self.text = source, text
-        self.buffer, self.at, self.lines_before = "", 0, 0
-
-    def lists(self, place: tuple[str, ...] = ()) -> Iterator[tuple[str, Iterator[Any]]]:
-        """Each list that is not inside another, with its dotted place."""
-        if len(place) > limits.NESTING:
-            raise self.fault(limits.TOO_DEEP)
-        if self.peek() == "[":
-            values = (self._value() for _ in self._members("]"))
-            yield ".".join(place), values
-            deque(values, maxlen=0)
-        elif self.peek() == "{":
-            for _ in self._members("}"):
-                key = self._value()
-                self._take(":")
-                yield from self.lists((*place, str(key)))
-        else:
-            self._value()
-
-    def peek(self) -> str:
-        """The next character that is not white space, or "" at the end."""
-        while True:
-            self.at = _SPACE.match(self.buffer, self.at).end()  # type: ignore[union-attr]
-            if self.at < len(self.buffer) or not self._refill():
-                return self.buffer[self.at : self.at + 1]
-
-    def fault(self, problem: str, at: int | None = None) -> BadInput:
-        line = self.lines_before + self.buffer.count("\n", 0, self.at if at is None else at) + 1
-        return BadInput(f"{self.source.name}, line {line:,} {problem}")
-
-    def _members(self, closer: str) -> Iterator[None]:
-        self.at += 1
-        count = 0
-        while self.peek() != closer:
-            count += 1
-            if count > limits.ROWS:
-                raise BadInput(f"{self.source.name} {limits.TOO_MANY}")
-            yield
-            if self.peek() != closer:
-                self._take(",")
-        self.at += 1
-
-    def _take(self, character: str) -> None:
-        if self.peek() != character:
-            problem = f"expected {character!r}" if self.peek() else "the file ends too early"
-            raise self.fault(f"is not valid JSON ({problem}). Correct it, or export the file again.")
-        self.at += 1
-
-    def _value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, end = DECODER.raw_decode(self.buffer, self.at)
-            except RecursionError:
-                raise self.fault(limits.TOO_DEEP) from None
-            except json.JSONDecodeError as error:
-                cut_short = error.pos > len(self.buffer) - 16 or error.msg.startswith("Unterminated")
-                if cut_short and len(self.buffer) - self.at > limits.ROW_CHARACTERS:
-                    raise self.fault(f"starts a row that {limits.TOO_LONG}") from None
-                if not cut_short or not self._refill():
-                    problem = f"is not valid JSON ({error.msg}). Correct it, or export the file again."
-                    raise self.fault(problem, error.pos) from None
-            else:
-                # A number near the buffer's end may go on in the next chunk.
-                if end < len(self.buffer) - 2 or end - self.at > limits.ROW_CHARACTERS or not self._refill():
-                    self.at = end
-                    return value
-
-    def _refill(self) -> bool:
-        more = self.text.read(max(CHUNK, len(self.buffer) - self.at))
-        if more:
-            self.lines_before += self.buffer.count("\n", 0, self.at)
-            self.buffer, self.at = self.buffer[self.at :] + more, 0
-        return bool(more)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from blindcheck.files import limits
 from blindcheck.files.source import Rows, Source
@@ -12,7 +13,8 @@ Cells = list[str]
 
 SAMPLE_ROWS = 60
 TITLE_ROWS = 20
-_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_NUMBER = re.compile(r"[-+]?[\d.,]+%?")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "avg", "mean")
 
 
 def filled(cells: Cells) -> int:
@@ -75,7 +77,7 @@ def named_rows(source: Source, rows: Iterator[tuple[int, Cells]], header_index: 
     needed = max(index for index, cell in enumerate(header) if cell.strip()) + 1
     blanks = 0
     last = (header_line, header)
-    for line, cells in rows:
+    for line, cells in _without_survey_headers(rows):
         # Files joined end to end repeat their header.
         if not any(map(str.strip, cells)) or (cells == header and width > 1):
             blanks += 1
@@ -105,9 +107,17 @@ def named_rows(source: Source, rows: Iterator[tuple[int, Cells]], header_index: 
         raise source.fault(last[0], "looks like a total, not a row of data. Delete it.")
 
 
+def _without_survey_headers(rows: Iterator[tuple[int, Cells]]) -> Iterator[tuple[int, Cells]]:
+    """Under the header, Qualtrics writes a row with each question's wording and a row with its own ids."""
+    first = list(islice(rows, 2))
+    if len(first) == 2 and any(cell.startswith('{"ImportId":') for cell in first[1][1][:1]):
+        return rows
+    return chain(first, rows)
+
+
 def _is_total(cells: Cells) -> bool:
     word, *figures = (cell.strip() for cell in cells if cell.strip())
-    named = word.casefold().rstrip(":") in ("total", "totals", "grand total", "sum")
+    named = word.casefold().rstrip(":") in _TOTALS
     return named and len(cells) > 1 and all(map(_NUMBER.fullmatch, figures))
 
 

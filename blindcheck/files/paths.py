@@ -50,6 +50,9 @@ def _follow(value: Any, steps: list[str]) -> Any:
     if isinstance(value, list):
         return _follow(_element(value, steps[0]), steps[1:])
     if isinstance(value, dict):
+        if steps == ["content"] and "role" in value and value.get("content") is None:
+            # A model that refuses or calls a tool leaves `content` null, and that act is its reply.
+            return value.get("refusal") or value.get("tool_calls") or value.get("content", _ABSENT)
         # A key may have dots of its own, as in `scores.gpt-4.1.value`. The longest one wins.
         for taken in range(len(steps), 0, -1):
             member = _member(value, ".".join(steps[:taken]))

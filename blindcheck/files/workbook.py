@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -39,12 +39,10 @@ def read(source: Source) -> Rows:
     source.unit = "row"
     try:
         archive = Archive(source)
-        reader = ExcelReader(source.file, read_only=True, data_only=True, keep_links=False)
-        reader.archive = archive
-        reader.read()
-        if chosen := _choose_sheet(source, reader.wb):
+        if chosen := _choose_sheet(source, _book(source, archive, values=True)):
             sheet, header = chosen
-            for numbered in grid.named_rows(source, _cells(source, sheet), header, ragged=True):
+            rows = _with_formulas(source, archive, sheet) if archive.has_formulas else _rows(sheet)
+            for numbered in grid.named_rows(source, _cells(source, rows), header, ragged=True):
                 source.fraction = archive.fraction
                 yield numbered
     except BadInput:
@@ -55,13 +53,40 @@ def read(source: Source) -> Rows:
         raise BadInput(f"{source.name} is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV.") from None
 
 
+def _book(source: Source, archive: Archive, *, values: bool) -> Any:
+    """A formula's cell holds its saved value or else the formula. openpyxl gives only one of the two at a time."""
+    reader = ExcelReader(source.file, read_only=True, data_only=values, keep_links=False)
+    reader.archive = archive
+    reader.read()
+    return reader.wb
+
+
+def _rows(sheet: Any) -> Iterator[Sequence[Any]]:
+    sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
+    return sheet.iter_rows()
+
+
+def _with_formulas(source: Source, archive: Archive, sheet: Any) -> Iterator[Sequence[Any]]:
+    """pandas saves text that starts with = as a formula that was never calculated. Such a cell is read as typed."""
+    # XlsxWriter saves 0 in place of no value, and asks the spreadsheet to calculate everything on opening.
+    unsaved = (None, 0) if b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml") else (None,)
+
+    def cell(saved: Any, typed: Any) -> Any:
+        uncalculated = saved.value in unsaved and saved.data_type == "n"
+        return typed if uncalculated and typed.data_type == "f" and isinstance(typed.value, str) else saved
+
+    formulas = _book(source, archive, values=False)[sheet.title]
+    for saved, typed in zip(_rows(sheet), _rows(formulas), strict=True):
+        yield list(map(cell, saved, typed))
+
+
 def _choose_sheet(source: Source, book: Any) -> tuple[Any, int] | None:
     """The one visible sheet that holds a table, and the index of its header. A sheet of notes is passed over."""
     found = []
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             continue
-        sample = [cells for _, cells in islice(_cells(source, sheet), grid.SAMPLE_ROWS)]
+        sample = [cells for _, cells in islice(_cells(source, _rows(sheet)), grid.SAMPLE_ROWS)]
         header = grid.find_header(sample, source.expect)
         if header is not None and any(map(grid.filled, sample[header + 1 :])):
             found.append(
@@ -74,9 +99,8 @@ def _choose_sheet(source: Source, book: Any) -> tuple[Any, int] | None:
     return best[0] if best else None
 
 
-def _cells(source: Source, sheet: Any) -> Iterator[tuple[int, grid.Cells]]:
-    sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
-    for number, row in enumerate(sheet.iter_rows(), 1):
+def _cells(source: Source, rows: Iterator[Sequence[Any]]) -> Iterator[tuple[int, grid.Cells]]:
+    for number, row in enumerate(rows, 1):
         if number > SHEET_ROWS:
             raise source.fault(number, "is past the last row that a sheet can have. Save the file as CSV.")
         if any(cell.value is not None for cell in row[limits.COLUMNS :]):

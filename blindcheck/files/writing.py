@@ -35,6 +35,11 @@ def jsonl_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
         yield _json(dict(row)) + "\n"
 
 
+def unescaped(cell: str) -> str:
+    """A cell without the apostrophe that `csv_lines` puts before what a spreadsheet would run."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def _json(value: Any) -> str:
     text = storable(json.dumps(value, ensure_ascii=False, default=str))
     # Some readers take these for the end of a line.

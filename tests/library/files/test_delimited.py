@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from blindcheck.errors import BadInput
@@ -117,7 +117,11 @@ CELLS = st.text(st.sampled_from('ab1 ,;|\t"\n\r#é'), max_size=8)
 def test_any_cells_come_back_as_written(tmp_path_factory, cells, separator):
     rows = [{"id": f"q{number}", "question": one, "answer": other} for number, (one, other) in enumerate(cells)]
     path = tmp_path_factory.getbasetemp() / "cells.csv"
-    path.write_bytes(text([rows[0], *(row.values() for row in rows)], delimiter=separator).encode())
+    content = text([rows[0], *(row.values() for row in rows)], delimiter=separator)
+    # A quoted cell whose own tabs make each of its lines a whole row is the same bytes as TSV without quoting.
+    lines = [line for line in content.splitlines() if line.strip()]
+    assume(separator != "\t" or len(lines) == len(rows) + 1 or any(line.count("\t") != 2 for line in lines))
+    path.write_bytes(content.encode())
     assert [row for _, row in Table(path)] == rows
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blindcheck.errors import BadInput
-from blindcheck.files import Table, documents, dump, read_items
+from blindcheck.files import Table, dump, read_items, scanner
 
 ONE, TWO = '{"id": 7, "n": 1.50, "t": "NA"}', '{"id": "007", "n": 1e-7, "t": "é"}'
 FERRY, ANSWER = "When does the Larkfield ferry leave?", "The Larkfield ferry leaves at 9:00."
@@ -37,7 +37,7 @@ def test_rows_are_found_and_numbers_stay_as_typed(read, name, content):
         ("a.json", f"[{ONE},\n{TWO}", "line 2 .* ends too early"),
         ("a.json", f"[{ONE}]\n[{TWO}]", "line 2 goes on after the end"),
         ("a.json", f'{{"train": [{ONE}], "test": [{TWO}]}}', "several lists .* 'train', 'test'"),
-        ("a.json", '{"id": {"0": 1}, "text": {"0": "a"}}', "no list of rows"),
+        ("a.json", '{"id": [1], "text": ["a"]}', "no list of rows"),
         ("a.json", "[]", "has no rows"),
         ("a.jsonl", "\n{}\n", "has no rows"),
     ],
@@ -62,7 +62,7 @@ VALUES = st.recursive(
 def test_it_does_not_matter_where_the_chunks_end(tmp_path_factory, rows, figure, chunk):
     path = tmp_path_factory.getbasetemp() / "chunks.json"
     path.write_text(json.dumps({"before": figure, "rows": rows, "after": figure}, indent=1))
-    with mock.patch.object(documents, "CHUNK", chunk):
+    with mock.patch.object(scanner, "CHUNK", chunk):
         assert [json.loads(dump(row)) for _, row in Table(path)] == rows
 
 
