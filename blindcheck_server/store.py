@@ -15,9 +15,11 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
+from accounts import disk
 from accounts.models import KeyCheck
 from blindcheck import keys
 from blindcheck.errors import BadInput
+from blindcheck_server.backups import counters
 
 log = logging.getLogger(__name__)
 
@@ -147,4 +149,7 @@ def _migrate(alias: str) -> None:
     executor = MigrationExecutor(connections[alias])
     applied_migrations(executor.loader)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        disk.allow_shrinking(alias)
+        counters.note(alias)
         call_command("migrate", database=alias, verbosity=0, skip_checks=True)
+    counters.put_back(alias)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 FORMAT = 1
 MANIFEST = "manifest.json"
 # Left out. A session that has since been ended, for one, must not come back.
-FLEETING = ("django_session", "accounts_heartbeat", "axes_")
+FLEETING = ("django_session", "accounts_heartbeat", "accounts_submission", "accounts_unsentform", "axes_")
 
 
 class Table(BaseModel):

@@ -18,6 +18,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import CharField, Field, IntegerField, Model, TextField
 from django.utils import timezone
 
+from accounts import disk
 from blindcheck import keys
 from blindcheck.atomic_write import replacing
 from blindcheck.errors import BadInput, Refused, UserError
@@ -45,6 +46,7 @@ def load(path: Path, *, replace: bool) -> layout.Manifest:
                 stack.enter_context(_alone(alias))
                 if not replace and _holds_data(alias):
                     raise Refused(f"The {name} database holds data. Add --replace to delete it and load the backup.")
+                disk.allow_shrinking(alias)
         for name in manifest.uploads:
             with archive.open(f"uploads/{name}") as member, replacing(importing.uploads_folder() / name) as file:
                 shutil.copyfileobj(member, file)
@@ -57,6 +59,8 @@ def load(path: Path, *, replace: bool) -> layout.Manifest:
         _keep_keys(secrets)
         store.UNFINISHED_RESTORE.unlink()
     store.migrate()
+    for alias in store.NAMES:
+        disk.release(alias)
     return manifest
 
 
