@@ -4,32 +4,31 @@ A small file is imported in the request. A large one waits in the data folder fo
 transactions so that labelling goes on meanwhile. Its items count only once the dataset is marked ready.
 """
 
+import hashlib
 import logging
 import os
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from datetime import timedelta
-from functools import partial
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import django.db
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.db import connections, transaction
+from django.db import transaction
 from django.db.models import Max, Q, QuerySet
-from django.utils import timezone
 
-from accounts import audit
+from accounts import audit, disk, leases
+from accounts.leases import Lease, LeaseLost
 from accounts.models import Project, User
 from blindcheck import files
 from blindcheck.errors import BadInput
+from blindcheck.files import items as file_items
 from blindcheck.files.limits import check_size
 from blindcheck.files.values import storable
-from labelling import bulk
+from labelling import bulk, ids, items
 from labelling.models import Dataset, Item
 
 log = logging.getLogger(__name__)
@@ -38,9 +37,10 @@ SMALL_BYTES = 2_000_000
 BATCH_ROWS = 5_000
 BATCH_CHARACTERS = 3_000_000
 CLEARED_ROWS = 20_000
-LEASE = timedelta(seconds=15)
+CLEARED_CHARACTERS = 20_000_000
 
-Batch = list[tuple[int, str, str]]
+Batch = list[tuple[int, str, str]]  # Position, key and row.
+Changes = dict[str, Any]  # Values for a dataset's fields.
 
 
 class HasRow(Protocol):
@@ -50,30 +50,30 @@ class HasRow(Protocol):
     def row(self) -> str: ...
 
 
-class LeaseLost(Exception):
-    """Another worker has taken the import over, or the dataset has been deleted."""
+class _TooManyRows(Exception):
+    """A small file may still be packed tightly, or have very many short rows."""
 
 
-def start_import(*, actor: User, project: Project, upload: UploadedFile) -> Dataset:
-    """A dataset that is ready or still importing. A fault in a small file raises BadInput and leaves nothing."""
+def start_import(*, actor: User, project: Project, upload: UploadedFile, id_column: str | None = None) -> Dataset:
+    """A dataset that is ready or still importing. A fault in a small file raises BadInput and leaves nothing.
+
+    If the project has this file already, the result is that dataset. An empty `id_column` numbers the rows.
+    """
     file_name = storable(upload.name or "upload")[-255:]
     check_size(file_name, upload.size or 0)
-    path = _keep(upload)
-    dataset = Dataset(project=project, name=Path(file_name).stem, file_name=file_name)
+    path, file_hash = _keep(upload)
     waits = False
     try:
-        table = files.Table(path, file_name)
-        rows = _rows_if_few(table) if path.stat().st_size <= SMALL_BYTES else None
+        rows, found = _read_if_small(files.Table(path, file_name), id_column)
+        dataset = Dataset(project=project, name=Path(file_name).stem, file_name=file_name, file_hash=file_hash, **found)
         with transaction.atomic():
-            if rows is None:
-                dataset.upload = path.name
-            else:
-                dataset.state, dataset.size, dataset.percent = Dataset.State.READY, len(rows), 100
-                dataset.columns = table.columns
+            Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # A double click waits here.
+            if same := _same_as(dataset, id_column):
+                return same
             dataset.save()
-            _insert(dataset.pk, rows or [])
+            _insert(dataset.pk, rows)
             audit.log(actor, project.pk, "uploaded", file_name)
-        waits = rows is None
+        waits = bool(dataset.upload)
     finally:
         if not waits:
             path.unlink()
@@ -87,43 +87,46 @@ def fields(item: HasRow, columns: Iterable[str]) -> dict[str, str]:
 
 
 def first_rows(dataset: Dataset, count: int = 50) -> list[files.Row]:
-    """Rows for a preview and for guessing the columns."""
-    return [files.load(row) for row in dataset.items.order_by("position").values_list("row", flat=True)[:count]]
+    """Rows for a preview and for guessing the columns. There are fewer if they are very long."""
+    return [files.load(item.row) for item in next(items.at_positions(dataset.pk, range(count)), [])]
 
 
 def due() -> QuerySet[Dataset]:
     """The imports that no worker holds."""
-    unheld = Q(lease_until=None) | Q(lease_until__lt=timezone.now())
-    return Dataset.objects.filter(unheld, state=Dataset.State.IMPORTING)
+    return Dataset.objects.filter(leases.unheld(), state=Dataset.State.IMPORTING)
 
 
 def run_import(dataset_id: int) -> None:
-    """Imports a waiting file, unless another worker holds it. What a killed worker stored is cleared first."""
-    lease = _Lease(dataset_id)
-    if not due().filter(pk=dataset_id).update(lease_until=lease.until):
-        return
+    """Imports a waiting file, or rewrites a dataset's ids, unless another worker is at it."""
+    lease = Lease.take(due(), dataset_id)
     dataset = Dataset.objects.filter(pk=dataset_id).first()
-    if dataset is None:
+    if lease is None or dataset is None:
         return
-    path = uploads_folder() / dataset.upload
     try:
         with lease.kept():
-            outcome = _attempt(lease, path, dataset.file_name)
-            with lease.writing(lease_until=None, upload="", **outcome):
-                pass
+            outcome = _attempt(lease, dataset) if dataset.upload else _rewrite_ids(lease, dataset)
+            with lease.writing():
+                _update(dataset_id, upload="", **outcome)
+                lease.end()
     except LeaseLost:
         log.info("The import of dataset %d was taken over or deleted", dataset_id)
         if Dataset.objects.filter(pk=dataset_id).exists():
             return
-    path.unlink(missing_ok=True)
+    if dataset.upload:
+        (uploads_folder() / dataset.upload).unlink(missing_ok=True)
+
+
+def withdraw(dataset: Dataset) -> None:
+    """The first step of deleting: nothing new can use the dataset, and an import that is under way adds no more."""
+    _update(dataset.pk, state=Dataset.State.FAILED, error="Its deletion was cut short. Delete it again.", holder="")
 
 
 def delete(dataset: Dataset) -> None:
-    """Its queues must have gone first. With its lease taken away, an import that is under way adds nothing more."""
-    error = "Its deletion was cut short. Delete it again."
-    Dataset.objects.filter(pk=dataset.pk).update(state=Dataset.State.FAILED, error=error, lease_until=None)
+    """Its queues must have gone first."""
+    withdraw(dataset)
     _clear(dataset.pk, transaction.atomic)
     dataset.delete()
+    disk.release("default")
 
 
 def uploads_folder() -> Path:
@@ -144,69 +147,75 @@ def remove_stray_uploads() -> None:
             path.unlink(missing_ok=True)
 
 
-class _Lease:
-    """A worker's hold on an import. The expiry that it last wrote is also its proof that the hold is still its own."""
-
-    def __init__(self, dataset_id: int) -> None:
-        self.dataset_id = dataset_id
-        self.until = timezone.now() + LEASE
-        self._turn = threading.Lock()
-
-    @contextmanager
-    def writing(self, **changes: object) -> Iterator[None]:
-        """A transaction that renews the lease. It locks the dataset's row, so nobody takes over before the commit."""
-        with self._turn:
-            until = timezone.now() + LEASE
-            with transaction.atomic():
-                held = Dataset.objects.filter(pk=self.dataset_id, lease_until=self.until)
-                if not held.update(**{"lease_until": until, **changes}):
-                    raise LeaseLost
-                yield
-            self.until = until
-
-    @contextmanager
-    def kept(self) -> Iterator[None]:
-        """Renews the lease from a thread, because opening a large workbook can take longer than a lease lasts."""
-        done = threading.Event()
-
-        def renew() -> None:
-            with closing(connections["default"]), suppress(LeaseLost, django.db.Error):
-                while not done.wait(LEASE.total_seconds() / 3):
-                    with self.writing():
-                        pass
-
-        threading.Thread(target=renew, name="import lease", daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
-
-
-def _keep(upload: UploadedFile) -> Path:
+def _keep(upload: UploadedFile) -> tuple[Path, str]:
+    """Where the file now waits, and its hash."""
     uploads_folder().mkdir(mode=0o700, exist_ok=True)
-    path = uploads_folder() / uuid.uuid4().hex
+    path, digest = uploads_folder() / uuid.uuid4().hex, hashlib.sha256()
     try:
         with path.open("xb") as file:
-            file.writelines(upload.chunks())
+            for chunk in upload.chunks():
+                file.write(chunk)
+                digest.update(chunk)
             file.flush()
             os.fsync(file.fileno())
     except OSError:
         path.unlink(missing_ok=True)
         raise
-    return path
+    return path, digest.hexdigest()
 
 
-def _rows_if_few(table: files.Table) -> Batch | None:
-    """All rows, if they make one batch. A small file may still be packed tightly, or have very many short rows."""
-    batches = _batches(table)
-    first = next(batches)
-    return None if next(batches, None) else first
+def _same_as(new: Dataset, id_column: str | None) -> Dataset | None:
+    """A large file's rows are not known yet, so it is recognised by its bytes alone."""
+    same = Q(file_hash=new.file_hash)
+    if new.content_hash:
+        same |= Q(content_hash=new.content_hash)
+    if id_column is not None:
+        same &= Q(id_column=id_column)
+    return new.project.datasets.filter(same).exclude(state=Dataset.State.FAILED).order_by("pk").first()
 
 
-def _batches(table: files.Table) -> Iterator[Batch]:
+def _read_if_small(table: files.Table, id_column: str | None) -> tuple[Batch, Changes]:
+    """All rows, if they make one batch, and the dataset's fields. Otherwise the file is left to a worker."""
+    rows: Batch = []
+
+    def take(batch: Batch) -> None:
+        if rows:
+            raise _TooManyRows
+        rows.extend(batch)
+
+    if table.path.stat().st_size <= SMALL_BYTES:
+        with suppress(_TooManyRows):
+            return rows, _read(table, id_column, take, rows.clear)
+    return [], {"upload": table.path.name, "id_column": id_column}
+
+
+def _read(table: files.Table, chosen: str | None, take: Callable[[Batch], None], undo: Callable[[], None]) -> Changes:
+    """Hands every batch to `take`. If a column that nobody chose fails as the id, it starts again with numbers."""
+    if chosen is not None:
+        return _read_with(table, chosen, take)
+    usual = file_items.id_column(table)
+    try:
+        return _read_with(table, usual or file_items.likely_id_column(table) or file_items.NUMBERED, take)
+    except file_items.BadIds as error:
+        note = storable(f"The rows are numbered, because {error.fault}") if usual else ""
+    undo()
+    return _read_with(table, file_items.NUMBERED, take) | {"id_note": note}
+
+
+def _read_with(table: files.Table, id_column: str, take: Callable[[Batch], None]) -> Changes:
+    digest, size = hashlib.sha256(), 0
+    for batch in _batches(table, id_column):
+        take(batch)
+        digest.update("".join([f"{row}\n" for _, _, row in batch]).encode())
+        size += len(batch)
+    found = {"size": size, "columns": table.columns, "id_column": id_column, "content_hash": digest.hexdigest()}
+    return {"state": Dataset.State.READY, "percent": 100, **found}
+
+
+def _batches(table: files.Table, id_column: str) -> Iterator[Batch]:
     batch: Batch = []
     size = 0
-    for position, (key, _, row) in enumerate(files.identified(table)):
+    for position, (key, _, row) in enumerate(files.identified(table, id_column)):
         text = files.dump(row)
         batch.append((position, key, text))
         size += len(text)
@@ -217,36 +226,53 @@ def _batches(table: files.Table) -> Iterator[Batch]:
         yield batch
 
 
-def _attempt(lease: _Lease, path: Path, file_name: str) -> dict[str, object]:
+def _attempt(lease: Lease, dataset: Dataset) -> Changes:
     """What the dataset is to become. A database's fault is raised, so the import starts again when the lease ends."""
-    clear = partial(_clear, lease.dataset_id, partial(lease.writing, percent=0))
-    clear()
+    _clear(dataset.pk, lease.writing)  # A killed worker may have stored some items.
     try:
-        return _store(lease, path, file_name)
+        return _store(lease, dataset)
     except (LeaseLost, django.db.Error):
         raise
     except BadInput as fault:
         error = storable(str(fault))
     except Exception:
-        log.exception("Dataset %d could not be imported", lease.dataset_id)
-        error = f"{file_name} could not be read, for a reason that the worker's log gives. Try saving it as CSV."
-    clear()
-    return {"state": Dataset.State.FAILED, "error": error}
+        log.exception("Dataset %d could not be imported", dataset.pk)
+        error = f"{dataset.file_name} could not be read, for a reason that the worker's log gives. Try it as CSV."
+    _clear(dataset.pk, lease.writing)
+    disk.release("default")
+    return {"state": Dataset.State.FAILED, "percent": 0, "error": error}
 
 
-def _store(lease: _Lease, path: Path, file_name: str) -> dict[str, object]:
+def _store(lease: Lease, dataset: Dataset) -> Changes:
+    path = uploads_folder() / dataset.upload
     if not path.is_file():
         raise BadInput(
-            f"The worker cannot find the upload of {file_name}. Upload it again. If that fails too, ask an admin to "
-            "check that the web server and the workers share one data folder."
+            f"The worker cannot find the upload of {dataset.file_name}. Upload it again. If that fails too, ask an "
+            "admin to check that the web server and the workers share one data folder."
         )
-    table = files.Table(path, file_name)
-    size = 0
-    for batch in _batches(table):
-        with lease.writing(percent=min(99, int(100 * table.fraction))):
-            _insert(lease.dataset_id, batch)
-        size += len(batch)
-    return {"state": Dataset.State.READY, "percent": 100, "size": size, "columns": table.columns}
+    table = files.Table(path, dataset.file_name)
+
+    def take(batch: Batch) -> None:
+        with lease.writing():
+            _update(dataset.pk, percent=min(99, int(100 * table.fraction)))
+            _insert(dataset.pk, batch)
+
+    return _read(table, dataset.id_column, take, lambda: _clear(dataset.pk, lease.writing))
+
+
+def _rewrite_ids(lease: Lease, dataset: Dataset) -> Changes:
+    """`ids.set_id_column` has checked them all."""
+    done = 0
+    for keys in ids.new_keys(dataset, dataset.id_column or file_items.NUMBERED):
+        with lease.writing():
+            _update(dataset.pk, percent=100 * done // dataset.size)
+            ids.write(keys)
+        done += len(keys)
+    return {"state": Dataset.State.READY, "percent": 100}
+
+
+def _update(dataset_id: int, **changes: Any) -> None:
+    Dataset.objects.filter(pk=dataset_id).update(**changes)
 
 
 def _insert(dataset_id: int, batch: Batch) -> None:
@@ -256,9 +282,10 @@ def _insert(dataset_id: int, batch: Batch) -> None:
 
 def _clear(dataset_id: int, writing: Callable[[], AbstractContextManager[None]]) -> None:
     """In short transactions, so that labelling goes on meanwhile."""
-    items = Item.objects.filter(dataset_id=dataset_id)
-    for start in reversed(range(0, items.aggregate(count=Max("position", default=-1) + 1)["count"], CLEARED_ROWS)):
-        with writing():
-            items.filter(position__gte=start).delete()
-        if start:
+    stored = Item.objects.filter(dataset_id=dataset_id)
+    positions = range(stored.aggregate(count=Max("position", default=-1) + 1)["count"])
+    for number, group in enumerate(items.groups(stored, "position", positions, CLEARED_ROWS, CLEARED_CHARACTERS)):
+        if number:
             time.sleep(0.05)  # SQLite keeps no queue of writers, so leave a gap for those who wait.
+        with writing():
+            stored.filter(position__range=(group[0], group[-1])).delete()

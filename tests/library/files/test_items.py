@@ -46,3 +46,23 @@ def test_reading_csv_loads_no_heavy_library(save):
     loaded = subprocess.check_output([sys.executable, "-c", script, save("a\n1\n")], cwd=ROOT, text=True).split()
     assert "blindcheck.files.delimited" in loaded
     assert not {"django", "numpy", "openpyxl", "pandas", "pyarrow"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("content", "chosen", "keys"),
+    [
+        ("ticket_id,user_id,answer\nT7,u,a\nT9,u,b\n", None, ["T7", "T9"]),
+        ("traceId,answer\nT7,a\nT9,b\n", None, ["T7", "T9"]),
+        ("valid,answer\nyes,a\nno,b\n", None, ["1", "2"]),
+        ("ticket_id,user_id,answer\nT7,u,a\nT9,v,b\n", None, ["1", "2"]),
+        ("ticket_id,user_id,answer\nT7,u,a\nT9,v,b\n", "user_id", ["u", "v"]),
+        ("id,answer\nroot,a\nroot,b\n", "", ["1", "2"]),
+    ],
+)
+def test_the_id_column_is_the_chosen_or_the_plain_one(save, content, chosen, keys):
+    assert [key for key, _ in read_items(save(content), ["answer"], id_column=chosen)] == keys
+
+
+def test_a_likely_id_that_repeats_late_is_not_used(save):
+    content = "ticket_id,answer\n" + "".join(f"T{number % 300},a\n" for number in range(301))
+    assert next(read_items(save(content), ["answer"]))[0] == "1"
