@@ -1,4 +1,4 @@
-from accounts.models import AuditEvent, User
+from accounts.models import AuditEvent, Project, User
 
 COMMAND_LINE = "the command line"
 
@@ -6,4 +6,7 @@ COMMAND_LINE = "the command line"
 def log(actor: User | None, project_id: int | None, action: str, subject: str) -> None:
     """Reads as a sentence: actor, action, subject."""
     name = actor.username if actor else COMMAND_LINE
-    AuditEvent.objects.create(project_id=project_id, actor=name, action=action, subject=subject)
+    project_name = Project.objects.filter(pk=project_id or 0).values_list("name", flat=True).first() or ""
+    AuditEvent.objects.create(
+        project_id=project_id, project_name=project_name, actor=name, action=action, subject=subject
+    )

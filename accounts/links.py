@@ -5,6 +5,7 @@ import secrets
 from datetime import timedelta
 
 from django.db import transaction
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
@@ -62,3 +63,9 @@ def revoke_token(*, actor: User, token: Token) -> None:
 
 def token_owner(secret: str) -> User | None:
     return User.objects.filter(tokens__digest=digest(secret), is_active=True).first()
+
+
+def bearer(request: HttpRequest) -> User | None:
+    """Whose API token the request carries."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token_owner(token.strip()) if scheme.lower() == "bearer" else None

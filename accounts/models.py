@@ -5,6 +5,8 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from accounts.leases import Leased
+
 
 class User(AbstractUser):
     is_admin = models.BooleanField(default=False)
@@ -59,6 +61,10 @@ class Link(models.Model):
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
     leads_to = models.CharField(max_length=200, default="/")
     expires_at = models.DateTimeField()
+    # Nobody, for a link that a command printed.
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="links_made", db_index=False)
+    # Why it stopped working before its time, in words for whoever opens it.
+    ended = models.CharField(max_length=200, blank=True)
 
 
 class Token(models.Model):
@@ -73,11 +79,32 @@ class Token(models.Model):
 class AuditEvent(models.Model):
     """Who did what. Holds names, never item text, labels or verdicts. Events with no project are the admins'."""
 
-    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="events")
+    # An event outlives its project, and keeps the project's id and the name that it had at the time.
+    project = models.ForeignKey(Project, models.DO_NOTHING, null=True, related_name="events", db_constraint=False)
+    project_name = models.CharField(max_length=100, blank=True)
     actor = models.CharField(max_length=150)
     action = models.TextField()
     subject = models.TextField()
     at = models.DateTimeField(auto_now_add=True)
+
+
+class Submission(Leased):
+    """A write that was sent, and its reply, so that sending it again does not repeat it."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    # A hash of the sender and the form's address. Empty for the API.
+    target = models.CharField(max_length=64, blank=True, db_index=True)
+    reply = models.TextField(blank=True)  # Encrypted. Empty while the first request is still running.
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class UnsentForm(models.Model):
+    """What someone typed into a page whose sign-in had ended. It waits for them to sign in again."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="unsent_forms")
+    content = models.TextField()  # Encrypted.
+    at = models.DateTimeField(default=timezone.now)
 
 
 class Heartbeat(models.Model):

@@ -9,7 +9,8 @@ sign_in = LoginView.as_view(template_name="accounts/sign_in.html", extra_context
 
 urlpatterns = [
     path("sign-in/", sign_in, name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
+    path("unsent/<str:secret>/", signing_in.unsent_form, name="unsent-form"),
     path("link/<str:secret>/", signing_in.link, name="link"),
     path("account/", signing_in.account, name="account"),
     path("account/tokens/<int:token_id>/revoke/", signing_in.revoke_token, name="revoke-token"),

@@ -13,7 +13,7 @@ from accounts import links
 from accounts.models import Membership, Role
 from blindcheck.errors import Refused, UserError
 from blindcheck.files import limits
-from blindcheck_server import problems
+from blindcheck_server import once, problems
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,8 @@ class SizeMiddleware(MiddlewareMixin):
         if length <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             return None
         if settings.ANNOTATORS_ONLY or not _leads_a_project(request):
-            return problems.too_large(request, "Only a lead who is signed in can upload a file.")
+            advice = "Only a lead who is signed in can upload a file. If your sign-in has expired, sign in again first."
+            return problems.too_large(request, advice)
         if length > limits.FILE_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             limit = limits.FILE_BYTES // limits.MB
             return problems.too_large(request, f"A file can hold {limit:,} MB. Split it, or take a random sample.")
@@ -52,15 +53,23 @@ class SizeMiddleware(MiddlewareMixin):
 
 
 def _leads_a_project(request: HttpRequest) -> bool:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    user = (scheme.lower() == "bearer" and links.token_owner(token)) or request.user
+    user = links.bearer(request) or request.user
     return user.is_authenticated and Membership.objects.filter(user=user.pk, role=Role.LEAD).exists()
 
 
 class ProblemMiddleware(MiddlewareMixin):
     """Shows a refused action's reason on the page that it came from, and an outage as an outage."""
 
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and not response.content:
+            text = "This address belongs to a button, or takes no form. Nothing was done. Go back to the page."
+            explained = problems.problem(request, 405, "There is no page here", text)
+            explained["Allow"] = response["Allow"]
+            return explained
+        return response
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        once.note_failure(request)
         if problems.is_outage(error):
             log.error("A database or the disk cannot be used", exc_info=error)
             return problems.unavailable(request)

@@ -48,7 +48,7 @@ def unavailable(request: HttpRequest) -> HttpResponse:
     return problem(request, 503, "The database cannot be used", text)
 
 
-def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+def out_of_date(request: HttpRequest) -> HttpResponse:
     return problem(request, 403, "This page was out of date", "Nothing was saved. Go back, reload and try again.")
 
 

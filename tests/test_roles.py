@@ -10,8 +10,8 @@ ANYONE = SIGNED_IN | {"stranger"}
 LEAD, READERS, ADMIN = {"lead"}, {"lead", "reviewer"}, {"admin"}
 
 PAGES = [
-    (ANYONE, "health sign-in link api:openapi-json api:openapi-view api:api-root"),
-    (SIGNED_IN, "home account revoke-token sign-out"),
+    (ANYONE, "health sign-in sign-out link api:openapi-json api:openapi-view api:api-root"),
+    (SIGNED_IN, "home account revoke-token unsent-form"),
     ({"annotator"}, "label label-item own-labels"),
     (ADMIN, "create-project delete-project people change-person admin-audit endpoints endpoint"),
     (LEAD | ADMIN, "members set-roles"),

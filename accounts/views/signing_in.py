@@ -5,9 +5,10 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
 
-from accounts import actions, links
+from accounts import actions, links, unsent
 from accounts.access import Request
 from accounts.forms import FirstAdminForm, NameForm
 from accounts.models import Link
@@ -29,6 +30,14 @@ def link(request: HttpRequest, secret: str) -> HttpResponse:
         actions.redeem_link(link=found, user=user)
     login(request, user, backend=settings.PASSWORD_BACKEND)
     return redirect(found.leads_to)
+
+
+@require_safe
+@never_cache
+def unsent_form(request: Request, secret: str) -> HttpResponse:
+    """Offers to send a form that met an expired sign-in. Anyone but the person who typed it just goes home."""
+    form = unsent.find(request.user, secret)
+    return render(request, "accounts/unsent.html", {"form": form}) if form else redirect("home")
 
 
 def account(request: Request) -> HttpResponse:

@@ -17,6 +17,17 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// Signing in again in another tab changes the cookie. The server still checks whose page this is.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+  if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token;
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const status = detail.xhr.status;
+  if (status) document.getElementById("signed-out").hidden = status !== 401;
+});
+
 document.addEventListener("change", ({ target }) => {
   if ("submits" in target.dataset) target.form.requestSubmit();
 });
