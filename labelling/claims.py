@@ -104,8 +104,8 @@ def store(entry_id: int, settlement: Settlement) -> None:
     _write(SETTLE, str(settlement.state), settlement.wanted, settlement.gold, entry_id)
 
 
-def renew(place: Annotator) -> None:
-    _write(RENEW, place.lease_until, place.answered, place.seconds, place.pk)
+def renew(place: Annotator, until: datetime) -> None:
+    _write(RENEW, until, place.answered, place.seconds, place.pk)
 
 
 def claim(new: Assignment) -> None:

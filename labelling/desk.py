@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -21,7 +21,9 @@ from labelling.settling import FINAL, settle
 
 HAND = 2  # The item on the screen, and the next one, which is already in the page.
 LEASE = timedelta(minutes=2)  # An open page renews it.
+IDLE_RENEWAL = timedelta(seconds=30)  # A desk with nothing to label asks often, but writes only this often.
 SKIP_RETURNS = timedelta(minutes=5)
+COLLEAGUES_FIRST = timedelta(seconds=15)  # With nothing else left, a skipped item is theirs to take for this long.
 MAX_NOTE = 5000
 State = Assignment.State
 
@@ -35,18 +37,26 @@ def visit(user: User, queue_id: UUID) -> Iterator["Desk"]:
     with _turn if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         desk = Desk(claims.place_of(user, claims.lock(queue_id)))
         yield desk
-        claims.renew(desk.place)
+        desk.renew_lease()
 
 
 class Desk:
+    """Each write takes the `version` of the assignment that its sender last saw, or None to write regardless."""
+
     def __init__(self, place: Annotator) -> None:
         self.place, self.queue, self.now = place, place.queue, timezone.now()
-        if place.lease_until and place.lease_until > self.now:
-            place.seconds += (self.now - (place.lease_until - LEASE)).total_seconds()
-        else:
+        self.at_work = False  # Whether this visit has taken an answer or handed out an item.
+        self.since_renewal = self.now - (place.lease_until - LEASE) if place.lease_until else LEASE
+        if self.since_renewal >= LEASE:
             self.mine.filter(state=State.CLAIMED).update(state=State.LAPSED)
-        place.lease_until = self.now + LEASE
         self.held = claims.held(place)
+        self.was_reading = bool(self.held) and self.queue.state == Queue.State.OPEN
+
+    def renew_lease(self) -> None:
+        if self.was_reading:
+            self.place.seconds += self.since_renewal.total_seconds()
+        if self.at_work or self.was_reading or self.since_renewal >= IDLE_RENEWAL:
+            claims.renew(self.place, self.now + LEASE)
 
     @property
     def mine(self) -> QuerySet[Assignment]:
@@ -56,22 +66,32 @@ class Desk:
         held = [assignment for assignment in self.held if assignment.token == token]
         return held[0] if held else get_object_or_404(self.mine, token=token)
 
-    def label(self, token: str, choice: int, note: str = "") -> None:
+    def label(self, token: str, choice: int, note: str = "", version: str | None = None) -> Assignment:
         """`choice` counts the answers as this annotator was shown them."""
         assignment = self.find(token)
         if not 0 <= choice < len(assignment.shown):
             raise BadInput("That is not one of this item's answers.")
-        self._answer(assignment, self.queue.classes[assignment.shown[choice]], note)
+        self._answer(assignment, self.queue.classes[assignment.shown[choice]], note, version)
+        return assignment
 
-    def cannot_label(self, token: str, reason: str) -> None:
-        if not reason.strip():
+    def cannot_label(self, token: str, reason: str, version: str | None = None) -> Assignment:
+        if not _tidy(reason):
             raise BadInput("Say in the note why this item cannot be labelled.")
-        self._answer(self.find(token), "", reason)
+        assignment = self.find(token)
+        self._answer(assignment, "", reason, version)
+        return assignment
 
-    def skip(self, token: str, note: str = "") -> None:
-        held = self.mine.filter(token=token, state__in=[State.CLAIMED, State.LAPSED])
-        held.update(state=State.SKIPPED, skips=F("skips") + 1, note=_tidy(note), at=self.now)
-        self.held = [held for held in self.held if held.token != token]
+    def skip(self, token: str, note: str = "", version: str | None = None) -> Assignment:
+        assignment, note = self.find(token), _tidy(note)
+        if assignment.is_answered:
+            raise Refused("You have answered this item already, so it cannot be skipped.")
+        repeated = note == assignment.note and (assignment.state == State.SKIPPED or _is_stale(version, assignment))
+        if not repeated and assignment.state != State.BARRED:
+            assignment.state, assignment.note, assignment.at = State.SKIPPED, note, self.now
+            assignment.skips += 1
+            assignment.save(update_fields=["state", "note", "at", "skips"])
+            self.at_work = True
+        return assignment
 
     def hand(self) -> list[Assignment]:
         """The annotator's claims, topped up with the earliest free entries, so tie-breaks and returns come first."""
@@ -81,10 +101,11 @@ class Desk:
         while len(held) < HAND:
             claimed = self._claim(HAND - len(held), skipped_before=self.now - SKIP_RETURNS)
             if not claimed and not held:
-                claimed = self._claim(1, skipped_before=self.now)
+                claimed = self._take_back_skipped()
             if not claimed:
                 break
             held += self._unseen(claimed)
+        self.at_work |= bool(held)
         return list(held)
 
     def why_idle(self) -> str:
@@ -92,20 +113,35 @@ class Desk:
             return self.queue.state
         answered = self.mine.filter(entry=OuterRef("pk"), state__in=FINAL)
         still_open = self.queue.entries.filter(state=Entry.State.OPEN, rank__lt=self.queue.horizon)
-        return "held" if still_open.exclude(Exists(answered)).exists() else "done"
+        if not still_open.exclude(Exists(answered)).exists():
+            return "done"
+        return "skipped" if self._skipped().filter(at__gt=self.now - COLLEAGUES_FIRST).exists() else "held"
 
-    def _answer(self, assignment: Assignment, value: str, note: str) -> None:
+    def _skipped(self) -> QuerySet[Assignment]:
+        return self.mine.filter(state=State.SKIPPED, entry__state=Entry.State.OPEN)
+
+    def _take_back_skipped(self) -> list[Assignment]:
+        """With nothing else left, a skipped item returns early, once colleagues at their desks have had a chance."""
+        if not self._skipped().exists():
+            return []
+        colleagues = self.queue.annotators.filter(lease_until__gt=self.now).exclude(pk=self.place.pk)
+        return self._claim(1, skipped_before=self.now - COLLEAGUES_FIRST if colleagues.exists() else self.now)
+
+    def _answer(self, assignment: Assignment, value: str, note: str, version: str | None) -> None:
         note = _tidy(note)
         first = assignment.state not in FINAL
         if not first and (assignment.value, assignment.note) == (value, note):
             return  # A repeated request.
         in_record = assignment.entry.rank < self.queue.frozen
-        if not first and (in_record or self.queue.has_ended):
-            raise Refused("Labelling has closed, so this label can no longer be changed.")
+        if not first and is_locked(self.queue, assignment):
+            raise Refused("Labelling has ended, so this label can no longer be changed.")
         exposed = assignment.state == State.BARRED or bool(self._seen([assignment]))
         if exposed and not first:
             raise Refused("You have seen a verdict on this item, so you can no longer label it.")
+        if not first and _is_stale(version, assignment):
+            raise Refused("Another answer of yours to this item was saved first.")
 
+        self.at_work = True
         if exposed or in_record:
             assignment.state = State.BARRED if exposed else State.LATE
         else:
@@ -156,6 +192,15 @@ class Desk:
             claims.save(assignment)
             self._settle(assignment.entry)
         return [assignment for assignment in assignments if assignment.state != State.BARRED]
+
+
+def is_locked(queue: Queue, assignment: Assignment) -> bool:
+    """Whether an answer, once given, can no longer be changed."""
+    return queue.has_ended or assignment.entry.rank < queue.frozen
+
+
+def _is_stale(version: str | None, assignment: Assignment) -> bool:
+    return version is not None and version != assignment.version
 
 
 def _tidy(note: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.template.loader import render_to_string
 
-from labelling import importing, rendering
+from labelling import desk, importing, keys, rendering
 from labelling.models import Assignment, Queue
 
 
@@ -27,43 +27,57 @@ def choices(queue: Queue) -> list[Choice]:
     if count > 1:
         wins = "is better" if count == 2 else "is best"
         texts = [*(f"{letter} {wins}" for letter in ascii_uppercase[:count]), *("Tie" for _ in queue.classes[count:])]
-    if all(len(text) == 1 and text in "0123456789" for text in texts):
-        return [Choice(text, text) for text in texts]  # On a 0 to 4 scale, the key 1 must not mean 0.
-    keys = [*"123456789", *ascii_uppercase[9:]]
-    return [Choice(keys[index] if index < len(keys) else "", text) for index, text in enumerate(texts)]
+    return list(map(Choice, keys.for_answers(texts), texts))
 
 
 def item_html(queue: Queue, fields: Mapping[str, str], shown: Sequence[int], *, raw: bool = False) -> str:
-    def pane(title: str, column: str) -> Pane:
-        return Pane(title, fields[column], "" if raw else rendering.render(fields[column]))
-
-    context = [pane(column.replace("_", " "), column) for column in queue.context if fields[column].strip()]
+    sources = [(column.replace("_", " "), fields[column]) for column in queue.context if fields[column].strip()]
     if queue.reference:
-        context.append(pane("Reference", queue.reference))
-    titles = list(ascii_uppercase) if len(queue.candidates) > 1 else ["Response"]
-    candidates = [pane(titles[at], queue.candidates[index]) for at, index in enumerate(shown[: len(queue.candidates)])]
+        sources.append(("Reference", fields[queue.reference]))
+    context = [Pane(title, text, "" if raw else rendering.render(text)) for title, text in sources]
+
+    titles = ascii_uppercase if len(queue.candidates) > 1 else ["Response"]
+    texts = [fields[queue.candidates[index]] for index in shown[: len(queue.candidates)]]
+    # Rivals are formatted together, since one that looked tidier than another would sway the choice.
+    formatted = [""] * len(texts) if raw else rendering.render_alike(texts)
+    candidates = list(map(Pane, titles, texts, formatted))
     return render_to_string("labelling/item.html", {"context": context, "candidates": candidates, "raw": raw})
 
 
 def card(queue: Queue, assignment: Assignment, *, raw: bool = False) -> dict[str, Any]:
     """All that the browser learns about one item."""
+    fields = importing.fields(assignment.entry.item, queue.columns)
+    return stored(queue, assignment) | {"html": item_html(queue, fields, assignment.shown, raw=raw)}
+
+
+def stored(queue: Queue, assignment: Assignment) -> dict[str, Any]:
+    """The part of a card that can change: what this annotator has saved on the item."""
     return {
         "token": assignment.token,
-        "html": item_html(queue, importing.fields(assignment.entry.item, queue.columns), assignment.shown, raw=raw),
-        "choice": _choice(queue, assignment),
+        "version": assignment.version,
+        "answer": _answer(queue, assignment),
         "note": assignment.note,
-        "skipped": assignment.skips > 0 and not assignment.value,
+        "skipped": assignment.skips > 0,
+        "locked": assignment.is_answered and desk.is_locked(queue, assignment),
     }
 
 
 def summary(queue: Queue, assignment: Assignment) -> dict[str, Any]:
     """One line in the annotator's list of their own labels."""
     fields = importing.fields(assignment.entry.item, queue.columns)
-    first = queue.context[0] if queue.context else queue.candidates[assignment.shown[0]]
-    choice = _choice(queue, assignment)
-    answer = None if choice is None else choices(queue)[choice].text
-    return {"token": assignment.token, "start": fields[first][:200], "answer": answer, "note": assignment.note}
+    columns = [*queue.context, queue.candidates[assignment.shown[0]]]
+    start = next(filter(None, (rendering.summary(fields[column]) for column in columns)), "")
+    answer = choices(queue)[_choice(queue, assignment)].text if assignment.value else None
+    return {"token": assignment.token, "start": start, "answer": answer, "note": assignment.note}
 
 
-def _choice(queue: Queue, assignment: Assignment) -> int | None:
-    return assignment.shown.index(queue.classes.index(assignment.value)) if assignment.value else None
+def _answer(queue: Queue, assignment: Assignment) -> str | None:
+    """As the desk posts it: the place of a button, or "cannot"."""
+    if not assignment.is_answered:
+        return None
+    return str(_choice(queue, assignment)) if assignment.value else "cannot"
+
+
+def _choice(queue: Queue, assignment: Assignment) -> int:
+    place: int = assignment.shown.index(queue.classes.index(assignment.value))
+    return place

@@ -17,8 +17,6 @@ from blindcheck.errors import BadInput
 from labelling import claims, desk, rendering, showing
 from labelling.models import Annotator, Assignment, Queue
 
-ANSWERED = (Assignment.State.LABELLED, Assignment.State.LATE, Assignment.State.CANNOT)
-
 
 @require_safe
 def home(request: Request) -> HttpResponse:
@@ -38,18 +36,20 @@ def home(request: Request) -> HttpResponse:
 
 def label(request: Request, queue_id: UUID) -> HttpResponse:
     """Takes an answer, if one is posted, and gives the annotator's hand: as JSON to the page's script, or as a page."""
+    if _is_another_persons_tab(request):
+        return _reload()
     have = request.POST.getlist("have")
     with desk.visit(request.user, queue_id) as visit:
-        _act(visit, request)
+        changed = _act(visit, request)
         hand = visit.hand()
         idle = None if hand else visit.why_idle()
         # What this browser tab still shows may have been answered in another.
-        strays = set(have[: desk.HAND + 1]) - {held.token for held in hand} - {request.POST.get("token")}
-        done = [each.token for each in visit.mine.filter(token__in=strays, state__in=ANSWERED)] if strays else []
+        if strays := set(have[: desk.HAND + 1]) - {held.token for held in hand}:
+            changed += visit.mine.filter(token__in=strays, state__in=Assignment.ANSWERED)
     queue = visit.queue
     state: dict[str, Any] = {
         "hand": [{"token": held.token} if held.token in have else showing.card(queue, held) for held in hand],
-        "done": done,
+        "stored": [showing.stored(queue, assignment) for assignment in changed],
         "answered": visit.place.answered,
         "idle": idle and {"reason": idle, "html": _idle_html(request, queue, idle)},
     }
@@ -58,17 +58,20 @@ def label(request: Request, queue_id: UUID) -> HttpResponse:
     if request.method == "POST":
         return redirect("label", queue.pk)
     if token := request.GET.get("item"):
-        state["revisit"] = showing.card(queue, get_object_or_404(visit.mine, token=token, state__in=ANSWERED))
+        state["revisit"] = showing.card(queue, get_object_or_404(_answers(visit.place), token=token))
     context = {"state": state, "card": state.get("revisit") or next(iter(state["hand"]), None)}
     return render(request, "labelling/desk.html", context | question(queue))
 
 
 @require_safe
 def item(request: Request, queue_id: UUID) -> HttpResponse:
-    """The raw text of `?raw=TOKEN`; else the annotator's last answer, or the one `?before=TOKEN`."""
+    """The card of `?token=TOKEN` or `?raw=TOKEN`; else the annotator's last answer, or the one `?before=TOKEN`."""
+    if _is_another_persons_tab(request):
+        return _reload()
     place = claims.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
-    if token := request.GET.get("raw"):
-        return JsonResponse(showing.card(place.queue, get_object_or_404(place.assignments, token=token), raw=True))
+    if token := request.GET.get("token") or request.GET.get("raw"):
+        assignment = get_object_or_404(place.assignments, token=token)
+        return JsonResponse(showing.card(place.queue, assignment, raw="raw" in request.GET))
     earlier = _answers(place)
     if current := earlier.filter(token=request.GET.get("before", "")).first():
         earlier = earlier.filter(at__lt=current.at)
@@ -95,20 +98,32 @@ def question(queue: Queue) -> dict[str, Any]:
     }
 
 
-def _act(visit: desk.Desk, request: Request) -> None:
+def _is_another_persons_tab(request: Request) -> bool:
+    """A tab stays open while one person's sign-in expires and the next signs in. Its script says whose it is."""
+    return request.headers.get("X-Desk-Of") not in (None, str(request.user.pk))
+
+
+def _reload() -> HttpResponse:
+    return JsonResponse({"detail": "Someone else has signed in.", "reload": True}, status=409)
+
+
+def _act(visit: desk.Desk, request: Request) -> list[Assignment]:
+    """Stores what was posted, if anything was, and returns the assignments that it was about."""
     token, answer, note = (request.POST.get(name, "") for name in ("token", "answer", "note"))
+    version = request.POST.get("version")
+    if not answer and not token:
+        return []
     if answer == "skip":
-        visit.skip(token, note)
-    elif answer == "cannot":
-        visit.cannot_label(token, note)
-    elif answer.isdecimal() and len(answer) < 4:
-        visit.label(token, int(answer), note)
-    elif answer or token:
-        raise BadInput("Choose one of the answers.")
+        return [visit.skip(token, note, version)]
+    if answer == "cannot":
+        return [visit.cannot_label(token, note, version)]
+    if answer.isdecimal() and len(answer) < 4:
+        return [visit.label(token, int(answer), note, version)]
+    raise BadInput("Choose one of the answers.")
 
 
 def _answers(place: Annotator) -> QuerySet[Assignment]:
-    return place.assignments.filter(state__in=ANSWERED).select_related("entry__item").order_by("-at")
+    return place.assignments.filter(state__in=Assignment.ANSWERED).select_related("entry__item").order_by("-at")
 
 
 def _idle_html(request: Request, queue: Queue, reason: str) -> str:

@@ -2,6 +2,7 @@ import uuid
 
 from django.db import models
 from django.db.models import Q
+from django.utils.crypto import salted_hmac
 from django.utils.text import Truncator
 
 from accounts.models import Project, User
@@ -56,7 +57,7 @@ class Queue(models.Model):
 
 
 class Annotator(models.Model):
-    """One person's place on one queue. Their claims stand until `lease_until`, which each request renews."""
+    """One person's place on one queue. Their claims stand until `lease_until`, which an open desk keeps renewing."""
 
     class State(models.TextChoices):
         ACTIVE = "active"
@@ -108,6 +109,8 @@ class Assignment(models.Model):
         CANNOT = "cannot"
         BARRED = "barred"  # the annotator has seen a verdict on this item
 
+    ANSWERED = (State.LABELLED, State.LATE, State.CANNOT)
+
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="assignments", db_index=False)
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="assignments", db_index=False)
     # The only name that the browser knows. Row ids would give away other people's work, and with it the tie-breaks.
@@ -126,6 +129,18 @@ class Assignment(models.Model):
             models.CheckConstraint(condition=~Q(state="labelled", value=""), name="labels_have_values"),
         ]
         indexes = [models.Index(fields=["annotator", "state", "at"], name="assignments_by_state")]
+
+    @property
+    def is_answered(self) -> bool:
+        return self.state in self.ANSWERED
+
+    @property
+    def version(self) -> str:
+        """Changes with each answer, note or skip. A tab sends back the one it saw, so a stale tab can be told apart."""
+        if not (self.value or self.note or self.skips):
+            return ""
+        content = repr((self.token, self.is_answered, self.value, self.note, self.skips))
+        return salted_hmac("version", content, algorithm="sha256").hexdigest()[:12]
 
 
 class Label(models.Model):

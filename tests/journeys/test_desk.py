@@ -1,4 +1,4 @@
-"""The desk in Chromium, against one real web server. Each test goes on in the queue where the last one stopped."""
+"""The desk's ordinary work, in Chromium against a real web server."""
 
 import itertools
 
@@ -6,22 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import PHONE, press
-from tests.journeys.installed import fresh_environment, install
+from tests.journeys.desks import chosen
 from tests.journeys.steps import click, shown
-from tests.scene import items
-from tests.server import Server
 
 HOSTILE = "<TITLE>x</TITLE> <img src=x onerror=alert(1)> ![p](http://127.0.0.1:9/p.png) **bold**\n\nهذه جملة فيها Latin"
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("desk")
-    with fresh_environment(folder) as environment, Server(environment, folder) as server:
-        rows = [row | {"question": f"{row['question']} {HOSTILE}"} for row in items()]
-        installed = install(environment, "http://127.0.0.1:9/v1", rows, guidelines="Be *fair*.")
-        installed.link = server.start("web", ready=None).url + installed.annotators[0]
-        yield installed
+@pytest.fixture
+def site(desks):
+    pairs = {"context": ["q", "more"], "candidates": ["x", "y"], "classes": ["x", "y", "tie"]}
+    return desks.queue(fields={"more": HOSTILE, "y": "Another answer"}, guidelines="Be *fair*.", **pairs)
 
 
 @pytest.fixture
@@ -34,16 +28,12 @@ def count(page):
     return int(page.locator("#answered").inner_text())
 
 
-def chosen(page):
-    return page.locator(".choices [aria-pressed=true]")
-
-
 def test_one_key_is_one_request_and_the_next_item_does_not_wait_for_it(page):
     held, before, first = [], count(page), page.locator("article").inner_text()
     page.route("**/label/*/", lambda route: held.append(route))
     press(page, "1")
     second = page.locator("article").inner_text()
-    assert "Question" in second != first
+    assert "Item" in second != first
     expect(page.locator("#saving")).to_have_text("Saving…")
 
     press(page, "2")  # It waits, so that only one label is ever unconfirmed.
@@ -126,20 +116,22 @@ def test_a_label_whose_reply_is_lost_is_saved_once(page):
     assert count(page) == before + 1
 
 
-@pytest.mark.parametrize(("cookie", "message"), [("sessionid", "sign-in has expired"), ("csrftoken", "Not saved")])
-def test_after_an_expired_sign_in_or_csrf_token_the_choice_and_note_survive(site, page, cookie, message):
-    before = count(page)
+def test_after_an_expired_sign_in_the_choice_and_note_survive(site, page):
     page.get_by_label("Note").fill("kept")
-    page.context.clear_cookies(name=cookie)
-    for key in ("Escape", "1"):
+    page.context.clear_cookies(name="sessionid")
+    for key in ("Escape", "3"):
         press(page, key)
-    expect(page.get_by_role("alert")).to_contain_text(message)
-    expect(chosen(page)).to_contain_text("A is better")
-    if cookie == "sessionid":
-        page.context.request.get(site.link)
-    expect(page.get_by_label("Note")).to_have_value("kept")
-    press(page, "1")
-    assert count(page) == before + 1
+    expect(page.get_by_role("alert")).to_contain_text("Not saved. Your sign-in has expired")
+    expect(chosen(page)).to_contain_text("Tie")
+    page.context.request.get(site.link)
+    press(page, "3")
+    assert (count(page), site.stored()) == (1, {0: ("tie", "kept")})
+
+
+def test_a_lost_csrf_cookie_is_fetched_again_and_the_answer_is_saved(site, page):
+    page.context.clear_cookies(name="csrftoken")
+    press(page, "3")
+    assert (count(page), site.stored()) == (1, {0: ("tie", "")})
 
 
 def test_two_tabs_hold_the_same_items_and_count_each_once(page):
@@ -173,11 +165,11 @@ def test_text_stays_text_runs_the_right_way_and_loads_nothing(page):
     expect(article.locator("strong")).to_have_text("bold")
     expect(article.get_by_text("هذه جملة")).to_have_css("direction", "rtl")
     press(page, "r")
-    assert article.locator("pre").first.text_content().endswith(HOSTILE)
+    assert article.locator("pre").nth(1).text_content() == HOSTILE
     first = page.locator("[name=token]").input_value()
     press(page, "1")
     expect(page.locator("[name=token]")).not_to_have_value(first)
-    expect(article.locator("pre").first).to_contain_text("**bold**")  # The next item is raw too.
+    expect(article.locator("pre").nth(1)).to_contain_text("**bold**")  # The next item is raw too.
     press(page, "r")
     expect(article.locator("strong")).to_have_text("bold")
     assert all(url.startswith(page.url.split("/label/")[0]) for url in requested)

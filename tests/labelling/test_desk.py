@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts import actions
-from labelling import exposure, queries, queues, showing
+from labelling import exposure, queries, queues
 from labelling.exposure import Fingerprint
 from labelling.models import Annotator, Assignment, Entry, Label, Queue
 from tests.cast import Tab, client_of
@@ -119,7 +119,7 @@ def test_back_walks_through_ones_own_answers(cast):
     last = tab.client.get(f"{tab.url}item/").json()
     earlier = tab.client.get(f"{tab.url}item/", {"before": last["token"]}).json()
     assert [earlier["token"], last["token"]] == [card["token"] for card in cards]
-    assert (earlier["choice"], earlier["note"], last["choice"]) == (PASS, "first", FAIL)
+    assert (earlier["answer"], earlier["note"], last["answer"]) == (str(PASS), "first", str(FAIL))
     assert tab.client.get(f"{tab.url}item/", {"before": earlier["token"]}).status_code == 404
 
 
@@ -129,7 +129,8 @@ def test_another_persons_token_opens_nothing(cast):
     other = Tab(cast.annotators[1], queue.pk)
     assert other.post(token=token, answer=FAIL).status_code == 404
     assert other.client.get(other.url, {"item": token}).status_code == 404
-    assert other.client.get(f"{other.url}item/", {"raw": token}).status_code == 404
+    for asking in ("raw", "token"):
+        assert other.client.get(f"{other.url}item/", {asking: token}).status_code == 404
 
 
 def test_a_skip_is_no_label_and_goes_to_someone_else_or_comes_back(cast):
@@ -207,10 +208,6 @@ def test_a_verdict_seen_after_the_claim_keeps_the_label_from_counting(cast):
     exposure.expose(cast.annotator, [Fingerprint.of([f"item {n}"], [f"ex {n}"]) for n in (0, 1)])
     tab.answer(PASS)
     assert (outcome(queue), numbers(tab)) == (("open", ""), [2, 3])
-
-
-def test_a_digit_grade_is_its_own_key():
-    assert [choice.key for choice in showing.choices(Queue(candidates=["x"], classes=list("012")))] == list("012")
 
 
 def test_the_desk_works_without_scripts(cast):

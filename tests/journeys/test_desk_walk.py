@@ -1,0 +1,177 @@
+"""A seeded walk: random keys and buttons, in two tabs, over a network that fails, with reloads.
+
+The walk knows nothing of the desk's script. It reads the page, as an annotator does, and the database.
+"""
+
+import random
+import re
+from collections import defaultdict
+
+import pytest
+
+from tests.journeys.desks import second_tab, settle
+from tests.needs import ROOT
+
+CLASSES = ["pass", "fail", "unsure"]
+ANSWER_KEYS = {"1": "pass", "2": "fail", "3": "unsure", "x": ""}
+ANSWER_BUTTONS = {"[value='0']": "pass", "[value='1']": "fail", "[value=cannot]": ""}
+KEYS = [*"112233xsnnr?7", "Space", "Enter", "Enter", "Escape", "ArrowLeft", "ArrowLeft", "ArrowRight"]
+BUTTONS = [*ANSWER_BUTTONS, "[value=skip]", "#back", "#forward"]
+NETWORKS = ["up", "up", "up", "down", "loses replies", "slow"]
+
+# Time passes only when the walk says so, which makes "too soon" exact on a busy machine.
+STOPPED_CLOCK = "performance.now = () => window.skew"
+LOOK = """(passing) => {
+    skew += passing;
+    const $ = (selector) => document.querySelector(selector);
+    const pressed = $("#answer [name=answer][aria-pressed=true]");
+    return {
+        item: Number($("article").textContent.match(/Item (\\d+)/)?.[1] ?? -1),
+        pressed: pressed && pressed.value,
+        note: $("textarea").value.trim(),
+        writing: document.activeElement === $("textarea"),
+        help: $("#help").open,
+        status: $("#saving").textContent,
+        hint: $("#hint").textContent,
+        problem: !$("#problem").hidden,
+    };
+}"""
+PLACE = """(selector) => {
+    const box = document.querySelector(`#answer ${selector}`).getBoundingClientRect();
+    return box.width ? [box.x + box.width / 2, box.y + box.height / 2] : null;
+}"""
+
+
+class Walk:
+    def __init__(self, queue, page, seed):
+        self.queue, self.random, self.network, self.held = queue, random.Random(seed), "up", []
+        page.context.add_init_script(STOPPED_CLOCK)
+        page.context.route(re.compile("/label/"), self.carry)
+        page.reload()
+        self.page, self.other = page, second_tab(page)
+        self.saved = {}  # By item, the (label, note) that the page last showed as saved.
+        self.unconfirmed = defaultdict(set)  # What was given since then. The server may or may not have it.
+        self.ever_stored = set()
+        self.just_appeared, self.story, self.confirmations = True, [], 0
+
+    def carry(self, route):
+        if route.request.resource_type != "fetch" or self.network == "up":
+            route.continue_()
+        elif self.network == "slow":
+            self.held.append(route)
+        else:
+            if self.network == "loses replies":
+                route.fetch()
+            route.abort()
+
+    def look(self, passing=0):
+        if self.network != "slow":
+            settle(self.page)
+        return self.page.evaluate(LOOK, passing)
+
+    def step(self):
+        kind = self.random.choices(["key", "button", "network", "reload", "tab"], [24, 7, 4, 1, 2])[0]
+        if kind in ("key", "button"):
+            self.act(kind, self.random.choice(KEYS if kind == "key" else BUTTONS))
+        else:
+            self.change_network(self.random.choice(NETWORKS if kind == "network" else ["up", "down"]))
+            self.story.append((kind, self.network))
+            if kind == "reload":
+                self.page.reload()
+            if kind == "tab":
+                self.page, self.other = self.other, self.page
+            self.just_appeared = kind == "reload"
+        self.check(self.look())
+
+    def change_network(self, network):
+        was_slow, self.network = self.network == "slow", "down" if network == "down" else "up"
+        while was_slow and self.page.locator("#answer[aria-busy=true]").count():
+            while self.held:
+                self.carry(self.held.pop(0))
+        self.network = network
+
+    def act(self, kind, name):
+        hasty = self.random.random() < 0.2
+        before = self.look(passing=0 if hasty else 400)
+        if kind == "key":
+            self.page.keyboard.press(name)
+        elif place := self.page.evaluate(PLACE, name):
+            self.page.mouse.click(*place)
+        after = self.look()
+        self.story.append((name, "hasty" * hasty, before, after))
+
+        item, moved_on = before["item"], after["item"] != before["item"]
+        label = None if before["help"] or (hasty and self.just_appeared) else meant_label(name, before)
+        self.just_appeared = moved_on or (hasty and self.just_appeared)
+        if label is not None:
+            self.unconfirmed[item].add((label, before["note"]))
+        if after["pressed"] not in (None, "skip") and after["writing"]:
+            self.unconfirmed[after["item"]].add((label_of(after["pressed"]), after["note"]))
+        if label is not None and moved_on and after["status"] == "Saved" and not before["problem"]:
+            self.confirm(item, label, before["note"])
+        if before["writing"] and "note is saved when" in before["hint"] and after["status"] == "Saved":
+            self.confirm(item, label_of(before["pressed"]) if label is None else label, before["note"])
+
+    def confirm(self, item, label, note):
+        if self.network == "up":
+            self.saved[item], self.unconfirmed[item] = (label, note), set()
+            self.confirmations += 1
+
+    def check(self, seen):
+        stored, story = self.queue.stored(), "\n".join(map(str, self.story[-8:]))
+        for item in stored.keys() | self.saved.keys():
+            possible = {self.saved.get(item), *self.unconfirmed[item]}
+            assert stored.get(item) in possible, f"Item {item} holds {stored.get(item)}, not {possible}:\n{story}"
+        self.ever_stored |= stored.items()
+        # A tab learns of the other's changes only with its next reply, so it may still show an earlier answer.
+        if "saved answer" in seen["hint"] and seen["status"] != "Saving…":
+            showing = (seen["item"], (label_of(seen["pressed"]), seen["note"]))
+            assert showing in self.ever_stored, f"{showing} is shown as saved, and was never stored:\n{story}"
+
+
+def label_of(button):
+    return "" if button == "cannot" else CLASSES[int(button)]
+
+
+def meant_label(name, seen):
+    """The label that this key or button gives on the page as it was seen, if it gives one."""
+    if seen["writing"] and name not in ANSWER_BUTTONS:
+        gives_reason = name == "Enter" and "Why can this not be labelled" in seen["hint"] and seen["note"]
+        return "" if gives_reason else None
+    label = (ANSWER_KEYS | ANSWER_BUTTONS).get(name)
+    return None if label == "" and not seen["note"] else label
+
+
+def walk(queue, page, seed, steps):
+    walker = Walk(queue, page, seed)
+    try:
+        for _ in range(steps):
+            walker.step()
+    finally:
+        walker.change_network("up")
+    return walker
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_what_is_stored_is_what_the_page_showed_as_saved_and_was_given_to_an_item_in_sight(desks, browser, seed):
+    queue = desks.queue(size=60, classes=CLASSES)
+    assert walk(queue, browser.open(queue.link), seed, steps=150).confirmations >= 5
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong"),
+    [
+        ("actions.js", "TOO_SOON_MS = 300", "TOO_SOON_MS = 0"),
+        ("server.js", "note, version } :", 'note: answer === "cannot" ? note : "", version } :'),
+    ],
+    ids=["labels an item unseen", "drops the note"],
+)
+def test_the_walk_finds_a_planted_fault(desks, browser, file, right, wrong):
+    source = (ROOT / "static/js/desk" / file).read_text(encoding="utf-8")
+    assert right in source
+    queue = desks.queue(size=60, classes=CLASSES)
+    page = browser.open(queue.link)
+    planted = source.replace(right, wrong, 1)
+    page.context.route(f"**/desk/{file}", lambda route: route.fulfill(body=planted, content_type="text/javascript"))
+    with pytest.raises(AssertionError, match=r"Item \d+ holds"):
+        walk(queue, page, seed=1, steps=150)
