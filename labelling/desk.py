@@ -182,7 +182,7 @@ class Desk:
         if not vars(self.place)["has_seen_verdicts"]:
             return []
         fingerprints = [exposure.Fingerprint.of_item(assignment.entry.item, self.queue) for assignment in assignments]
-        seen = exposure.seen_by(self.place.user_id, fingerprints)
+        seen = exposure.seen_by(self.place.user_id, fingerprints, self.queue.question_ids or None)
         return [held for held, fingerprint in zip(assignments, fingerprints, strict=True) if fingerprint in seen]
 
     def _unseen(self, assignments: list[Assignment]) -> list[Assignment]:

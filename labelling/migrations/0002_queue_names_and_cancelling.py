@@ -21,6 +21,8 @@ class Migration(migrations.Migration):
     dependencies = [("labelling", "0001_initial")]
 
     operations = [
+        migrations.AddField(model_name="queue", name="applied", field=models.BigIntegerField(default=0)),
+        migrations.AddField(model_name="queue", name="question_ids", field=models.JSONField(default=list)),
         migrations.AlterField(model_name="queue", name="name", field=models.CharField(blank=True, max_length=200)),
         migrations.AlterField(
             model_name="queue",

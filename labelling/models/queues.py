@@ -40,6 +40,9 @@ class Queue(models.Model):
     # Entries are handed out below `horizon`. Those below `frozen` are in a record, and their labels are final.
     horizon = models.PositiveIntegerField(default=0)
     frozen = models.PositiveIntegerField(default=0)
+    applied = models.BigIntegerField(default=0)  # The last of its round's events that it has been brought in line with.
+    # What its questions are known by. A verdict on another question bars nobody.
+    question_ids = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property
