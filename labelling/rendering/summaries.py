@@ -1,28 +1,17 @@
 """One line of plain text by which a person can tell an item from the others in a list."""
 
-from typing import Any
-
-from labelling.rendering import structured
+from labelling.rendering import chats, values
 from labelling.rendering.budget import Budget
 
 
 def summary(text: str, length: int = 140) -> str:
     """For a chat, the last thing that the user said. For other JSON, its values. Otherwise, how the text starts."""
-    value = structured._parsed(text, Budget())
-    if value is not None:
-        turns = value if isinstance(value, list) else [value]
-        text = " · ".join(_strings(value))
-        for turn in turns:
-            keys = structured._turn_keys(turn)
-            if keys and structured._SIDES.get(turn[keys[0]].lower()) == "user":
-                text = " ".join(_strings(turn.get(keys[1]))) or text
-    line = " ".join(text.split(maxsplit=length)[:length])
-    return line if len(line) <= length else line[: length - 1] + "…"
-
-
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, dict):
-        value = [each for key, each in value.items() if key != "type"]
-    if isinstance(value, list):
-        return [text for each in value for text in _strings(each)]
-    return [value] if isinstance(value, str) else []
+    value = values.parsed(text, Budget())
+    if turns := chats.turns(value):
+        # The sort is stable, so the last is the user's latest turn if there is one, and a system prompt only if alone.
+        spoken = [turn for turn in turns if chats.words(turn).strip()]
+        spoken.sort(key=lambda turn: {"user": 3, "model": 2, "tool": 1, "system": 0}[chats.side(turn)])
+        text = chats.words(spoken[-1]) if spoken else "(a chat with no text)"
+    elif value is not None:
+        text = " · ".join(values.strings(value)) or text
+    return chats.one_line(text, length)

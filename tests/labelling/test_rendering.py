@@ -1,6 +1,5 @@
 import json
 import re
-from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given
@@ -8,38 +7,7 @@ from hypothesis import strategies as st
 
 from blindcheck.files import read_items
 from labelling.rendering import render
-
-TAGS = {"b", "blockquote", "br", "code", "details", "div", "em", "hr", "li", "ol", "p", "pre", "span", "strong"}
-TAGS |= {"summary", "table", "tbody", "td", "th", "thead", "tr", "ul"}
-
-
-class Reader(HTMLParser):
-    """Collects what a person sees, and fails on a tag or attribute that could load or run anything."""
-
-    def __init__(self):
-        super().__init__()
-        self.text, self.open = "", []
-
-    def handle_starttag(self, tag, attrs):
-        assert tag in TAGS
-        assert dict(attrs).keys() <= {"class", "dir", "tabindex", "value"}
-        self.text += "\n" if tag == "br" else dict(attrs).get("value", "")
-        if tag not in ("br", "hr"):
-            self.open.append(tag)
-
-    def handle_endtag(self, tag):
-        assert self.open.pop() == tag
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def seen(text):
-    reader = Reader()
-    reader.feed(render(text))
-    reader.close()
-    assert not reader.open
-    return reader.text
+from tests.labelling.reading import seen
 
 
 def letters(text):
@@ -54,7 +22,7 @@ def letters(text):
         "__init__ and _private_ and /*note*/",
         "[docs](javascript:alert(1)) ![x](https://example.com/x.png) <https://example.com> *",
         '[1]: https://example.com "Title" *',
-        r"&amp; &#60; \(x\) C:\dir\* ~~old~~",
+        r"&amp; &#60; \[1\] C:\dir\* ~~old~~",
         ">>> print(1)",
         "> 5",
         "___",
@@ -67,8 +35,10 @@ def test_text_that_markdown_would_swallow_stays(text):
 
 
 def test_markdown_is_formatted():
-    html = render("## Plan\n**Bold**, *slanted*, `code`, 这是**重点**。\n\n3. a\n7. b\n\n| n |\n|--:|\n| 1 |\n\n> said")
-    for part in ("<strong>Bold</strong>", "<em>slanted</em>", "<code>code</code>", "<strong>重点</strong>"):
+    html = render(
+        "## Plan\n**Bold**, *slanted words*, `code`, 这是**重点**。\n\n3. a\n7. b\n\n| n |\n|--:|\n| 1 |\n\n> said"
+    )
+    for part in ("<strong>Bold</strong>", "<em>slanted words</em>", "<code>code</code>", "<strong>重点</strong>"):
         assert part in html
     for part in ('<li value="3">a</li><li value="7">b', '<td class="number">1</td>', "<blockquote", 'class="heading"'):
         assert part in html
@@ -81,7 +51,7 @@ def test_code_is_highlighted_and_whole():
 
 
 def test_each_block_finds_its_own_direction():
-    assert render("مرحبا Python\n\nHello") == '<p dir="auto">مرحبا Python</p><p dir="auto">Hello</p>'
+    assert render("مرحبا Python\n\nHello") == '<p dir="rtl">مرحبا Python</p><p dir="ltr">Hello</p>'
 
 
 def test_invisible_characters_and_empty_text_show():
@@ -115,7 +85,7 @@ def test_a_turn_cannot_pass_for_more_turns():
 
 
 def test_accepted_answers_and_other_json():
-    assert render('["a<b", "2*3"]') == '<ul class="answers"><li dir="auto">a&lt;b</li><li dir="auto">2*3</li></ul>'
+    assert seen('["a<b", "2*3"]') == "[1] a<b[2] 2*3"
     assert seen('{"a":1.50,"b":NaN}') == '{\n  "a": 1.50,\n  "b": NaN\n}'
     assert seen('{"a": 1, "a": 2}') == '{"a": 1, "a": 2}'
 
