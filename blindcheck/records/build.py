@@ -1,57 +1,84 @@
-"""From evidence to a signed record."""
+"""From evidence to a signed record, or to provisional figures where there are too few labels for one."""
 
 from collections import Counter
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from blindcheck.errors import BadInput, Refused
-from blindcheck.records import figures, signing
-from blindcheck.records.evidence import Criteria, Evidence, Judge, Method
+from blindcheck.records import figures, segments, signing
+from blindcheck.records.evidence import CONTEXT, Criteria, Evidence, Judge, Method
+from blindcheck.records.model import FORMAT, Record
 from blindcheck.records.rows import Rows, store
+from blindcheck.stats import clusters
 from blindcheck.stats.criteria import look_level
 from blindcheck.stats.intervals import Draws
 from blindcheck.stats.sampling import MIN_PER_CLASS
 
-FORMAT = 1
-METHOD_VERSION = 1
+METHOD_VERSION = 2
+LONGEST_CLUSTER_NAME = 40  # A longer value is likely an item's text, which stays out of a record.
 
 
-def build(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> dict[str, Any]:
+def build(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> Record:
     """The record of the judge with that name, or of the first. Raises Refused if a class has too few labels."""
     if short := shortfall(evidence):
         raise Refused(short["message"])
-    return signing.sealed(_body(evidence, judge, method or Method()))
+    return cast(Record, signing.sealed(_body(evidence, judge, method or Method())))
 
 
 def provisional(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> dict[str, Any]:
     """The figures of too few labels, shaped like a record, but with no decision, hash or signature."""
-    return _body(replace(evidence, criteria=Criteria()), judge, method or Method()) | {
-        "provisional": shortfall(evidence)
-    }
+    short = shortfall(evidence)
+    if short and all(item.gold is None for item in evidence.items):
+        raise Refused(short["message"])
+    return _body(evidence, judge, method or Method()) | {"criteria": None, "provisional": short}
 
 
 def among_people(evidence: Evidence, method: Method | None = None) -> dict[str, Any]:
     """How well the people agree, from their labels alone. It needs no judge, and is no record."""
-    figures = provisional(replace(evidence, judges=[Judge(name="", judgements={})]), method=method)
-    pairs = [pair for pair in figures["raters"]["pairs"] if pair["kind"] == "human-human"]
-    kept = ("title", "classes", "positive", "ordinal", "conf", "n", "n_pos", "n_neg", "n_dropped", "provisional")
-    return {key: figures[key] for key in kept} | {"raters": figures["raters"] | {"pairs": pairs, "with_judges": None}}
+    nobody = Judge(name="", judgements={})
+    found = provisional(replace(evidence, judges=[nobody], criteria=Criteria()), method=method)
+    pairs = [pair for pair in found["raters"]["pairs"] if pair["kind"] == "human-human"]
+    kept = ("title", "classes", "positive", "ordinal", "conf", "n", "n_pos", "n_neg", "n_dropped", "clusters")
+    raters = found["raters"] | {"pairs": pairs, "with_judges": None}
+    return {key: found[key] for key in kept} | {"raters": raters, "provisional": found["provisional"]}
+
+
+def shortfall(evidence: Evidence) -> dict[str, Any] | None:
+    """How many labels of each side are missing for a record, or None if there are enough."""
+    least = max(evidence.sample.min_per_class, MIN_PER_CLASS)
+    gold = Counter(item.gold for item in evidence.items)
+    sides = evidence.positive, [name for name in evidence.classes if name not in evidence.positive]
+    counts = [sum(gold[name] for name in names) for names in sides]
+    missing = [max(least - count, 0) for count in counts]
+    if not any(missing):
+        return None
+    wanted = [
+        f"{more} more {kind}{'s' * (more > 1)} ({', '.join(names) or 'any other label'})"
+        for kind, names, more in zip(("positive", "negative"), sides, missing, strict=True)
+        if more
+    ]
+    message = (
+        f"Too few labels for a record: it needs {least} gold positives and {least} gold negatives, and has "
+        f"{counts[0]} and {counts[1]}. Keep labelling until you have {' and '.join(wanted)}."
+    )
+    return {"min_per_class": least, "missing_pos": missing[0], "missing_neg": missing[1], "message": message}
 
 
 def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, Any]:
-    if not isinstance(evidence.group_by, str | None):
-        items = [
-            item._replace(group=item.groups[0] if item.groups else item.group, groups=()) for item in evidence.items
-        ]
-        evidence = replace(evidence, items=items, group_by=next(iter(evidence.group_by), None))
+    if isinstance(evidence.group_by, str):
+        items = [item._replace(groups=(item.group,), group=None) for item in evidence.items]
+        evidence = replace(evidence, items=items, group_by=[evidence.group_by])
+    evidence = _few_clusters_as_segments(evidence)
     chosen = {each.name: each for each in evidence.judges}[judge] if judge else evidence.judges[0]
-    conf = _level(method.conf, evidence.criteria, evidence.history.look)
+    draws = Draws(method.draws, method.seed, _level(method.conf, evidence.criteria, evidence.history.look))
+    segment_by = list(evidence.group_by or ())
 
     about = {
         "format": FORMAT,
+        "issuer": evidence.issuer,
         "title": evidence.title,
         "validated_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "judge": chosen.name,
@@ -59,11 +86,13 @@ def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, An
         "config": chosen.config and dict(chosen.config),
         "served_models": sorted(chosen.served_models),
         "tuned": chosen.tuned,
+        "question": evidence.question and evidence.question._asdict(),
         "classes": list(evidence.classes),
         "positive": list(evidence.positive),
         "ordinal": evidence.ordinal,
-        "group_by": evidence.group_by,
-        "conf": conf,
+        "group_by": segment_by[0] if segment_by else None,
+        "segment_by": segment_by,
+        "conf": draws.conf,
         "method": {"version": METHOD_VERSION, "draws": method.draws, "seed": method.seed},
     }
     stored = store(evidence)
@@ -80,43 +109,44 @@ def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, An
         stored["items"]["weight"] = weights.tolist()
         source["sample"] |= {"weighted": True, "effective_n": figures.plain(rows.design.effective_n)}
 
-    measured = figures.measure(about | source, rows, Draws(method.draws, method.seed, conf))
-    decided = _decided(about | source | measured, evidence.criteria)
-    return about | measured | {"criteria": decided} | source
+    measured = figures.measure(about | source, rows, draws)
+    if measured["clusters"]:
+        measured["clusters"] = {"by": evidence.cluster_by} | measured["clusters"]
+    if measured["segments"]:
+        failing = segments.failing(measured["segments"]["columns"], rows, evidence.criteria, draws)
+        measured["segments"] |= figures.plain(failing)
+    return about | measured | {"criteria": _decided(about | source | measured, evidence.criteria)} | source
+
+
+def _few_clusters_as_segments(evidence: Evidence) -> Evidence:
+    """With too few clusters to stand for all others, each is reported as a segment."""
+    column, columns = evidence.cluster_by, list(evidence.group_by or ())
+    if column is None or column in columns:
+        return evidence
+    keys = [item.cluster for item in evidence.items if item.gold is not None]
+    distinct = [key for key in dict.fromkeys(keys) if key is not None]
+    if not 1 < len(distinct) + keys.count(None) < min(clusters.LEAST_CLUSTERS, len(keys)):
+        return evidence
+    unnamed = column == CONTEXT or max(map(len, distinct)) > LONGEST_CLUSTER_NAME
+    names: dict[str | None, str] = {
+        key: f"{column} {number}" if unnamed else key for number, key in enumerate(distinct, 1)
+    }
+    blank = (None,) * len(columns)
+    items = [item._replace(groups=(*(item.groups or blank), names.get(item.cluster))) for item in evidence.items]
+    return replace(evidence, items=items, group_by=[*columns, column])
 
 
 def _decided(record: dict[str, Any], criteria: Criteria) -> dict[str, Any] | None:
-    if not criteria.bounds():
+    if not criteria.any_set:
         return None
     bounds = asdict(criteria)
     registered = bounds.pop("registered")
     return {"bounds": bounds, "registered": registered, **figures.decide(record, criteria)}
 
 
-def shortfall(evidence: Evidence) -> dict[str, Any] | None:
-    """How many labels of each side are missing for a record, or None if there are enough."""
-    least = max(evidence.sample.min_per_class, MIN_PER_CLASS)
-    gold = Counter(item.gold for item in evidence.items)
-    negative = [name for name in evidence.classes if name not in evidence.positive]
-    counts = [sum(gold[name] for name in names) for names in (evidence.positive, negative)]
-    short = [
-        f"{least - count} more {kind}{'s' * (least - count > 1)} ({', '.join(names) or 'any other label'})"
-        for kind, names, count in zip(("positive", "negative"), (evidence.positive, negative), counts, strict=True)
-        if count < least
-    ]
-    if not short:
-        return None
-    message = (
-        f"Too few labels for a record: it needs {least} gold positives and {least} gold negatives, and has "
-        f"{counts[0]} and {counts[1]}. Keep labelling until you have {' and '.join(short)}."
-    )
-    missing_pos, missing_neg = (max(least - count, 0) for count in counts)
-    return {"min_per_class": least, "missing_pos": missing_pos, "missing_neg": missing_neg, "message": message}
-
-
 def _level(conf: float, criteria: Criteria, look: int) -> float:
     """One level holds for the whole record, so that the intervals it shows are the ones that decided."""
-    if not criteria.bounds():
+    if not criteria.any_set:
         return conf
     if conf < look_level(1):
         raise BadInput(f"Criteria are decided on intervals of at least {look_level(1):.0%}, not {conf:.0%}.")

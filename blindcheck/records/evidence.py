@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from blindcheck.errors import BadInput
 from blindcheck.stats import criteria
@@ -132,6 +132,7 @@ class Evidence:
     criteria: Criteria = field(default_factory=Criteria)
     sample: Sample = field(default_factory=Sample)
     history: History = History()
+    issuer: Literal["server", "library"] = "library"  # Only a server knows later whether its record still holds.
 
 
 @dataclass(frozen=True, kw_only=True)

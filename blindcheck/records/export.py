@@ -20,7 +20,7 @@ def csv_rows(record: Record) -> Iterator[str]:
     items, labels = record["rows"]["items"], record["rows"]["labels"]
     names = [judge["name"] for judge in record["judges"]]
     judged = record["rows"]["judgements"][names.index(record["judge"])]
-    total = len(items["id"])
+    total = len(items["gold"])
 
     given: list[list[str]] = [[] for _ in range(total)]
     for place, item in enumerate(labels["item"]):
@@ -28,7 +28,7 @@ def csv_rows(record: Record) -> Iterator[str]:
         given[item].append(f"{labels['rater'][place]}{tie_break}: {labels['value'][place]}")
     weights = items.get("weight")
     columns: dict[str, Any] = {
-        "id": items["id"],
+        "id": items.get("id"),
         "human": items["gold"],
         "judge": judged.get("value", [None] * total),
         "outcome": judged["outcome"],
@@ -38,7 +38,10 @@ def csv_rows(record: Record) -> Iterator[str]:
         "labels": [" | ".join(each) for each in given],
         "gold_drawn": items.get("drawn"),
         "dropped": items.get("dropped"),
+        "tuned": [record["tuned"]] * total,
+        "cluster": items.get("cluster"),
         "group": items.get("group"),
+        **{f"group_{number}": values for number, values in enumerate(items.get("groups", []), 2)},
         "stratum": weights and items.get("stratum"),
         "inclusion_prob": weights and [weight and 1 / weight for weight in weights],
     }

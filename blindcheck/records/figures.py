@@ -1,29 +1,54 @@
 """Every figure of a record, computed from its rows alone. Building and verifying both come through here."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
 
-from blindcheck.records import raters
+from blindcheck.records import raters, segments
 from blindcheck.records.rows import Calls, Flags, Rows
-from blindcheck.stats import binary, criteria, length, paired
+from blindcheck.stats import binary, clusters, criteria, length, paired
 from blindcheck.stats.calibration import calibration
 from blindcheck.stats.classes import per_class
+from blindcheck.stats.design import Design
 from blindcheck.stats.intervals import Draws, Figure
-from blindcheck.stats.raters import scale_agreement
+from blindcheck.stats.raters import pair_kappa, scale_agreement
 from blindcheck.stats.rates import mean, rate
 
-MOST_GROUPS = 50
-LEAST_IN_GROUP = 10
 DECIMALS = 12  # Few enough that every printed digit matters to the hash.
 
 
 def measure(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[str, Any]:
+    """The figures of today's format. What only the builder can know, such as which segments fail, is not among them."""
+    judge, design = rows.own_judge, rows.design
+    draws = binary.own_draws(rows.positive, judge.positive, asked)
+    figures = first_figures(record, rows, asked)
+    columns = [
+        {"column": column, "groups": _groups(rows, column, draws) if place else figures["groups"]}
+        for place, column in enumerate(rows.segment_by)
+    ]
+    several_classes = len(rows.classes) > 2
+    added = {
+        "clusters": _clusters(rows),
+        "kappa_all_classes": pair_kappa(rows.gold, judge.nominal, design, draws).kappa if several_classes else None,
+        "right": {
+            "positives": figures["sensitivity"],
+            "negatives": figures["unresolved"]["specificity_if_wrong"],
+            "all": rate(judge.answered & (judge.positive == rows.positive), None, design, draws),
+        },
+        "unresolved": figures["unresolved"] | {"share": rate(~judge.answered, None, design, draws)},
+        "ceiling": raters.ceiling(rows, judge, draws),
+        "alternative_annotator": raters.alternative_annotator(rows, judge),
+        "segments": {"columns": columns} if columns else None,
+    }
+    return figures | plain(added)
+
+
+def first_figures(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[str, Any]:
+    """The figures that every format has had, with the same arithmetic."""
     names = [judge["name"] for judge in record["judges"]]
-    judge, design = rows.judges[names.index(record["judge"])], rows.design
+    judge, design = rows.own_judge, rows.design
     draws = binary.own_draws(rows.positive, judge.positive, asked)
     headline = binary.headline(rows.positive, judge.positive, design, draws)
     classes = per_class(rows.gold, judge.value, len(rows.classes), design, draws)
@@ -49,12 +74,11 @@ def measure(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[str, An
         "unresolved": _unresolved(rows, judge, draws),
         "position": _position(rows, judge, draws),
         "raters": raters.agreement(rows, names, draws),
-        "ceiling": raters.ceiling(rows, judge, draws),
         "scale": scale_agreement(rows.gold, judge.value, len(rows.classes), design, draws) if rows.ordinal else None,
         "calibration": calibration(confidence, judge.value == rows.gold, design, draws) if calibrated else None,
         "length_bias": _length_bias(rows, judge, draws),
         "comparison": [_beside(rows, judge, each, name, asked) for name, each in zip(names, rows.judges, strict=True)],
-        "groups": _groups(rows, judge, draws) if record["group_by"] else None,
+        "groups": _groups(rows, record["group_by"], draws) if record["group_by"] else None,
     }
     return plain(sections)
 
@@ -74,6 +98,7 @@ def decide(record: Mapping[str, Any], bounds: criteria.Criteria) -> dict[str, An
     def figure(written: Mapping[str, Any] | None) -> Figure | None:
         return Figure(written["estimate"], written["lower"], written["upper"], written["n"]) if written else None
 
+    failing = record.get("segments") and {(each["column"], each["name"]) for each in record["segments"]["failing"]}
     decision = criteria.decide(
         bounds,
         n=record["n"],
@@ -82,6 +107,7 @@ def decide(record: Mapping[str, Any], bounds: criteria.Criteria) -> dict[str, An
         specificity=figure(record["specificity"]),
         swap=figure(record["swap_inconsistency"]) if swap_checked(record) else None,
         ceiling=figure(record["ceiling"] and record["ceiling"]["difference"]),
+        failing_segments=None if failing is None else len(failing),
     )
     return plain(decision)
 
@@ -105,11 +131,18 @@ def _count(flags: Flags) -> int:
     return int(np.count_nonzero(flags))
 
 
-def _main_figures(rows: Rows, judge: Calls, draws: Draws, among: Flags | None = None) -> dict[str, Any]:
-    if among is None:
-        table = binary.Posterior(rows.positive, judge.positive, rows.design, draws)
-    else:
-        table = binary.Posterior(rows.positive[among], judge.positive[among], rows.design_of(among), draws)
+def _clusters(rows: Rows) -> dict[str, Any] | None:
+    if rows.cluster is None:
+        return None
+    sizes = np.bincount(rows.cluster)
+    treated_as = "draws" if clusters.are_draws(rows.cluster) else "items" if len(sizes) == rows.n else "segments"
+    return {"n": len(sizes), "largest": sizes.max(), "treated_as": treated_as}
+
+
+def _main_figures(
+    rows: Rows, judge: Calls, among: Flags | slice, design: Design | None, draws: Draws
+) -> dict[str, Any]:
+    table = binary.Posterior(rows.positive[among], judge.positive[among], design, draws)
     return {
         "n": table.n,
         "kappa": table.kappa(),
@@ -128,7 +161,7 @@ def _unresolved(rows: Rows, judge: Calls, draws: Draws) -> dict[str, Any]:
         "n_pos": _count(~judge.answered & rows.positive),
         "n_neg": _count(~judge.answered & ~rows.positive),
         "specificity_if_wrong": rate(judge.answered & ~judge.positive, ~rows.positive, rows.design, draws),
-        "answered_only": _main_figures(rows, judge, draws, judge.answered),
+        "answered_only": _main_figures(rows, judge, judge.answered, rows.design_of(judge.answered), draws),
     }
 
 
@@ -167,22 +200,15 @@ def _beside(rows: Rows, judge: Calls, other: Calls, name: str, asked: Draws) -> 
         against = paired.compare_judges(rows.positive, judge.positive, other.positive, rows.design, draws)
     return {
         "name": name,
-        **_main_figures(rows, other, draws),
+        **_main_figures(rows, other, slice(None), rows.design, draws),
         "n_unresolved": _count(~other.answered),
         "swap_inconsistency": _swap(rows, other, draws),
         "against": against and {key: vars(against)[key] for key in ("difference", "fixed", "broken", "reading")},
     }
 
 
-def _groups(rows: Rows, judge: Calls, draws: Draws) -> list[dict[str, Any]]:
-    """The largest groups first. The rest are pooled under the name None, since a small group's figures are verdicts."""
-    values = [value or "" for value in rows.column("group")]
-    sizes = Counter(values)
-    names = sorted((name for name in sizes if sizes[name] >= LEAST_IN_GROUP), key=lambda name: (-sizes[name], name))
-    names = names[:MOST_GROUPS]
-    places = {name: place for place, name in enumerate(names)}
-    codes = np.array([places.get(value, len(names)) for value in values])
+def _groups(rows: Rows, column: str, draws: Draws) -> list[dict[str, Any]]:
     return [
-        {"name": name, **_main_figures(rows, judge, draws, codes == place)}
-        for place, name in enumerate([*names, None] if len(sizes) > len(names) else names)
+        {"name": name, **_main_figures(rows, rows.own_judge, inside, design, draws)}
+        for name, inside, design in segments.groups(rows, column)
     ]

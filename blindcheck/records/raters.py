@@ -1,4 +1,4 @@
-"""The record's sections on agreement between people and judges. They use all the classes, not the binary cut."""
+"""The record's sections on agreement between people and judges."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blindcheck.records.rows import Calls, Rows
-from blindcheck.stats import paired, raters
+from blindcheck.stats import alternative, paired, raters
 from blindcheck.stats.intervals import MISSING, Codes, Draws
 
 MOST_PEOPLE_PAIRED = 16  # A crowd has too many pairs to list. Everyone still counts in Fleiss' kappa and in alpha.
@@ -21,6 +21,7 @@ class Rater(NamedTuple):
 
 
 def agreement(rows: Rows, judge_names: Sequence[str], draws: Draws) -> dict[str, Any]:
+    """Over all the classes, not the headline's cut."""
     people = rows.people
     active = np.flatnonzero(people.counts)
     busiest = np.sort(active[np.argsort(-people.counts[active], kind="stable")[:MOST_PEOPLE_PAIRED]])
@@ -41,11 +42,39 @@ def agreement(rows: Rows, judge_names: Sequence[str], draws: Draws) -> dict[str,
     }
 
 
-def ceiling(rows: Rows, judge: Calls, draws: Draws) -> paired.Ceiling | None:
+def ceiling(rows: Rows, judge: Calls, draws: Draws) -> dict[str, Any] | None:
+    """On the headline's cut, with further rows over all classes and on the scale, where those are other figures."""
+    if not _labelled_twice(rows):
+        return None
+    labels = rows.people.first_two
+    # The first class's side is coded 0, so that with two classes these are the classes' own codes.
+    side = (rows.is_positive != rows.is_positive[0]).astype(np.intp)
+    first, second = np.where(labels == MISSING, MISSING, side[labels])
+    on_cut = paired.human_ceiling(side[judge.value], first, second, rows.design, draws)
+    differs = len(rows.classes) > 2 or not judge.answered.all()
+    weighted = None
+    if rows.ordinal and len(rows.classes) > 2:
+        weighted = paired.human_ceiling(judge.value, labels[0], labels[1], rows.design, draws, quadratic=True)
+    all_classes = all_class_ceiling(rows, judge, draws) if differs else None
+    return vars(on_cut) | {"cut": "headline", "all_classes": all_classes, "weighted": weighted}
+
+
+def all_class_ceiling(rows: Rows, judge: Calls, draws: Draws) -> paired.Ceiling | None:
     if not _labelled_twice(rows):
         return None
     first, second = rows.people.first_two
     return paired.human_ceiling(judge.nominal, first, second, rows.design, draws)
+
+
+def alternative_annotator(rows: Rows, judge: Calls) -> dict[str, Any] | None:
+    people = rows.people
+    test = alternative.alternative_annotator(
+        people.item, people.rater, people.value, judge.value, len(rows.classes), rows.ordinal, rows.design
+    )
+    if test is None:
+        return None
+    left_out = [dict(vars(person)) for person in test.people]
+    return vars(test) | {"people": [{"name": people.names[each.pop("rater")], **each} for each in left_out]}
 
 
 def _labelled_twice(rows: Rows) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blindcheck.records.evidence import Evidence, Item, Judgement, Label
+from blindcheck.stats import clusters
 from blindcheck.stats.design import Design
 from blindcheck.stats.intervals import MISSING, Codes
 
@@ -26,6 +27,13 @@ def store(evidence: Evidence) -> dict[str, Any]:
     if lengths := items.get("lengths"):
         width = max(map(len, lengths))
         items["lengths"] = [[each[i] if each else None for each in lengths] for i in range(width)]
+    if groups := items.pop("groups", None):
+        first, *others = ([each[i] if each else None for each in groups] for i in range(len(evidence.group_by or ())))
+        items |= {"group": first, "groups": others} if others else {"group": first}
+    keys = items.pop("cluster", None)
+    if evidence.cluster_by:
+        # Numbers, since a cluster's own value may be an item's text.
+        items["cluster"] = clusters.numbered(keys or [None] * len(evidence.items)).tolist()
     return {
         "items": items,
         "labels": {
@@ -64,13 +72,15 @@ class Rows:
         self.ordinal: bool = record["ordinal"]
         # One more entry, so that the code MISSING (-1) looks up False.
         self.is_positive = np.array([name in record["positive"] for name in self.classes] + [False])
-        self.total = len(self.stored["items"]["id"])
-        gold = coded(self.stored["items"].get("gold", [None] * self.total), self.classes)
+        gold = coded(self.stored["items"]["gold"], self.classes)
+        self.total = len(gold)
         self.kept = gold != MISSING
         self.gold, self.n = gold[self.kept], int(self.kept.sum())
         self.positive: Flags = self.is_positive[self.gold]
         self.pool = {each["name"]: each["pool"] for each in record["sample"]["strata"] if each["pool"] is not None}
         self.judges = [Calls(self, columns) for columns in self.stored["judgements"]]
+        self.own_judge = self.judges[[judge["name"] for judge in record["judges"]].index(record["judge"])]
+        self.segment_by: list[str] = record.get("segment_by") or list(filter(None, [record["group_by"]]))
 
     def column(self, name: str, table: Columns | None = None, dtype: Any = object) -> NDArray[Any]:
         """As floats, an empty cell is NaN, and as booleans it is False."""
@@ -79,8 +89,25 @@ class Rows:
             np.full(self.n, np.array([None], dtype)[0], dtype) if values is None else np.array(values, dtype)[self.kept]
         )
 
+    def segment(self, column: str) -> NDArray[Any]:
+        """Each item's value in one of the columns `segment_by`. An empty cell is the empty string."""
+        items, place = self.stored["items"], self.segment_by.index(column)
+        columns = [items.get("group"), *items.get("groups", [None] * len(self.segment_by))]
+        return np.array([value or "" for value in columns[place] or [None] * self.total], object)[self.kept]
+
+    @cached_property
+    def cluster(self) -> Codes | None:
+        """Each item's cluster, numbered from 0 with no gap, if the record was told what belongs together."""
+        if "cluster" not in self.stored["items"]:
+            return None
+        return np.unique(self.column("cluster", dtype=np.intp), return_inverse=True)[1]
+
     @cached_property
     def design(self) -> Design | None:
+        """The sample's weights and clusters, or None if it has neither."""
+        return self._weighted() if self.cluster is None else clusters.with_clusters(self._weighted(), self.cluster)
+
+    def _weighted(self) -> Design | None:
         if self.pool:
             return Design.from_pool(coded(self.column("stratum").tolist(), list(self.pool)), list(self.pool.values()))
         if "inclusion_prob" not in self.stored["items"]:

@@ -1,7 +1,6 @@
 """Is a record intact, and does it hold for a judge?"""
 
 import json
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +9,10 @@ from typing import Any
 from blindcheck import judges as judges
 from blindcheck.errors import BadInput
 from blindcheck.files.values import without_repeats
-from blindcheck.records import figures, signing
-from blindcheck.records.build import FORMAT
-from blindcheck.records.rows import Rows
+from blindcheck.records import formats, signing
 from blindcheck.records.words import listed
-from blindcheck.stats.criteria import Criteria
-from blindcheck.stats.intervals import Draws
 
 MAX_FILE_BYTES = 1_000_000_000
-# Random streams differ between NumPy versions, so what rests on them is held by the signature alone.
-DRAWN = {"lower", "upper", "sens_halfwidth", "kappa_se", "reading"}
-ADVICE = {"reason", "items_needed"}  # A later version may word or estimate these better.
 
 
 @dataclass(frozen=True)
@@ -57,12 +49,6 @@ def changed_parts(record: Mapping[str, Any], config: Mapping[str, Any]) -> list[
     return (record["config"] and judges.changed_parts(record["config"], config)) or ["configuration"]
 
 
-def void_because(record: Mapping[str, Any], changed: Sequence[str]) -> str:
-    if not record["config_hash"]:
-        return "The record names no judge, so it cannot hold for one. Validate again with --judge."
-    return f"The record is void for this judge: its {listed(changed)} changed. Validate it again."
-
-
 def load(path: str | Path) -> dict[str, Any]:
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
@@ -86,24 +72,7 @@ def _problems(record: Mapping[str, Any], signer: str | None) -> Iterator[str]:
         yield "Its signature does not match its hash and signer."
     if signer is not None and signer.strip().lower() != record["signature"]["signer"]:
         yield "It was signed by another key than the one that you named."
-    if record["format"] != FORMAT:
+    if record["format"] not in formats.CHECKERS:
         yield f"It is in format {record['format']!r}, which this version cannot check. Upgrade Blindcheck."
-        return
-    recomputed = figures.measure(record, Rows(record), Draws(count=2))
-    if record["criteria"]:
-        recomputed["criteria"] = figures.decide(record, Criteria(**record["criteria"]["bounds"]))
-    if wrong := [name for name, value in recomputed.items() if not _same(record[name], value, name)]:
+    elif wrong := formats.wrong_figures(record):
         yield f"Its rows do not give the figures under {listed(wrong)}."
-
-
-def _same(written: Any, recomputed: Any, key: str) -> bool:
-    if key in DRAWN or key in ADVICE:
-        return True
-    if isinstance(recomputed, dict):
-        return isinstance(written, dict) and all(_same(written.get(k), value, k) for k, value in recomputed.items())
-    if isinstance(recomputed, list):
-        alike = isinstance(written, list) and len(written) == len(recomputed)
-        return alike and all(_same(a, b, key) for a, b in zip(written, recomputed, strict=True))
-    if isinstance(recomputed, float) and isinstance(written, int | float):
-        return math.isclose(written, recomputed, abs_tol=1e-9)
-    return bool(written == recomputed)

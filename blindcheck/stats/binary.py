@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blindcheck.stats.design import Design, draw_means, fixed_by_stratum, resample_cells, unequal
+from blindcheck.stats.design import Design, fixed_by_stratum, resample_cells, unequal
 from blindcheck.stats.intervals import (
     DEFAULT,
     NO_ITEMS,
@@ -20,6 +21,7 @@ from blindcheck.stats.intervals import (
     undefined,
     wilson,
 )
+from blindcheck.stats.means import Means
 
 # A table is four cells in this order: both positive, the judge alone, the people alone, neither.
 TP, FP, FN, TN = range(4)
@@ -89,33 +91,34 @@ class Posterior:
     def __init__(self, gold: ArrayLike, judge: ArrayLike, design: Design | None, draws: Draws) -> None:
         self.cell = _cells(gold, judge)
         self.counts = np.bincount(self.cell, minlength=4)
-        self.n, self.design, self.conf = len(self.cell), unequal(design), draws.conf
-        if self.n == 0:
-            self.shares, self.draws = np.full(4, np.nan), np.full((4, 1), np.nan)
-            return
+        self.n, self.weighted = len(self.cell), unequal(design) is not None
         possible = None
-        if self.design:
-            calls = self.design.tally(self.cell // 2, 2) > 0
+        if design and self.weighted:
+            calls = design.tally(self.cell // 2, 2) > 0
             if fixed_by_stratum(calls):
                 # The judge that cut the strata has one call in each, so only the people's label is open there.
                 possible = calls.repeat(2, axis=1)
             else:
-                self.conf = 1 - OTHER_JUDGE_TAILS * (1 - draws.conf)
-        self.shares, self.draws = draw_means(self.cell, np.eye(4), np.full(4, 0.5), self.design, draws, possible)
+                draws = replace(draws, conf=1 - OTHER_JUDGE_TAILS * (1 - draws.conf))
+        self.means = Means(self.cell, np.eye(4), np.full(4, 0.5), design, draws, possible)
+        self.shares = self.means.estimate
 
     def kappa(self) -> Figure:
-        why = ONE_CLASS if self.n else NO_ITEMS
-        return drawn(float(kappa_of(self.shares)), kappa_of(self.draws), self.n, self.conf, why=why)
+        return self.means.figure(kappa_of, self.n, why=ONE_CLASS if self.n else NO_ITEMS)
 
     def rate(self, hits: list[int], misses: list[int], why: str) -> Figure:
         """The share of some cells among those and some others."""
-        x, n = int(self.counts[hits].sum()), int(self.counts[hits + misses].sum())
+        cells, conf = hits + misses, self.means.draws.conf
+        x, n = int(self.counts[hits].sum()), int(self.counts[cells].sum())
         if n == 0:
             return undefined(why, x=0)
-        if self.design is None:
-            return wilson(x, n, self.conf)
-        estimate, values = (ratio(t[hits].sum(axis=0), t[hits + misses].sum(axis=0)) for t in (self.shares, self.draws))
-        return drawn(float(estimate), values, n, self.conf, x=x)
+
+        def share(table: Floats) -> Floats:
+            return ratio(table[hits].sum(axis=0), table[cells].sum(axis=0))
+
+        if self.weighted:
+            return self.means.figure(share, n, x=x, uses=cells)
+        return wilson(x, n, conf, self.means.effect(share, cells).at(conf))
 
     def sensitivity(self) -> Figure:
         return self.rate([TP], [FN], NO_POSITIVES)
@@ -145,7 +148,10 @@ def headline(gold: ArrayLike, judge: ArrayLike, design: Design | None = None, dr
     figure, sensitivity, specificity = table.kappa(), table.sensitivity(), table.specificity()
     bootstrap = figure
     if figure.estimate is not None:
-        bootstrap = drawn(figure.estimate, kappa_of(resample_cells(table.cell, 4, design, draws)), table.n, draws.conf)
+        values = kappa_of(resample_cells(table.cell, 4, design, draws))
+        if (stretch := _clustered_error_ratio(table)) > 1:
+            values = np.clip(figure.estimate + (values - figure.estimate) * stretch, -1, 1)
+        bootstrap = drawn(figure.estimate, values, table.n, draws.conf)
     return Headline(
         table.n, sensitivity.n, specificity.n, figure, bootstrap, sensitivity, specificity, sensitivity.halfwidth
     )
@@ -154,11 +160,11 @@ def headline(gold: ArrayLike, judge: ArrayLike, design: Design | None = None, dr
 def agreement(gold: ArrayLike, judge: ArrayLike, design: Design | None = None, draws: Draws = DEFAULT) -> Agreement:
     """PABAK and the two indices follow Byrt, Bishop and Carlin (1993), and AC1 follows Gwet (2008)."""
     table = Posterior(gold, judge, design, draws)
-    estimates, values = _context(table.shares), _context(table.draws)
+    estimates = _context(table.shares)
     reasons = {"positive_agreement": "no label or verdict is positive", "negative_agreement": "none is negative"}
     context = {
-        name: drawn(float(estimate), values[name], table.n, table.conf, why=reasons.get(name, NO_ITEMS))
-        for name, estimate in estimates.items()
+        name: table.means.figure(partial(_context_figure, name), table.n, why=reasons.get(name, NO_ITEMS))
+        for name in estimates
     }
     observed = table.rate([TP, TN], [FP, FN], NO_ITEMS)
     # Rounded, so that a table exactly on a flag's bound is not decided by floating-point error.
@@ -193,6 +199,15 @@ def _context(table: Floats) -> dict[str, Floats]:
     }
 
 
+def _context_figure(name: str, table: Floats) -> Floats:
+    return _context(table)[name]
+
+
+def _clustered_error_ratio(table: Posterior) -> float:
+    """How many times larger the clusters make kappa's standard error."""
+    return math.sqrt(max(table.means.effect(kappa_of).measured, 1))
+
+
 def _doubled(observed: Figure) -> Figure:
     if observed.estimate is None or observed.lower is None or observed.upper is None:
         return undefined(NO_ITEMS)
@@ -204,12 +219,13 @@ def _kappa_se(table: Posterior) -> Figure:
     k = float(kappa_of(table.shares))
     if math.isnan(k):
         return undefined(ONE_CLASS if table.n else NO_ITEMS, table.n)
-    if table.design:
-        return Figure(float(np.nanstd(kappa_of(table.draws))), n=table.n)
+    stretch = _clustered_error_ratio(table)
+    if table.weighted:
+        return Figure(float(np.nanstd(kappa_of(table.means.values))) * stretch, n=table.n)
     tp, fp, fn, _ = table.shares
     judge, gold = tp + fp, tp + fn
     chance = judge * gold + (1 - judge) * (1 - gold)
     margins = np.array([judge + gold, gold + 1 - judge, judge + 1 - gold, 2 - judge - gold])
     influence = np.array([1, 0, 0, 1]) - margins * (1 - k)
     variance = table.shares @ (influence - table.shares @ influence) ** 2
-    return Figure(float(math.sqrt(variance / table.n) / (1 - chance)), n=table.n)
+    return Figure(float(math.sqrt(variance / table.n) / (1 - chance)) * stretch, n=table.n)

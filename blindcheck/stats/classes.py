@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from blindcheck.stats.binary import FN, FP, TP, Posterior
 from blindcheck.stats.design import Design, totals
-from blindcheck.stats.intervals import DEFAULT, Draws, Figure, Floats, drawn, ratio
+from blindcheck.stats.intervals import DEFAULT, Draws, Figure, Floats, ratio
 from blindcheck.stats.rates import rate
 
 
@@ -51,7 +51,7 @@ def _figures(table: Posterior) -> ClassFigures:
     return ClassFigures(
         precision=table.rate([TP], [FP], "the judge never gave this class"),
         recall=table.rate([TP], [FN], "no gold label is of this class"),
-        f1=drawn(float(_f1(table.shares)), _f1(table.draws), n, table.conf, why="nobody gave this class"),
+        f1=table.means.figure(_f1, n, why="nobody gave this class", uses=[TP, FP, FN]),
     )
 
 

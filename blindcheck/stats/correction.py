@@ -1,6 +1,7 @@
 """A judge's raw pass rate carries its errors. These give the rate that the people would have found.
 
-On the validated dataset, or after a spot check, use `prediction_powered`. On other data, use `rogan_gladen`.
+On the validated dataset, or after a spot check, use `prediction_powered`. On other data, use `rogan_gladen`, or
+`segment_correction` if it has a column that the record was grouped by.
 """
 
 import math
@@ -20,9 +21,10 @@ from blindcheck.stats.intervals import (
     drawn,
     ratio,
     undefined,
-    wilson,
+    widest,
     z_score,
 )
+from blindcheck.stats.rates import Counts, counted_effect, counted_rate
 
 NEAR_CHANCE = 0.1
 TOO_NEAR_CHANCE = "the judge may be too near chance for its errors to be undone; label a spot check instead"
@@ -36,7 +38,8 @@ DO_NOT_TRANSFER = (
 class PoweredRate:
     """`raw` is the judge's rate over all items, and `reliance` is PPI++'s λ, from 0 (labels alone) to 1.
 
-    `normal` is the paper's normal interval, for comparison with other work; only a random sample has one.
+    `normal` is the paper's normal interval, for comparison with other work; only a random sample of independent
+    items has one.
     """
 
     raw: Figure
@@ -55,23 +58,31 @@ class TransferredRate:
 
 
 def prediction_powered(
-    gold: ArrayLike, judge: ArrayLike, unlabelled: ArrayLike, design: Design | None = None, draws: Draws = DEFAULT
+    gold: ArrayLike,
+    judge: ArrayLike,
+    unlabelled: ArrayLike,
+    design: Design | None = None,
+    draws: Draws = DEFAULT,
+    *,
+    by_cluster: tuple[Counts, Counts] | None = None,
 ) -> PoweredRate:
     """PPI++ (Angelopoulos, Duchi and Zrnic 2023). All three arrays are true where positive.
 
     `gold` and `judge` are the labelled sample: a record's rows, or a spot check drawn at random from scored data.
-    `unlabelled` is the judge's call on each of the data's other items.
+    `unlabelled` is the judge's call on each of the data's other items. If the data has clusters, `by_cluster` gives
+    each one's positive calls and its size, over all items, and `design` has those of the labelled sample.
     """
     table, others = Posterior(gold, judge, design, draws), np.asarray(unlabelled, dtype=bool)
     x, total = int(others.sum() + table.counts[[TP, FP]].sum()), len(others) + table.n
-    raw = wilson(x, total, draws.conf)
+    counts = by_cluster or (x, total)
+    raw, effect = counted_rate(*counts, draws.conf), counted_effect(*counts).at(draws.conf)
     if table.n == 0:
         return PoweredRate(raw, undefined("no item is labelled"), None, None)
     by_gold, by_judge = np.array([1, 0, 1, 0]), np.array([1, 1, 0, 0])
     gold_rate, judge_rate = table.shares @ by_gold, table.shares @ by_judge
     covariance = table.shares[TP] - gold_rate * judge_rate
 
-    if table.design:
+    if table.weighted:
         # A stratified sample takes more than its share of one call, so what is left over is no fair sample.
         called, among = x, total
         variance = judge_rate * (1 - judge_rate)
@@ -82,11 +93,17 @@ def prediction_powered(
 
     rectifier, call_rate = by_gold - reliance * by_judge, called / max(among, 1)
     estimate = float(reliance * call_rate + table.shares @ rectifier)
-    values = reliance * _rate_draws(called, among, draws) + rectifier @ table.draws
-    # The reliance was fitted to these same labels, which makes a small spot check look tighter than it is.
-    values = estimate + (values - estimate) * math.sqrt((table.n + 3) / max(table.n - 3, 1))
-    corrected = drawn(min(max(estimate, 0), 1), np.clip(values, 0, 1), table.n, draws.conf)
-    if table.design:
+
+    def figure(calls: Floats, tables: Floats) -> Figure:
+        values = reliance * calls + rectifier @ tables
+        # The reliance was fitted to these same labels, which makes a small spot check look tighter than it is.
+        values = estimate + (values - estimate) * math.sqrt((table.n + 3) / max(table.n - 3, 1))
+        return cut_to_range(estimate, values, table.n, draws.conf)
+
+    independent = figure(rate_draws(called, among, draws), table.means.values)
+    tables = table.means.clustered_values(lambda shares: rectifier @ shares)
+    corrected = widest(independent, figure(rate_draws(called / effect, among / effect, draws), tables))
+    if table.weighted or effect > 1 or tables is not table.means.values:
         return PoweredRate(raw, corrected, None, reliance)
     spread = table.shares @ (rectifier - table.shares @ rectifier) ** 2
     half = z_score(draws.conf) * math.sqrt(reliance**2 * call_rate * (1 - call_rate) / max(among, 1) + spread / table.n)
@@ -94,26 +111,41 @@ def prediction_powered(
 
 
 def rogan_gladen(
-    gold: ArrayLike, judge: ArrayLike, x: int, n: int, design: Design | None = None, draws: Draws = DEFAULT
+    gold: ArrayLike, judge: ArrayLike, x: Counts, n: Counts, design: Design | None = None, draws: Draws = DEFAULT
 ) -> TransferredRate:
     """Rogan and Gladen's (1978) correction, where the judge called `x` of `n` new items positive.
 
     `gold`, `judge` and `design` are the record's. It assumes that the judge errs on the new items as it did on those.
     """
-    table, raw = Posterior(gold, judge, design, draws), wilson(x, n, draws.conf)
-    (false_rate, youden), (false_rates, youdens) = _error_rates(table.shares), _error_rates(table.draws)
-    skill = drawn(float(youden), youdens, table.n, draws.conf, why="the record lacks one of the two classes")
-    if n == 0 or skill.lower is None:
-        return TransferredRate(raw, undefined(skill.reason or NO_ITEMS, n), skill)
+    table, raw = Posterior(gold, judge, design, draws), counted_rate(x, n, draws.conf)
+    skill = table.means.figure(
+        lambda t: _error_rates(t)[1], table.n, conf=draws.conf, why="the record lacks one of the two classes"
+    )
+    if raw.estimate is None or skill.lower is None:
+        return TransferredRate(raw, undefined(skill.reason or NO_ITEMS, raw.n), skill)
     if skill.lower < NEAR_CHANCE:
-        return TransferredRate(raw, undefined(TOO_NEAR_CHANCE, n), skill)
+        return TransferredRate(raw, undefined(TOO_NEAR_CHANCE, raw.n), skill)
 
-    estimate = float((x / n - false_rate) / youden)
-    values = ratio(_rate_draws(x, n, draws) - false_rates, youdens)
-    lowest, highest = np.nanquantile(values, [(1 - draws.conf) / 2, (1 + draws.conf) / 2])
-    if highest < 0 or lowest > 1:
-        return TransferredRate(raw, undefined(DO_NOT_TRANSFER, n), skill)
-    return TransferredRate(raw, drawn(min(max(estimate, 0), 1), np.clip(values, 0, 1), n, draws.conf), skill)
+    called, among, effect = int(np.sum(x)), raw.n, counted_effect(x, n).at(draws.conf)
+    estimate = float(undone(called / among, table.shares))
+    independent = undone(rate_draws(called, among, draws), table.means.values)
+    tables = table.means.clustered_values(lambda shares: undone(called / among, shares))
+    clustered = undone(rate_draws(called / effect, among / effect, draws), tables)
+    limits = np.nanquantile([independent, clustered], [(1 - draws.conf) / 2, (1 + draws.conf) / 2], axis=1)
+    if limits.max() < 0 or limits.min() > 1:
+        return TransferredRate(raw, undefined(DO_NOT_TRANSFER, among), skill)
+    figures = (cut_to_range(estimate, values, among, draws.conf) for values in (independent, clustered))
+    return TransferredRate(raw, widest(*figures), skill)
+
+
+def undone(called: float | Floats, table: Floats) -> Floats:
+    """The true rate at which a judge with this table would call that share positive."""
+    false_rate, youden = _error_rates(table)
+    return ratio(called - false_rate, youden)
+
+
+def cut_to_range(estimate: float, values: Floats, n: int, conf: float) -> Figure:
+    return drawn(min(max(estimate, 0), 1), np.clip(values, 0, 1), n, conf)
 
 
 def _error_rates(table: Floats) -> tuple[Floats, Floats]:
@@ -122,6 +154,6 @@ def _error_rates(table: Floats) -> tuple[Floats, Floats]:
     return false_rate, ratio(table[TP], table[TP] + table[FN]) - false_rate
 
 
-def _rate_draws(x: int, n: int, draws: Draws) -> Floats:
+def rate_draws(x: float, n: float, draws: Draws) -> Floats:
     """Jeffreys draws of a rate, on another stream than the table's so that the two are independent."""
     return replace(draws, seed=draws.seed + 1).generator().beta(x + 0.5, n - x + 0.5, draws.count)

@@ -23,6 +23,10 @@ class Criteria:
     ceiling_margin: float | None = None
     no_failing_segment: bool = False
 
+    @property
+    def any_set(self) -> bool:
+        return self.no_failing_segment or bool(self.bounds())
+
     def bounds(self) -> list[tuple[str, Literal["min", "max"], float]]:
         """The name of each figure that has a bound, the bound's side, and the bound."""
         every: list[tuple[str, Literal["min", "max"], float | None]] = [
@@ -76,13 +80,17 @@ def decide(
     specificity: Figure | None = None,
     swap: Figure | None = None,
     ceiling: Figure | None = None,
+    failing_segments: int | None = None,
 ) -> Decision:
     """Decides on figures drawn at `look_level`, from `n` labelled items. `ceiling` is the ceiling's difference.
 
+    `failing_segments` counts those that clearly fail, and is None if there are no segments.
     A bound on a figure that was not measured is not met: more labels of the same kind would not measure it.
     """
     figures = {"kappa": kappa, "sensitivity": sensitivity, "specificity": specificity, "swap": swap, "ceiling": ceiling}
     checks = tuple(_check(name, side, bound, figures[name], n) for name, side, bound in criteria.bounds())
+    if criteria.no_failing_segment:
+        checks += (_segments_check(failing_segments),)
     results = {check.result for check in checks}
     if "not_met" in results:
         return Decision("not_met", checks, None)
@@ -95,6 +103,12 @@ def decide(
     needs = [check.items_needed for check in open_checks if check.items_needed]
     needed = min(failing) if failing else max(needs) if len(needs) == len(open_checks) else None
     return Decision("inconclusive", checks, needed)
+
+
+def _segments_check(failing: int | None) -> Check:
+    if failing is None:
+        return Check("segments", "max", 0, None, "not_met", reason="it was not measured")
+    return Check("segments", "max", 0, None, "not_met" if failing else "met")
 
 
 def _leans_wrong(check: Check) -> bool:

@@ -1,8 +1,4 @@
-"""How a sample was drawn, and draws of what the population behind it may be like.
-
-Every interval here is drawn on patterns (the cells of a table), never on items, so its cost does not grow with the
-sample. Within a stratum the patterns' shares follow a Dirichlet posterior, and so do the strata's own shares.
-"""
+"""How a sample was drawn: its strata, weights and clusters."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,16 +10,23 @@ from blindcheck.stats.intervals import Codes, Draws, Floats
 
 WEIGHT_CLASSES = 8
 MOST_STRATA = 20
-PATTERNS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Each item's stratum and weight. `support` is, per stratum, the count of items that its share rests on."""
+    """Each item's stratum and weight. `support` is, per stratum, the count of items that its share rests on.
+
+    `cluster` numbers each item's cluster, or is None if the items are independent. `clusters.clustered` sets it.
+    """
 
     stratum: Codes
     weights: Floats
     support: Floats
+    cluster: Codes | None = None
+
+    @classmethod
+    def random(cls, n: int) -> "Design":
+        return cls(np.zeros(n, np.intp), np.ones(n), np.array([float(n)]))
 
     @classmethod
     def from_pool(cls, stratum: ArrayLike, pool: ArrayLike) -> "Design":
@@ -66,11 +69,15 @@ class Design:
 
     def take(self, mask: ArrayLike) -> "Design":
         """The design of some of the items. They keep their weights, and their strata's shares are less certain."""
-        keep = np.asarray(mask, dtype=bool)
+        return self.at(np.flatnonzero(np.asarray(mask, dtype=bool)))
+
+    def at(self, keep: Codes) -> "Design":
+        """As `take`, for the items in these places."""
         kept = np.bincount(self.stratum[keep], minlength=self.strata)
         left_out = 1 - kept / np.maximum(self.labels, 1)
         support = self.support / (1 + self.support * left_out / np.maximum(kept, 1))
-        return Design(self.stratum[keep], self.weights[keep], np.where(kept > 0, support, 0.0))
+        cluster = None if self.cluster is None else self.cluster[keep]
+        return Design(self.stratum[keep], self.weights[keep], np.where(kept > 0, support, 0.0), cluster)
 
     @property
     def strata(self) -> int:
@@ -101,7 +108,7 @@ class Design:
 
 
 def unequal(design: Design | None) -> Design | None:
-    """The design if it changes anything: a sample with equal weights is treated as a random one."""
+    """The design if its weights change anything: a sample with equal weights is treated as a random one."""
     return None if design is None or design.equal else design
 
 
@@ -118,57 +125,6 @@ def totals(pattern: Codes, patterns: int, design: Design | None) -> Floats:
 def fixed_by_stratum(seen: NDArray[np.bool_]) -> bool:
     """Whether the strata were cut by a yes-or-no trait, given which of its two values each stratum shows."""
     return bool(seen.any(axis=0).all() and not seen.all(axis=1).any())
-
-
-def draw_means(
-    pattern: Codes,
-    features: Floats,
-    prior: Floats,
-    design: Design | None,
-    draws: Draws,
-    possible: NDArray[np.bool_] | None = None,
-) -> tuple[Floats, Floats]:
-    """The weighted means of the items' features, and posterior draws of them (features × draws).
-
-    Item i has the features `features[pattern[i]]`. `prior[p]` imagined items have pattern p, seen or not. They are
-    shared among the strata in which that pattern is `possible` (strata × patterns), in proportion to the strata's
-    weights, because a heavy stratum is where an unseen error matters.
-    """
-    rng, design = draws.generator(), unequal(design)
-    weight = totals(pattern, len(features), design)
-    estimate = weight @ features / weight.sum()
-    if design is None:
-        return estimate, _dirichlet_means(rng, weight + prior, np.ones_like(weight), features, draws.count)
-
-    first = design.tally(pattern, len(features), design.weights)
-    second = design.tally(pattern, len(features), design.weights**2)
-    typical = design.mass / np.maximum(design.labels, 1)
-    room = typical[:, None] * (np.ones_like(first) if possible is None else possible)
-    # A sum of weighted unit exponentials, as one gamma variate with the same mean and variance.
-    scale = np.where(first > 0, second / np.where(first > 0, first, 1), np.maximum(typical, 1e-300)[:, None])
-    # Dirichlet draws on n labels vary as pq / (n + 1), where pq / (n - 1) is unbiased. Small strata add that up.
-    scale *= (np.maximum(design.labels, 3) / np.maximum(design.labels - 2, 1))[:, None]
-    shape = first / scale + prior * room / np.maximum(room.sum(axis=0), 1e-300)
-
-    live = np.flatnonzero(design.labels)
-    support = design.support[live, None]
-    shares = rng.standard_gamma(support + 0.5, (len(live), draws.count)) * design.mass[live, None] / support
-    shares /= shares.sum(axis=0)
-    means = np.zeros((features.shape[1], draws.count))
-    for share, h in zip(shares, live, strict=True):
-        means += share * _dirichlet_means(rng, shape[h], scale[h], features, draws.count)
-    return estimate, means
-
-
-def _dirichlet_means(rng: np.random.Generator, shape: Floats, scale: Floats, features: Floats, count: int) -> Floats:
-    used = np.flatnonzero(shape)
-    sums, total = np.zeros((features.shape[1], count)), np.zeros(count)
-    for start in range(0, len(used), PATTERNS_AT_ONCE):
-        part = used[start : start + PATTERNS_AT_ONCE]
-        mass = rng.standard_gamma(shape[part, None], (len(part), count))
-        sums += (features[part].T * scale[part]) @ mass
-        total += scale[part] @ mass
-    return sums / total
 
 
 def resample_cells(cell: Codes, cells: int, design: Design | None, draws: Draws) -> Floats:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from blindcheck.stats.design import Design
-from blindcheck.stats.intervals import NO_ITEMS, Codes, Draws, Figure, Floats, drawn, undefined
-from blindcheck.stats.raters import draw_with_imagined
+from blindcheck.stats.intervals import NO_ITEMS, Codes, Draws, Figure, Floats, undefined
+from blindcheck.stats.means import Means
 from blindcheck.stats.rates import mean
 
 FALSE_ALARMS = 0.01
@@ -62,7 +62,7 @@ def drift(
 
     An unreadable reply is MISSING, and counts as a verdict of its own. `positive` lists the positive classes' codes.
     Pass a stratified record's design: its items were chosen for their old verdicts, so without weights the next
-    verdicts would seem to move when they only return to the mean.
+    verdicts would seem to move when they only return to the mean. The design also carries the items' clusters.
     """
     before, after = np.asarray(old, dtype=np.intp), np.asarray(new, dtype=np.intp)
     if before.ndim != 3 or after.ndim != 3 or before.shape[:2] != after.shape[:2]:
@@ -107,5 +107,5 @@ def _differing(a: Codes, b: Codes) -> Floats:
 def _mean_difference(values: Floats, design: Design | None, draws: Draws) -> Figure:
     """With half an imagined item at each extreme, so that a few changed verdicts prove nothing."""
     distinct, pattern = np.unique(values.round(9), return_inverse=True)
-    estimate, means = draw_with_imagined(pattern, distinct[:, None], np.array([[-1.0], [1.0]]), 0.5, design, draws)
-    return drawn(estimate[0], means[0], len(values), draws.conf)
+    means = Means.with_imagined(pattern, distinct[:, None], np.array([[-1.0], [1.0]]), 0.5, design, draws)
+    return means.figure(lambda mean: mean[0], len(values))

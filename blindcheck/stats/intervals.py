@@ -1,7 +1,7 @@
 """A number with its interval and its count, and the two ways of making one: by formula and from draws."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -67,11 +67,11 @@ def score_interval(x: ArrayLike, n: ArrayLike, conf: float) -> tuple[Floats, Flo
     return (hits + z * z / 2 - half) / (trials + z * z), (hits + z * z / 2 + half) / (trials + z * z)
 
 
-def wilson(x: int, n: int, conf: float = 0.95) -> Figure:
-    """The rate x / n with its score interval."""
+def wilson(x: int, n: int, conf: float = 0.95, effect: float = 1.0) -> Figure:
+    """The rate x / n with its score interval, where each item counts as 1 / `effect` of one."""
     if n == 0:
         return undefined(NO_ITEMS, x=0)
-    lower, upper = score_interval(x, n, conf)
+    lower, upper = score_interval(x / effect, n / effect, conf)
     return Figure(x / n, 0.0 if x == 0 else float(lower), 1.0 if x == n else float(upper), n, x)
 
 
@@ -86,6 +86,13 @@ def drawn(estimate: float, values: Floats, n: int, conf: float, *, x: int | None
     last = ordered.size - 1
     lower, upper = np.interp([last * (1 - conf) / 2, last * (1 + conf) / 2], np.arange(ordered.size), ordered).tolist()
     return Figure(estimate, min(lower, estimate), max(upper, estimate), n, x)
+
+
+def widest(figure: Figure, other: Figure) -> Figure:
+    """The first figure, with an interval that also holds the other's."""
+    if figure.lower is None or figure.upper is None or other.lower is None or other.upper is None:
+        return figure
+    return replace(figure, lower=min(figure.lower, other.lower), upper=max(figure.upper, other.upper))
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

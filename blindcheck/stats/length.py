@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blindcheck.stats.design import Design, draw_means, restrict
-from blindcheck.stats.intervals import DEFAULT, Draws, Figure, Floats, drawn, ratio, undefined
+from blindcheck.stats.design import Design, restrict
+from blindcheck.stats.intervals import DEFAULT, Draws, Figure, Floats, ratio, undefined
+from blindcheck.stats.means import Means, Statistic
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ def choice_length_bias(
         return _unmeasured("no item has a longest candidate and a pick from both")
     by_judge, by_people = (picks == sizes.argmax(axis=1))[:, usable]
     features = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], dtype=float)
-    estimate, values = draw_means(2 * by_judge + by_people, features, np.full(4, 0.5), restrict(design, usable), draws)
-    return _compared(estimate, values, int(usable.sum()), draws)
+    means = Means(2 * by_judge + by_people, features, np.full(4, 0.5), restrict(design, usable), draws)
+    return _compared(means, lambda both: both, int(usable.sum()))
 
 
 def grade_length_bias(
@@ -52,13 +53,17 @@ def grade_length_bias(
     def gaps(means: Floats) -> Floats:
         return ratio(means[4:], means[3]) - ratio(means[1:3], means[0])
 
-    estimate, values = draw_means(pattern, features, np.full(8, 0.25), design, draws)
-    return _compared(gaps(estimate), gaps(values), len(sizes), draws)
+    return _compared(Means(pattern, features, np.full(8, 0.25), design, draws), gaps, len(sizes))
 
 
-def _compared(estimate: Floats, values: Floats, n: int, draws: Draws) -> LengthBias:
-    judge, people = (drawn(estimate[i], values[i], n, draws.conf) for i in (0, 1))
-    return LengthBias(n, judge, people, drawn(estimate[0] - estimate[1], values[0] - values[1], n, draws.conf))
+def _compared(means: Means, both: Statistic, n: int) -> LengthBias:
+    """`both` gives the judge's figure and then the people's."""
+    return LengthBias(
+        n,
+        judge=means.figure(lambda mean: both(mean)[0], n),
+        people=means.figure(lambda mean: both(mean)[1], n),
+        difference=means.figure(lambda mean: both(mean)[0] - both(mean)[1], n),
+    )
 
 
 def _unmeasured(reason: str) -> LengthBias:

@@ -5,14 +5,16 @@ items: one on which all three agree, and one for each rater standing alone. They
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from blindcheck.stats.design import Design, distinct_rows, restrict
-from blindcheck.stats.intervals import DEFAULT, ONE_CLASS, Codes, Draws, Figure, Floats, drawn, ratio, undefined
-from blindcheck.stats.raters import draw_with_imagined
+from blindcheck.stats.intervals import DEFAULT, ONE_CLASS, Codes, Draws, Figure, Floats, ratio, undefined
+from blindcheck.stats.means import Means
+from blindcheck.stats.raters import mean_distance
 
 PAIRS = ((0, 1), (0, 2), (1, 2))
 NO_TRIPLES = "no item has all three labels"
@@ -57,11 +59,21 @@ def reading(difference: Figure, margin: float = CLOSE) -> Reading:
 
 
 def human_ceiling(
-    judge: ArrayLike, first: ArrayLike, second: ArrayLike, design: Design | None = None, draws: Draws = DEFAULT
+    judge: ArrayLike,
+    first: ArrayLike,
+    second: ArrayLike,
+    design: Design | None = None,
+    draws: Draws = DEFAULT,
+    *,
+    quadratic: bool = False,
 ) -> Ceiling:
-    """`first` and `second` are each item's first two labels. Items with a MISSING code are left out."""
+    """`first` and `second` are each item's first two labels. Items with a MISSING code are left out.
+
+    With `quadratic`, the codes are places on a scale, and the kappas are weighted by squared distance.
+    """
     labels, design = _complete(judge, first, second, design)
-    with_people, people, difference = _contrasts(labels, [[0.5, 0.5, 0], [0, 0, 1], [0.5, 0.5, -1]], design, draws)
+    contrasts: list[list[float]] = [[0.5, 0.5, 0], [0, 0, 1], [0.5, 0.5, -1]]
+    with_people, people, difference = _contrasts(labels, contrasts, design, draws, quadratic)
     return Ceiling(len(labels), with_people, people, difference, reading(difference))
 
 
@@ -82,25 +94,29 @@ def _complete(a: ArrayLike, b: ArrayLike, c: ArrayLike, design: Design | None) -
     return labels[complete], restrict(design, complete)
 
 
-def _contrasts(labels: Codes, contrasts: list[list[float]], design: Design | None, draws: Draws) -> list[Figure]:
+def _contrasts(
+    labels: Codes, contrasts: list[list[float]], design: Design | None, draws: Draws, quadratic: bool = False
+) -> list[Figure]:
     """Weighted sums of the kappas of PAIRS, all from the same draws."""
     if not len(labels):
         return [undefined(NO_TRIPLES)] * len(contrasts)
     rows, pattern = distinct_rows(labels)
     used, codes = np.unique(rows, return_inverse=True)
     rows, k = codes.reshape(rows.shape), len(used)
-    seen = np.column_stack([*(rows[:, i] != rows[:, j] for i, j in PAIRS), np.eye(k)[rows].reshape(len(rows), -1)])
-    imagined = np.column_stack([[[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.full((4, 3 * k), 1 / k)])
+    distance = np.subtract.outer(used, used) ** 2.0 if quadratic else 1 - np.eye(k)
+    apart = [distance[rows[:, i], rows[:, j]] for i, j in PAIRS]
+    seen = np.column_stack([*apart, np.eye(k)[rows].reshape(len(rows), -1)])
+    standing_alone = mean_distance(distance) * np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
+    imagined = np.column_stack([standing_alone, np.full((4, 3 * k), 1 / k)])
 
-    def kappas(means: Floats) -> Floats:
+    def contrasted(contrast: list[float], means: Floats) -> Floats:
         margins = np.split(means[3:], 3)
-        expected = [(margins[i] * ((1 - np.eye(k)) @ margins[j])).sum(axis=0) for i, j in PAIRS]
-        return 1 - ratio(means[:3], np.array(expected))
+        parts = [
+            weight * (1 - ratio(means[pair], (margins[i] * (distance @ margins[j])).sum(axis=0)))
+            for pair, (weight, (i, j)) in enumerate(zip(contrast, PAIRS, strict=True))
+            if weight
+        ]
+        return np.sum(parts, axis=0)
 
-    estimate, values = map(kappas, draw_with_imagined(pattern, seen, imagined, 0.5, design, draws))
-    figures = []
-    for contrast in map(np.array, contrasts):
-        part = contrast != 0
-        total = contrast[part] @ estimate[part]
-        figures.append(drawn(total, contrast[part] @ values[part], len(labels), draws.conf, why=ONE_CLASS))
-    return figures
+    means = Means.with_imagined(pattern, seen, imagined, 0.5, design, draws)
+    return [means.figure(partial(contrasted, contrast), len(labels), why=ONE_CLASS) for contrast in contrasts]

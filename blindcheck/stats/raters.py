@@ -11,8 +11,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blindcheck.stats.design import Design, distinct_rows, draw_means, restrict, totals
-from blindcheck.stats.intervals import DEFAULT, ONE_CLASS, Codes, Draws, Figure, Floats, drawn, ratio, undefined
+from blindcheck.stats.design import Design, distinct_rows, restrict, totals
+from blindcheck.stats.intervals import DEFAULT, ONE_CLASS, Codes, Draws, Figure, Floats, ratio, undefined
+from blindcheck.stats.means import Means
 from blindcheck.stats.rates import mean, rate
 
 NO_SHARED_ITEMS = "no item has labels from both"
@@ -67,13 +68,12 @@ def weighted_kappa(
     rows, pattern = distinct_rows(np.column_stack([a, b]))
     k, onehot = len(distance), np.eye(len(distance))
     seen = np.column_stack([distance[rows[:, 0], rows[:, 1]], onehot[rows[:, 0]], onehot[rows[:, 1]]])
-    imagined = np.column_stack([[0, _mean_distance(distance)], np.full((2, 2 * k), 1 / k)])
+    imagined = np.column_stack([[0, mean_distance(distance)], np.full((2, 2 * k), 1 / k)])
 
     def coefficient(means: Floats) -> Floats:
         return 1 - ratio(means[0], (means[1 : k + 1] * (distance @ means[k + 1 :])).sum(axis=0))
 
-    estimate, values = draw_with_imagined(pattern, seen, imagined, 1.0, design, draws)
-    return drawn(float(coefficient(estimate)), coefficient(values), len(a), draws.conf, why=ONE_CLASS)
+    return Means.with_imagined(pattern, seen, imagined, 1.0, design, draws).figure(coefficient, len(a), why=ONE_CLASS)
 
 
 def tally(labels: ArrayLike, classes: int | None = None) -> Codes:
@@ -98,8 +98,9 @@ def fleiss(tallies: Codes, design: Design | None = None, draws: Draws = DEFAULT)
     def coefficient(means: Floats) -> Floats:
         return 1 - ratio(means[0], (means[1:] * ((1 - np.eye(k)) @ means[1:])).sum(axis=0))
 
-    estimate, values = draw_with_imagined(pattern, seen, imagined, 1.0, design, draws)
-    return drawn(float(coefficient(estimate)), coefficient(values), len(pattern), draws.conf, why=ONE_CLASS)
+    return Means.with_imagined(pattern, seen, imagined, 1.0, design, draws).figure(
+        coefficient, len(pattern), why=ONE_CLASS
+    )
 
 
 def alpha(
@@ -119,26 +120,17 @@ def alpha(
     distance = 1 - np.eye(k) if level == "nominal" else np.subtract.outer(place, place) ** 2
     seen = np.column_stack([(votes * (votes @ distance)).sum(axis=1) / (votes.sum(axis=1) - 1), votes])
     used = margins > 0
-    apart = _mean_distance(distance[np.ix_(used, used)])
+    apart = mean_distance(distance[np.ix_(used, used)])
     imagined = np.column_stack([[0, 2 * apart], np.tile(2 * used / used.sum(), (2, 1))])
 
     def coefficient(means: Floats) -> Floats:
         expected = (means[1:] * (distance @ means[1:])).sum(axis=0)
         return 1 - ratio(means[0] * (means[1:].sum(axis=0) - 1 / n), expected)
 
-    estimate, values = draw_with_imagined(pattern, seen, imagined, 1.0, design, draws)
-    return drawn(float(coefficient(estimate)), coefficient(values), n, draws.conf, why=ONE_CLASS)
+    return Means.with_imagined(pattern, seen, imagined, 1.0, design, draws).figure(coefficient, n, why=ONE_CLASS)
 
 
-def draw_with_imagined(
-    pattern: Codes, seen: Floats, imagined: Floats, each: float, design: Design | None, draws: Draws
-) -> tuple[Floats, Floats]:
-    """`draw_means`, where the prior is `each` items of every row of features in `imagined`."""
-    prior = np.concatenate([np.zeros(len(seen)), np.full(len(imagined), each)])
-    return draw_means(pattern, np.vstack([seen, imagined]), prior, design, draws)
-
-
-def _mean_distance(distance: Floats) -> float:
+def mean_distance(distance: Floats) -> float:
     return float(distance.sum()) / max(len(distance) * (len(distance) - 1), 1)
 
 

@@ -7,7 +7,18 @@ from dataclasses import replace
 from blindcheck import gold
 from blindcheck.combine import Verdict, combine
 from blindcheck.judges import parse_config
-from blindcheck.records.evidence import Cost, Criteria, Evidence, History, Item, Judge, Label, Sample
+from blindcheck.records.evidence import (
+    Cost,
+    Criteria,
+    DataFile,
+    Evidence,
+    History,
+    Item,
+    Judge,
+    Label,
+    Question,
+    Sample,
+)
 from blindcheck.records.judgements import summarise
 
 USUAL = Criteria(min_kappa=0.6, min_sensitivity=0.8, min_specificity=0.8, max_swap=0.1, registered=True)
@@ -59,7 +70,7 @@ def evidence(n=400, skills=(0.96,), *, classes=("pass", "fail"), positive=("pass
         agreed = gold.agreed(values, classes if ordinal else None)
         settled = agreed or gold.drawn(values, seed=1, item_id=id)
         group, length = rng.choice(["billing", "delivery", "returns"]), rng.randrange(40, 900)
-        items.append(Item(id, labels, settled, not agreed, group=group, lengths=(length,)))
+        items.append(Item(id, labels, settled, not agreed, groups=(group,), lengths=(length,)))
     judges = [
         Judge(
             name=f"stand-in {place}",
@@ -73,7 +84,7 @@ def evidence(n=400, skills=(0.96,), *, classes=("pass", "fail"), positive=("pass
     ]
     defaults = {
         "title": "Support replies",
-        "group_by": "topic",
+        "group_by": ["topic"],
         "criteria": USUAL,
         "sample": Sample(dataset="replies.jsonl", dataset_size=10 * n, seed=1, registered_at="2026-03-02T09:30:00Z"),
         "history": History(simulated=True, judges_measured=len(skills)),
@@ -92,3 +103,29 @@ def stratified(pool, size):
             sample.append(item)
     design = replace(pool.sample, stratified_by=pool.judges[0].name, pool=dict(sizes))
     return replace(pool, items=sample, sample=design)
+
+
+def in_clusters(evidence, size, by="conversation_id"):
+    items = [item._replace(cluster=f"c{place // size}") for place, item in enumerate(evidence.items)]
+    return replace(evidence, items=items, cluster_by=by)
+
+
+def with_every_part():
+    """A stratified sample on a scale, with clusters, two segment columns, two judges and three people."""
+    pool = evidence(260, (0.9, 0.8), classes=tuple("1234"), positive=("3", "4"), ordinal=True, draws=2)
+    sample = stratified(in_clusters(pool, 4), 170)
+    items = [
+        item._replace(
+            groups=(*item.groups, "short" if item.lengths[0] < 400 else "long"),
+            labels=[*item.labels[:2], Label("Annotator 3", item.gold)],
+        )
+        for item in sample.items
+    ]
+    return replace(
+        sample,
+        items=items,
+        group_by=["topic", "length"],
+        question=Question("helpful", SETTINGS["rubric"]),
+        criteria=replace(USUAL, ceiling_margin=0.2, no_failing_segment=True),
+        sample=replace(sample.sample, files=[DataFile("replies.jsonl", "0" * 64, 2600, len(items))]),
+    )

@@ -120,7 +120,7 @@ def test_a_judge_has_the_same_intervals_in_its_own_record_and_beside_another():
 def test_groups_past_the_limit_are_pooled_and_undefined_figures_say_why():
     evidence = simulated.evidence(600, criteria=Criteria())
     alike = sorted(evidence.items, key=lambda item: item.gold)
-    record = build(replace(evidence, items=[item._replace(group=str(n // 10)) for n, item in enumerate(alike)]))
+    record = build(replace(evidence, items=[item._replace(groups=[str(n // 10)]) for n, item in enumerate(alike)]))
     assert [group["n"] for group in record["groups"]] == [10] * 50 + [100]
     assert any(group["kappa"]["estimate"] is None and group["kappa"]["reason"] for group in record["groups"])
     assert json.loads(json.dumps(record, allow_nan=False)) == record

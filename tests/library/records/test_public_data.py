@@ -75,7 +75,8 @@ def test_pandalm(data):
     said = calls["gpt-3.5-turbo"].fillna("no answer")
     with_each = [cohen_kappa_score(said, labels[rater]) for rater in ("annotator1", "annotator2")]
     ceiling = sum(with_each) / 2 - expected["human_pairs"]["annotator1/annotator2"]["kappa"]
-    assert (record["ceiling"]["difference"]["estimate"], record["ceiling"]["reading"]) == (approx(ceiling), "worse")
+    all_classes = record["ceiling"]["all_classes"]
+    assert (all_classes["difference"]["estimate"], all_classes["reading"]) == (approx(ceiling), "worse")
 
 
 def test_nq301(data):

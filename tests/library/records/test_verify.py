@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from blindcheck.errors import BadInput
 from blindcheck.judges import parse_config
 from blindcheck.records import signing
-from blindcheck.records.build import FORMAT, build
+from blindcheck.records.build import build
 from blindcheck.records.export import as_json
 from blindcheck.records.gate import gate
+from blindcheck.records.model import FORMAT
 from blindcheck.records.verify import load, verify
 from blindcheck.records.words import Standing
 from blindcheck.report.page import standalone
