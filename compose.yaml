@@ -11,14 +11,27 @@ x-process: &process
 x-environment: &environment
   BLINDCHECK_URL: ${BLINDCHECK_URL:-http://localhost:8000}
   BLINDCHECK_SECRET_KEY: ${BLINDCHECK_SECRET_KEY:?see docs/deployment.md}
+  BLINDCHECK_ALLOWED_HOSTS: ${BLINDCHECK_ALLOWED_HOSTS:-}
   BLINDCHECK_PROXIES: ${BLINDCHECK_PROXIES:-}
   BLINDCHECK_ACCEPT_KEY: ${BLINDCHECK_ACCEPT_KEY:-}
   BLINDCHECK_OIDC_CLIENT_ID: ${BLINDCHECK_OIDC_CLIENT_ID:-}
   BLINDCHECK_OIDC_CLIENT_SECRET: ${BLINDCHECK_OIDC_CLIENT_SECRET:-}
+  BLINDCHECK_OIDC_ISSUER: ${BLINDCHECK_OIDC_ISSUER:-}
   BLINDCHECK_OIDC_AUTHORIZATION_URL: ${BLINDCHECK_OIDC_AUTHORIZATION_URL:-}
   BLINDCHECK_OIDC_TOKEN_URL: ${BLINDCHECK_OIDC_TOKEN_URL:-}
   BLINDCHECK_OIDC_USERINFO_URL: ${BLINDCHECK_OIDC_USERINFO_URL:-}
   BLINDCHECK_OIDC_JWKS_URL: ${BLINDCHECK_OIDC_JWKS_URL:-}
+  # A name with no value is passed on only if it is set, in the shell or in .env.
+  HTTP_PROXY:
+  HTTPS_PROXY:
+  NO_PROXY:
+  http_proxy:
+  https_proxy:
+  no_proxy:
+  SSL_CERT_FILE: &certificates ${BLINDCHECK_CA_FILE:+/etc/blindcheck/ca.pem}
+  REQUESTS_CA_BUNDLE: *certificates
+
+x-ca-file: &ca-file ${BLINDCHECK_CA_FILE:-/dev/null}:/etc/blindcheck/ca.pem:ro
 
 x-trusted: &trusted
   <<: *process
@@ -28,7 +41,13 @@ x-trusted: &trusted
     BLINDCHECK_DATABASE_URL: postgresql://blindcheck:${BLINDCHECK_DATABASE_PASSWORD:?}@postgres/blindcheck_main
     BLINDCHECK_JUDGE_DATABASE_URL: postgresql://blindcheck:${BLINDCHECK_DATABASE_PASSWORD:?}@postgres/blindcheck_judge
     BLINDCHECK_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/deployment.md}@redis/0
-  volumes: ["data:/data"]
+    OPENAI_API_KEY:
+    AZURE_OPENAI_API_KEY:
+    ANTHROPIC_API_KEY:
+    GEMINI_API_KEY:
+    OPENROUTER_API_KEY:
+  env_file: [{path: providers.env, required: false}]  # For keys under other names.
+  volumes: ["data:/data", *ca-file]
   networks: [default, broker]
   depends_on:
     postgres: {condition: service_healthy}
@@ -49,7 +68,7 @@ services:
     command: [worker]
     deploy: {replicas: 2}
 
-  # No judge database, no master key, no Redis and no share of the data folder.
+  # No judge database, no master key, no provider key, no Redis and no share of the data folder.
   annotators:
     <<: *process
     command: [web, --host, 0.0.0.0]
@@ -59,6 +78,7 @@ services:
       BLINDCHECK_URL: ${BLINDCHECK_ANNOTATORS_URL:-${BLINDCHECK_URL:-http://localhost:8001}}
       BLINDCHECK_ANNOTATORS_ONLY: "1"
       BLINDCHECK_DATABASE_URL: postgresql://blindcheck_annotators:${BLINDCHECK_ANNOTATORS_DATABASE_PASSWORD:?}@postgres/blindcheck_main
+    volumes: [*ca-file]
     depends_on:
       web: {condition: service_healthy}
 

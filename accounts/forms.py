@@ -1,8 +1,10 @@
 from django import forms
 from django.contrib.auth.forms import UserCreationForm, UsernameField
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.http import QueryDict
 
 from accounts.models import Role, User
+from blindcheck.errors import BadInput
 
 
 class FirstAdminForm(UserCreationForm):
@@ -16,8 +18,11 @@ class NameForm(forms.Form):
     name = forms.CharField(max_length=100)
 
 
-class RolesForm(forms.Form):
-    roles = forms.MultipleChoiceField(choices=Role.choices, widget=forms.CheckboxSelectMultiple, required=False)
+def project_name(posted: QueryDict) -> str:
+    form = NameForm(posted)
+    if not form.is_valid():
+        raise BadInput("Give the project a name of up to 100 characters.")
+    return form.cleaned_data["name"]
 
 
 class InviteForm(forms.Form):

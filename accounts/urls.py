@@ -16,7 +16,8 @@ urlpatterns = [
     path("account/tokens/<int:token_id>/revoke/", signing_in.revoke_token, name="revoke-token"),
     path("projects/new/", admin.create_project, name="create-project"),
     path("projects/<int:project_id>/people/", projects.members, name="members"),
-    path("projects/<int:project_id>/people/<int:user_id>/", projects.set_roles, name="set-roles"),
+    path("projects/<int:project_id>/people/roles/", projects.set_roles, name="set-roles"),
+    path("projects/<int:project_id>/rename/", projects.rename, name="rename-project"),
     path("projects/<int:project_id>/audit/", projects.audit_log, name="audit"),
     path("admin/people/", admin.people, name="people"),
     path("admin/people/<int:user_id>/", admin.change_person, name="change-person"),
@@ -24,10 +25,10 @@ urlpatterns = [
 ]
 
 if settings.SSO:
-    from mozilla_django_oidc.views import OIDCAuthenticationCallbackView, OIDCAuthenticationRequestView
+    from accounts import sso
 
-    start = login_not_required(OIDCAuthenticationRequestView.as_view())
-    callback = login_not_required(OIDCAuthenticationCallbackView.as_view())
+    start = login_not_required(sso.Start.as_view())
+    callback = login_not_required(sso.Callback.as_view())
     urlpatterns += [
         path("sso/", start, name="oidc_authentication_init"),
         path("sso/callback/", callback, name="oidc_authentication_callback"),

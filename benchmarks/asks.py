@@ -48,7 +48,7 @@ def writes(ids: dict[str, Any]) -> list[Ask]:
     return [
         post("create-project", {"name": "Another"}),
         post("members", {"name": "someone", "roles": ["annotator"]}),
-        post("set-roles", {"roles": ["reviewer"]}),
+        post("set-roles", {f"roles-{ids['user_id']}": ["reviewer"]}),
         post("change-person", {"do": "deactivate"}),
         post("endpoints", {"provider": "compatible", "base_url": "http://127.0.0.1:9/v1", "timeout": 300}),
         post("account", {"name": "A token"}),

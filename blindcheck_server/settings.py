@@ -24,6 +24,13 @@ def required(name: str) -> str:
     return env(name)
 
 
+def provider_address(name: str) -> str:
+    """Empty if the issuer's discovery document is to give it."""
+    if not env(name) and not env("OIDC_ISSUER"):
+        raise BadInput(f"Single sign-on also needs BLINDCHECK_OIDC_ISSUER, or else BLINDCHECK_{name}.")
+    return env(name)
+
+
 def database(variable: str, file: str) -> dict[str, Any]:
     persistent = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
     if url := env(variable):
@@ -44,7 +51,23 @@ def database(variable: str, file: str) -> dict[str, Any]:
 # At Python's default of 700, the search for cycles takes a sixth of a start, and a quarter of building a record.
 gc.set_threshold(50_000)
 
+# Celery and libpq obey these over any setting, and here they are meant for some other program. Every process that
+# connects loads this file first. libpq's variables for passwords and certificates still apply.
+FOREIGN_VARIABLES = (
+    "CELERY_",
+    "KOMBU_",
+    "PGHOST",
+    "PGPORT",
+    "PGSERVICE",
+    "PGDATABASE",
+    "PGOPTIONS",
+    "PGTARGETSESSIONATTRS",
+)
+for variable in [name for name in os.environ if name.startswith(FOREIGN_VARIABLES)]:
+    del os.environ[variable]
+
 DATA_DIR = keys.data_dir()
+ADDRESS_FILE = DATA_DIR / "address"  # Where the web server last ran, for commands that print a link.
 
 DEBUG = False
 SECRET_KEY = keys.secret("secret")
@@ -168,10 +191,11 @@ if SSO := bool(env("OIDC_CLIENT_ID")):
     AXES_WHITELIST_CALLABLE = "accounts.sso.is_callback"
     OIDC_RP_CLIENT_ID = env("OIDC_CLIENT_ID")
     OIDC_RP_CLIENT_SECRET = required("OIDC_CLIENT_SECRET")
-    OIDC_OP_AUTHORIZATION_ENDPOINT = required("OIDC_AUTHORIZATION_URL")
-    OIDC_OP_TOKEN_ENDPOINT = required("OIDC_TOKEN_URL")
-    OIDC_OP_USER_ENDPOINT = required("OIDC_USERINFO_URL")
-    OIDC_OP_JWKS_ENDPOINT = required("OIDC_JWKS_URL")
+    OIDC_ISSUER = env("OIDC_ISSUER").removesuffix("/.well-known/openid-configuration").rstrip("/")
+    OIDC_OP_AUTHORIZATION_ENDPOINT = provider_address("OIDC_AUTHORIZATION_URL")
+    OIDC_OP_TOKEN_ENDPOINT = provider_address("OIDC_TOKEN_URL")
+    OIDC_OP_USER_ENDPOINT = provider_address("OIDC_USERINFO_URL")
+    OIDC_OP_JWKS_ENDPOINT = provider_address("OIDC_JWKS_URL")
     OIDC_RP_SIGN_ALGO = "RS256"
     OIDC_USE_PKCE = True
     OIDC_CREATE_USER = False

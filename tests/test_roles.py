@@ -14,7 +14,7 @@ PAGES = [
     (SIGNED_IN, "home account revoke-token unsent-form"),
     ({"annotator"}, "label label-item own-labels"),
     (ADMIN, "create-project delete-project people change-person admin-audit endpoints endpoint"),
-    (LEAD | ADMIN, "members set-roles"),
+    (LEAD | ADMIN, "members set-roles rename-project"),
     (READERS | ADMIN, "project-start audit"),
     (READERS, "project validation queue-outcome report cell changes download-record"),
     (READERS, "judges judge judge-file scorings scoring doubtful"),

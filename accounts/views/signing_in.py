@@ -19,7 +19,7 @@ def link(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST spends a link, so a chat program's preview does not."""
     found = links.find(secret)
     if found is None:
-        text = "This link has expired, been used or been replaced. Sign in, or ask for a new one."
+        text = links.why_not(secret)
         return render(request, "problem.html", {"title": "This link does not work", "text": text}, status=410)
     user = found.user
     if found.purpose != Link.Purpose.DEMO:
@@ -45,7 +45,8 @@ def account(request: Request) -> HttpResponse:
     token_form = NameForm(request.POST if creating else None)
     password_form = PasswordChangeForm(request.user, None if creating else request.POST or None)
     if password_form.is_valid():
-        update_session_auth_hash(request, password_form.save())
+        actions.save_password(user=password_form.save(commit=False))
+        update_session_auth_hash(request, request.user)
         messages.success(request, "Your password is changed, and your other sessions have ended.")
         return redirect("account")
     secret = links.create_token(actor=request.user, **token_form.cleaned_data) if token_form.is_valid() else None
@@ -60,5 +61,7 @@ def account(request: Request) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: Request, token_id: int) -> HttpResponse:
-    links.revoke_token(actor=request.user, token=get_object_or_404(request.user.tokens, pk=token_id))
+    token = get_object_or_404(request.user.tokens, pk=token_id)
+    links.revoke_token(actor=request.user, token=token)
+    messages.success(request, f"The token {token.name} is revoked.")
     return redirect("account")

@@ -1,4 +1,5 @@
 import argparse
+from urllib.parse import urlsplit
 
 from django.conf import settings
 
@@ -9,7 +10,7 @@ from blindcheck.errors import BadInput
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("username")
-    parser.add_argument("--url", default=settings.URL or "http://127.0.0.1:8000", help="the server's address")
+    parser.add_argument("--url", help="the server's address (default: BLINDCHECK_URL, or where it last ran)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -17,5 +18,11 @@ def run(args: argparse.Namespace) -> int:
     if user is None:
         admins = ", ".join(User.objects.filter(is_admin=True).values_list("username", flat=True)) or "none yet"
         raise BadInput(f"Nobody is called {args.username}. The admins are: {admins}.")
-    print(args.url.rstrip("/") + actions.reset_password(actor=None, user=user))
+    path = urlsplit(actions.reset_password(actor=None, user=user)).path
+    print((args.url or settings.URL or _last_address()).rstrip("/") + path)
     return 0
+
+
+def _last_address() -> str:
+    noted = settings.ADDRESS_FILE.read_text() if settings.ADDRESS_FILE.exists() else ""
+    return noted or "http://127.0.0.1:8000"

@@ -1,6 +1,7 @@
 import argparse
 import ipaddress
 import os
+from contextlib import suppress
 
 from django.conf import settings
 from django.db import connections
@@ -24,8 +25,11 @@ def run(args: argparse.Namespace) -> int:
     if not settings.URL:
         # On an open address, the name that people will type is unknown.
         os.environ.setdefault("BLINDCHECK_ALLOWED_HOSTS", host if ipaddress.ip_address(host).is_loopback else "*")
+    url = settings.URL or processes.local_url(host, port)
+    if not settings.ANNOTATORS_ONLY:
+        with suppress(OSError):  # A full disk must not keep the server from starting.
+            settings.ADDRESS_FILE.write_text(url)
     if processes.PARENT not in os.environ and not settings.ANNOTATORS_ONLY and (link := links.first_admin_link()):
-        url = settings.URL or processes.local_url(host, port)
         print(f"Create the admin with this one-time link: {url}{link}", flush=True)
     processes.stop_with_parent()
     connections.close_all()

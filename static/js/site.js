@@ -1,10 +1,9 @@
 // The little behaviour that the pages need beyond htmx. The content security policy allows no inline script.
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   if (!target.dataset.copy) return;
-  const input = document.getElementById(target.dataset.copy);
-  input.select();
-  await navigator.clipboard.writeText(input.value);
-  target.textContent = "Copied";
+  document.getElementById(target.dataset.copy).select();
+  // Browsers offer navigator.clipboard on https alone. If this fails too, the text is at least selected.
+  target.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 });
 
 document.addEventListener("click", ({ target }) => {

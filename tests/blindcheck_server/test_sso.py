@@ -1,7 +1,15 @@
 """Single sign-on, between a real web process and an OpenID Connect provider on loopback."""
 
+import time
+from types import SimpleNamespace
+
+import pytest
 import requests
+import time_machine
 from oidc_provider_mock import User, run_server_in_thread
+
+from tests.blindcheck_server.installation import Installation
+from tests.journeys.installed import fresh_environment
 
 PEOPLE = """
 from accounts.models import User
@@ -63,3 +71,46 @@ def test_only_invited_verified_and_active_people_get_in(site):
     assert "did not let you in" in browser.get(url).text  # The provider has gone.
     assert "provider failed" in site.logs()
     assert "CLIENT-SECRET" not in site.logs()
+
+
+@pytest.fixture(scope="module")
+def entra(tmp_path_factory):
+    """Like Entra ID, it sends no `email_verified`. Blindcheck is given only its issuer."""
+    claims = {
+        "ada": {"email": "ada@example.com", "xms_edov": True},
+        "bob": {"email": "bob@example.com"},
+        "kim": {"email": "kim@example.com", "xms_edov": False},
+    }
+    folder = tmp_path_factory.mktemp("entra")
+    with (
+        run_server_in_thread(user_claims=[User(sub=sub, claims=each) for sub, each in claims.items()]) as provider,
+        fresh_environment(folder) as environment,
+        Installation(folder, environment) as site,
+    ):
+        issuer = f"http://localhost:{provider.server_port}"
+        web = site.start("web", OIDC_CLIENT_ID="blindcheck", OIDC_CLIENT_SECRET="secret", OIDC_ISSUER=issuer).ready()
+        site.run("shell", "-c", PEOPLE)
+
+        def gets_in(sub):
+            browser = requests.Session()
+            form = browser.get(f"{web.url}/sso/?next=/account/")
+            return browser.post(form.url, {"sub": sub}).url == f"{web.url}/account/"
+
+        yield SimpleNamespace(gets_in=gets_in, logs=site.logs)
+
+
+def test_entra_ids_claim_verifies_an_address(entra):
+    assert entra.gets_in("ada")
+
+
+@pytest.mark.parametrize("sub", ["bob", "kim"])
+def test_an_unverified_address_is_refused_and_the_log_says_why(entra, sub):
+    before = entra.logs().count("xms_edov")
+    assert not entra.gets_in(sub)
+    assert entra.logs().count("xms_edov") == before + 1
+
+
+@pytest.mark.parametrize(("seconds", "admitted"), [(30, True), (600, False)])
+def test_the_providers_clock_may_be_a_little_ahead(entra, seconds, admitted):
+    with time_machine.travel(time.time() + seconds):  # The provider runs in this process, and Blindcheck does not.
+        assert entra.gets_in("ada") == admitted
