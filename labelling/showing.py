@@ -34,7 +34,7 @@ def item_html(queue: Queue, fields: Mapping[str, str], shown: Sequence[int], *, 
     sources = [(column.replace("_", " "), fields[column]) for column in queue.context if fields[column].strip()]
     if queue.reference:
         sources.append(("Reference", fields[queue.reference]))
-    context = [Pane(title, text, "" if raw else rendering.render(text)) for title, text in sources]
+    context = [Pane(title, text, "" if raw else rendering.render_context(title, text)) for title, text in sources]
 
     titles = ascii_uppercase if len(queue.candidates) > 1 else ["Response"]
     texts = [fields[queue.candidates[index]] for index in shown[: len(queue.candidates)]]

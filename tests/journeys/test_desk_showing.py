@@ -62,6 +62,14 @@ def test_a_very_long_candidate_and_its_rival_are_shown_in_the_same_form(desks, b
     assert first == second
 
 
+def test_a_system_prompt_does_not_push_the_answer_off_the_screen_and_space_unfolds_it(desks, browser):
+    queue = desks.queue(fields={"system_prompt": GUIDELINES * 3 + "The last rule."}, context=["system_prompt", "q"])
+    page = browser.open(queue.link)
+    expect(page.locator(".candidates")).to_be_in_viewport()
+    page.locator("article summary").press("Space")
+    expect(page.get_by_text("The last rule.")).to_be_visible()
+
+
 def test_raw_text_that_cannot_be_fetched_is_not_said_to_be_shown(desks, browser):
     page = browser.open(desks.queue().link)
     page.context.set_offline(True)

@@ -6,6 +6,7 @@ The walk knows nothing of the desk's script. It reads the page, as an annotator 
 import random
 import re
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -15,12 +16,12 @@ from tests.needs import ROOT
 CLASSES = ["pass", "fail", "unsure"]
 ANSWER_KEYS = {"1": "pass", "2": "fail", "3": "unsure", "x": ""}
 ANSWER_BUTTONS = {"[value='0']": "pass", "[value='1']": "fail", "[value=cannot]": ""}
-KEYS = [*"112233xsnnr?7", "Space", "Enter", "Enter", "Escape", "ArrowLeft", "ArrowLeft", "ArrowRight"]
+KEYS = [*"111222333xsnnnr?7", "Space", "Enter", "Enter", "Escape", "ArrowLeft", "ArrowLeft", "ArrowRight"]
 BUTTONS = [*ANSWER_BUTTONS, "[value=skip]", "#back", "#forward"]
-NETWORKS = ["up", "up", "up", "down", "loses replies", "slow"]
+NETWORKS = ["up", "up", "down", "loses replies", "slow"]
 
 # Time passes only when the walk says so, which makes "too soon" exact on a busy machine.
-STOPPED_CLOCK = "performance.now = () => window.skew"
+STOPPED_CLOCK = "performance.now = () => window.skew; window.setInterval = () => 0"
 LOOK = """(passing) => {
     skew += passing;
     const $ = (selector) => document.querySelector(selector);
@@ -70,16 +71,23 @@ class Walk:
         return self.page.evaluate(LOOK, passing)
 
     def step(self):
-        kind = self.random.choices(["key", "button", "network", "reload", "tab"], [24, 7, 4, 1, 2])[0]
-        if kind in ("key", "button"):
+        mishaps = 3 if self.network == "up" else 10
+        kinds = {"key": 24, "button": 7, "network": mishaps, "reload": 1, "tab": 2, "focus": 1}
+        [kind] = self.random.choices(list(kinds), list(kinds.values()))
+        seen = self.look()
+        if (seen["help"] or seen["writing"]) and self.random.random() < 0.4:
+            self.act("key", "Escape" if seen["help"] else "Enter")
+        elif kind in ("key", "button"):
             self.act(kind, self.random.choice(KEYS if kind == "key" else BUTTONS))
         else:
-            self.change_network(self.random.choice(NETWORKS if kind == "network" else ["up", "down"]))
+            self.change_network(self.random.choice(NETWORKS if kind == "network" else ["up", "up", "down"]))
             self.story.append((kind, self.network))
             if kind == "reload":
                 self.page.reload()
             if kind == "tab":
                 self.page, self.other = self.other, self.page
+            if kind == "focus":
+                self.page.evaluate("dispatchEvent(new Event('focus'))")
             self.just_appeared = kind == "reload"
         self.check(self.look())
 
@@ -91,7 +99,7 @@ class Walk:
         self.network = network
 
     def act(self, kind, name):
-        hasty = self.random.random() < 0.2
+        hasty = self.just_appeared and self.random.random() < 0.4
         before = self.look(passing=0 if hasty else 400)
         if kind == "key":
             self.page.keyboard.press(name)
@@ -99,13 +107,16 @@ class Walk:
             self.page.mouse.click(*place)
         after = self.look()
         self.story.append((name, "hasty" * hasty, before, after))
+        self.note_down(name, hasty, before, after)
 
+    def note_down(self, name, hasty, before, after):
+        """What the annotator has now given, and been told is saved."""
         item, moved_on = before["item"], after["item"] != before["item"]
-        label = None if before["help"] or (hasty and self.just_appeared) else meant_label(name, before)
-        self.just_appeared = moved_on or (hasty and self.just_appeared)
+        label = None if before["help"] or hasty else meant_label(name, before)
+        self.just_appeared = moved_on or hasty
         if label is not None:
             self.unconfirmed[item].add((label, before["note"]))
-        if after["pressed"] not in (None, "skip") and after["writing"]:
+        if after["pressed"] not in (None, "skip") and after["writing"]:  # A note on an answer is saved by itself.
             self.unconfirmed[after["item"]].add((label_of(after["pressed"]), after["note"]))
         if label is not None and moved_on and after["status"] == "Saved" and not before["problem"]:
             self.confirm(item, label, before["note"])
@@ -155,7 +166,7 @@ def walk(queue, page, seed, steps):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_what_is_stored_is_what_the_page_showed_as_saved_and_was_given_to_an_item_in_sight(desks, browser, seed):
     queue = desks.queue(size=60, classes=CLASSES)
-    assert walk(queue, browser.open(queue.link), seed, steps=150).confirmations >= 5
+    assert walk(queue, browser.open(queue.link), seed, steps=150).confirmations >= 8
 
 
 @pytest.mark.parametrize(
@@ -175,3 +186,10 @@ def test_the_walk_finds_a_planted_fault(desks, browser, file, right, wrong):
     page.context.route(f"**/desk/{file}", lambda route: route.fulfill(body=planted, content_type="text/javascript"))
     with pytest.raises(AssertionError, match=r"Item \d+ holds"):
         walk(queue, page, seed=1, steps=150)
+
+
+def test_the_transitions_keep_their_rules_and_change_no_state_in_place_over_many_histories(desks, browser):
+    script = Path(__file__).with_name("desk_histories.js").read_text(encoding="utf-8").rstrip(";\n")
+    found = browser.open(desks.queue().link).evaluate(f"({script})(1000)")
+    assert found["broken"] == []
+    assert found["saved"] > 1000
