@@ -53,7 +53,7 @@ class Blindcheck(JudgingTool):
             hand[:] = [card["token"] for card in state["hand"]]
 
         async def label(grade: str) -> None:
-            await exchange(token=hand.pop(0), answer=str(GRADES.index(grade)), note="")
+            await exchange(token=hand.pop(0), answer=str(GRADES.index(grade)), note="", version="")
             while not hand:
                 await asyncio.sleep(0.1)
                 await exchange()

@@ -1,11 +1,13 @@
 import re
 
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 STATES = ["waiting", "open", "paused", "full", "closed", "cancelled"]
 
 
-def forget_file_names(apps, schema_editor):
+def forget_file_names(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """A queue was named after its dataset by default, and a copy added a word in brackets, cutting a long name."""
     database = schema_editor.connection.alias
     datasets = apps.get_model("labelling", "Dataset").objects.using(database)
