@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.apps import apps
 from django.conf import settings
@@ -24,16 +24,26 @@ from blindcheck_server.backups import counters, layout
 from labelling import importing
 
 PATIENCE_SECONDS = 120
+ROWS_AT_ONCE = 10  # Few, since one row can be an item of 4 MB or a whole record.
 
 
 def write(path: Path) -> layout.Manifest:
     if not path.parent.is_dir() or path.is_dir():
         raise BadInput(f"Cannot write {path}. Name a file in a folder that exists.")
-    if path.exists() and not (path.is_file() and (is_zipfile(path) or not path.stat().st_size)):
+    if path.exists() and not (path.is_file() and (_is_backup(path) or not path.stat().st_size)):
         raise BadInput(f"{path} exists and is not a backup, so it is not replaced. Choose another name.")
     _check_installation()
     with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         return _fill(archive)
+
+
+def _is_backup(path: Path) -> bool:
+    """Workbooks and many other documents are zip files too."""
+    try:
+        with ZipFile(path) as archive:
+            return {layout.MANIFEST, *(f"keys/{name}" for name in keys.NAMES)} <= set(archive.namelist())
+    except BadZipFile:
+        return False
 
 
 def _check_installation() -> None:
@@ -87,7 +97,7 @@ def _open_uploads(stack: ExitStack) -> dict[str, IO[bytes]]:
 def _write_table(archive: ZipFile, alias: str, model: type[Model]) -> layout.Table:
     columns, encode, count = layout.columns(model), json.JSONEncoder(default=str).encode, 0
     with archive.open(f"{store.NAMES[alias]}/{model._meta.db_table}", "w", force_zip64=True) as member:
-        for row in model._default_manager.order_by("pk").values_list(*columns).iterator(100):
+        for row in model._default_manager.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE):
             member.write(f"{encode(row)}\n".encode())
             count += 1
     return layout.Table(columns=columns, rows=count, last_id=counters.read(alias, model))

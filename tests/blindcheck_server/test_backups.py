@@ -1,7 +1,6 @@
 """`saved/format-1.zip` must restore in every later release. Its data is simulated, and its keys guard nothing.
 
-`python -m tests.blindcheck.saving FILE` makes one like it. Until the first release, while initial migrations are still
-rewritten, make it anew whenever they are.
+The first release wrote it, so it is never made anew.
 """
 
 import json
@@ -12,6 +11,7 @@ import uuid
 from pathlib import Path
 from zipfile import ZipFile
 
+import openpyxl
 import pytest
 from django.db import connections, transaction
 
@@ -203,6 +203,7 @@ def test_a_failed_backup_leaves_the_older_file_and_nothing_else(tmp_path, monkey
 def test_a_backup_replaces_no_other_kind_of_file(tmp_path):
     (tmp_path / "judge.sqlite3").write_text("Precious")
     os.mkfifo(tmp_path / "pipe")
+    openpyxl.Workbook().save(tmp_path / "budget.xlsx")
     for path in tmp_path.iterdir():
         with pytest.raises(BadInput, match="is not a backup"):
             writing.write(path)
