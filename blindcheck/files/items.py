@@ -12,6 +12,7 @@ from blindcheck.files import limits
 from blindcheck.files.paths import pick
 from blindcheck.files.table import Table
 from blindcheck.files.values import Row
+from blindcheck.files.writing import unescaped
 
 # The user's own id comes before the one that OpenAI's batches or Label Studio added.
 ID_COLUMNS = (
@@ -53,7 +54,7 @@ class Ids:
         self.count += 1
         if self.column == NUMBERED:
             return str(self.count)
-        key = (pick(row, self.column) or "").strip()
+        key = unescaped((pick(row, self.column) or "").strip())
         if not key:
             raise BadIds(f"{self.where(line)} has no {self.column!r}.")
         if len(key) > limits.ID_CHARACTERS:

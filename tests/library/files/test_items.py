@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from blindcheck.errors import BadInput
-from blindcheck.files import Table, read_items
+from blindcheck.files import Table, csv_lines, read_items
 from tests.needs import ROOT
 
 
@@ -66,3 +66,8 @@ def test_the_id_column_is_the_chosen_or_the_plain_one(save, content, chosen, key
 def test_a_likely_id_that_repeats_late_is_not_used(save):
     content = "ticket_id,answer\n" + "".join(f"T{number % 300},a\n" for number in range(301))
     assert next(read_items(save(content), ["answer"]))[0] == "1"
+
+
+def test_an_id_that_looks_like_a_formula_is_the_same_after_a_csv_export(save):
+    exported = "".join(csv_lines(["id", "answer"], [{"id": "-abc31", "answer": "a"}, {"id": "=A1", "answer": "b"}]))
+    assert [key for key, _ in read_items(save(exported), ["answer"])] == ["-abc31", "=A1"]
