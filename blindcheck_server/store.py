@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
-from django.core.management import call_command
-from django.db import DatabaseError, OperationalError, connections
+from django.db import DatabaseError, OperationalError, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.migrations.state import ProjectState
 from filelock import FileLock
 
 from accounts import disk
@@ -145,11 +146,24 @@ def _was_set_up(alias: str) -> bool:
         return KeyCheck.objects.filter(name="master").exists()
 
 
+class _WholeMigrations(MigrationExecutor):
+    """Django may commit a migration before noting it as applied, and an upgrade killed in between could never go on."""
+
+    def apply_migration(self, *args: Any, **options: Any) -> ProjectState:
+        connection = self.connection
+        # SQLite's migrations need its foreign keys off, which a transaction cannot change. They check them at the end.
+        with (
+            connection.constraint_checks_disabled(),
+            transaction.atomic(connection.alias),
+            counters.kept(connection.alias),
+        ):
+            return super().apply_migration(*args, **options)
+
+
 def _migrate(alias: str) -> None:
-    executor = MigrationExecutor(connections[alias])
+    executor = _WholeMigrations(connections[alias])
     applied_migrations(executor.loader)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    latest = executor.loader.graph.leaf_nodes()
+    if executor.migration_plan(latest):
         disk.allow_shrinking(alias)
-        counters.note(alias)
-        call_command("migrate", database=alias, verbosity=0, skip_checks=True)
-    counters.put_back(alias)
+        executor.migrate(latest)

@@ -1,6 +1,9 @@
 """The last id that each table has given out. Spent samples name rows that were deleted, so no id may come again."""
 
-from django.db import connections, transaction
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connections
 from django.db.models import AutoField, Model
 
 
@@ -26,23 +29,21 @@ def restore(alias: str, table: str, last_id: int) -> None:
             cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last_id])
 
 
-def note(alias: str) -> None:
-    """Before migrating. On SQLite that copies tables, and a copy counts on from its highest row."""
-    connection = connections[alias]
-    if connection.vendor == "sqlite" and connection.introspection.table_names():
-        with connection.cursor() as cursor:  # They are noted in the database, to outlast an upgrade that is killed.
-            cursor.execute("CREATE TABLE IF NOT EXISTS counters_before_upgrade AS SELECT * FROM sqlite_sequence")
-
-
-def put_back(alias: str) -> None:
-    connection = connections[alias]
-    if "counters_before_upgrade" not in connection.introspection.table_names():
-        return
-    with transaction.atomic(alias), connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT name, MAX(seq) FROM (SELECT * FROM counters_before_upgrade UNION SELECT * FROM sqlite_sequence) "
-            "WHERE name IN (SELECT name FROM sqlite_master) GROUP BY name"
-        )
-        for table, last_id in cursor.fetchall():
+@contextmanager
+def kept(alias: str) -> Iterator[None]:
+    """For a migration. On SQLite that copies tables, and a copy would count on from its highest row."""
+    before = _sqlite_counters(alias)
+    yield
+    after = _sqlite_counters(alias)
+    for table, last_id in before.items():
+        if last_id > after.get(table, 0) and table in connections[alias].introspection.table_names():
             restore(alias, table, last_id)
-        cursor.execute("DROP TABLE counters_before_upgrade")
+
+
+def _sqlite_counters(alias: str) -> dict[str, int]:
+    connection = connections[alias]
+    if connection.vendor != "sqlite" or not connection.introspection.table_names():
+        return {}
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT name, seq FROM sqlite_sequence")
+        return dict(cursor.fetchall())
