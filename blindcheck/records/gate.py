@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from blindcheck.records import words
+from blindcheck.records.formats import current
 from blindcheck.records.status import Status
 from blindcheck.records.words import Record
 
@@ -45,8 +46,9 @@ def gate(record: Record, status: Status) -> Decision:
         raise ValueError("The gate must be told which parts of the judge have changed, even if none has.")
     if not status.intact:
         return Decision("altered", words.why_not(record, status))
+    record = current(record)
     result, reason = _decide(record, status)
-    checks = [_check(check) for check in record["criteria"]["checks"]] if record["criteria"] else []
+    checks = [_check(record, check) for check in record["criteria"]["checks"]] if record["criteria"] else []
     notes = words.notes(record, status)
     return Decision(result, reason, notes, record["judge"], record["hash"], [] if status.changed else checks)
 
@@ -80,16 +82,19 @@ def _decide(record: Record, status: Status) -> tuple[str, str]:
     if criteria["result"] == "inconclusive":
         open_checks = words.with_result(criteria, "inconclusive")
         return "inconclusive", f"The labels do not settle {open_checks}. {words.what_would_settle(record, criteria)}"
-    return "passed", "The record holds for this judge, and its criteria were met."
+    hidden = " But a segment clearly fails, and no criterion forbids that." if words.failing(record) else ""
+    return "passed", f"The record holds for this judge, and its criteria were met.{hidden}"
 
 
-def _check(check: Mapping[str, Any]) -> dict[str, str]:
+def _check(record: Record, check: Mapping[str, Any]) -> dict[str, str]:
     figure, measured = check["figure"], "not measured"
     if figure and figure["lower"] is not None:
         show = words.number if check["name"] in ("kappa", "ceiling") else words.percent
         estimate, lower, upper = (show(figure[key], 3 if show is words.number else 1) for key in words.PARTS)
         measured = f"{estimate} ({lower} to {upper})"
     name = words.NAMES[check["name"]].removeprefix("the ").capitalize()
+    if check["name"] == "segments":
+        name, measured = "Failing segments", words.failing_count(record)
     return {"name": name, "measured": measured, "bound": words.bound(check), "result": words.RESULTS[check["result"]]}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from blindcheck.records.evidence import CONTEXT
 from blindcheck.records.figures import decide, own_judge, swap_checked
 from blindcheck.records.status import Status
 from blindcheck.stats.criteria import LOOK_LEVELS, OFFERED
@@ -11,22 +12,18 @@ from blindcheck.stats.criteria import LOOK_LEVELS, OFFERED
 Record = Mapping[str, Any]
 
 PARTS = ("estimate", "lower", "upper")
-LOW_PPV = 0.7
+MOST_SEGMENTS_NAMED = 3
+MOST_CLASSES_NAMED = 5
+UNEVEN_FILES = 0.05  # How far a file's share of the sample may lie from its share of the data.
 NAMES = {
     "kappa": "kappa",
     "sensitivity": "sensitivity",
     "specificity": "specificity",
     "swap": "swap inconsistency",
     "ceiling": "the gap to the human ceiling",
+    "segments": "segments",
 }
-FAULTS = {
-    "kappa": "agrees with people too little",
-    "sensitivity": "misses too many positives",
-    "specificity": "calls too many negatives positive",
-    "swap": "flips too often when the order is swapped",
-    "ceiling": "falls too far below the annotators",
-}
-RESULTS = {"met": "met", "not_met": "not met", "inconclusive": "inconclusive"}
+RESULTS = {"met": "met", "not_met": "not met", "inconclusive": "undecided"}
 TONES = {"met": "good", "not_met": "bad", "inconclusive": "warn"}
 CEILING = {
     "better": "The judge agrees with an annotator more than the annotators agree with each other.",
@@ -74,16 +71,98 @@ def number(value: float, decimals: int = 2, sign: str = "") -> str:
     return f"{value:{sign}z.{decimals}f}".replace("-", "−")
 
 
-def _quoted(names: Sequence[str]) -> str:
-    return listed([f"“{name}”" for name in names], "or") if len(names) <= 5 else f"one of {len(names)} classes"
+def quoted(names: Sequence[str]) -> str:
+    return listed([f"“{name}”" for name in names], "or")
 
 
 def sides(record: Record) -> tuple[str, str]:
-    """The positive and the negative classes, in words."""
-    return _quoted(record["positive"]), _quoted([name for name in record["classes"] if name not in record["positive"]])
+    """The classes that count towards the rate, and the others, by their names."""
+    classes = record["classes"]
+
+    def named(names: list[str]) -> str:
+        unbroken = bool(names) and classes.index(names[-1]) - classes.index(names[0]) == len(names) - 1
+        if record["ordinal"] and len(names) > 2 and unbroken:
+            return f"“{names[0]}” to “{names[-1]}”"
+        if len(names) > MOST_CLASSES_NAMED:
+            return f"“{names[0]}” or one of {len(names) - 1} more classes"
+        return quoted(names) or "anything else"
+
+    counts = [name for name in classes if name in record["positive"]]
+    return named(counts), named([name for name in classes if name not in counts])
+
+
+def items_by_side(record: Record) -> str:
+    positive, negative = sides(record)
+    return f"{record['n_pos']:,} {positive} and {record['n_neg']:,} {negative}"
+
+
+def errors(record: Record) -> str:
+    """The judge's two kinds of error, counted."""
+    table, (positive, negative) = record["agreement"]["counts"], sides(record)
+    return (
+        f"The judge missed {counted(table['fn'], 'item')} that people call {positive}, and said {positive} of "
+        f"{table['fp']:,} that they call {negative}."
+    )
+
+
+def column_name(column: str) -> str:
+    """A column of segments or clusters. Items with the same context are grouped under a name that is no column's."""
+    return "the context" if column == CONTEXT else column
+
+
+def segment(column: str, name: str | None) -> str:
+    """A segment, to follow "where"."""
+    value = "one of its rarer values" if name is None else f"“{name}”" if name else "empty"
+    return f"{column_name(column)} is {value}"
+
+
+def failing(record: Record) -> Sequence[Mapping[str, Any]]:
+    """Each rate of a segment that lies clearly below its bound, worst first."""
+    return record["segments"]["failing"] if record["segments"] else []
+
+
+def segments_tested(record: Record) -> bool:
+    """A record in format 1 has its segments' figures, but never asked whether one fails."""
+    return bool(record["segments"] and record["segments"]["n_looked_at"])
+
+
+def failing_count(record: Record) -> str:
+    segments = record["segments"]
+    if not segments:
+        return "not measured"
+    total = sum(len(column["groups"]) for column in segments["columns"])
+    return f"{len({(each['column'], each['name']) for each in failing(record)})} of {total}"
+
+
+def failures(record: Record) -> list[str]:
+    """A sentence for each of the worst failing segments."""
+    of = dict(zip(("sensitivity", "specificity"), sides(record), strict=True))
+    sentences = []
+    for each in failing(record)[:MOST_SEGMENTS_NAMED]:
+        estimate, lower, upper = (percent(each["measured"][part]) for part in PARTS)
+        sentences.append(
+            f"Where {segment(each['column'], each['name'])}, its {each['figure']} on {of[each['figure']]} is only "
+            f"{estimate} ({lower} to {upper}), clearly under {each['bound'] * 100:g}%."
+        )
+    if more := len(failing(record)) - len(sentences):
+        sentences.append(f"The report's segments show {counted(more, 'more such rate')}.")
+    return sentences
+
+
+def clusters(record: Record) -> str:
+    """Which items were taken to belong together. Empty if none do, or if the record does not say."""
+    found = record["clusters"]
+    if not found or found["treated_as"] == "items":
+        return ""
+    shared = f"Items that share {column_name(found['by'])} belong together, in {counted(found['n'], 'cluster')}"
+    if found["treated_as"] == "draws":
+        return f"{shared}, and every interval allows for that."
+    return f"{shared}. That is too few to generalise from, so the figures speak for those contexts only."
 
 
 def bound(check: Mapping[str, Any]) -> str:
+    if check["name"] == "segments":
+        return "none"
     rate = check["name"] in ("sensitivity", "specificity", "swap")
     value = f"{check['bound'] * 100:g}%" if rate else f"{check['bound']:g}".replace("-", "−")
     return f"at least {value}" if check["side"] == "min" else f"at most {value}"
@@ -109,7 +188,7 @@ def what_would_settle(record: Record, decided: Mapping[str, Any]) -> str:
         return "The judge is so near the line that more labels are unlikely to settle it."
     more = decided["items_needed"] - record["n"]
     step = 10 ** max(len(str(more)) - 2, 1)
-    if is_last_look(record):
+    if is_last_check(record):
         total = -(-decided["items_needed"] // step) * step
         return (
             f"No extension is left. Improve the judge, or start a new validation: one of about {total:,} items has an "
@@ -118,59 +197,8 @@ def what_would_settle(record: Record, decided: Mapping[str, Any]) -> str:
     return f"About {-(-more // step) * step:,} more labelled items would give an even chance of settling it."
 
 
-def is_last_look(record: Record) -> bool:
+def is_last_check(record: Record) -> bool:
     return record["history"]["look"] == len(LOOK_LEVELS)
-
-
-def trust(record: Record, status: Status | None = None) -> Answer:
-    """Can this judge be trusted for this task?"""
-    then = _trust_as_signed(record)
-    if status and not status.holds:
-        detail = f"Validate the judge again. When the record was signed, the answer was: “{then.headline}”"
-        return Answer("bad", "Unknown. This record no longer holds.", detail)
-    return then
-
-
-def _trust_as_signed(record: Record) -> Answer:
-    decided, own = decision(record), bool(record["criteria"])
-    finds, rest = (percent(record[name]["estimate"]) for name in ("sensitivity", "specificity"))
-    does = f"It is right on {finds} of what people call {sides(record)[0]}, and on {rest} of the rest."
-    if (ppv := record["agreement"]["ppv"]["estimate"]) is not None and ppv < min(
-        LOW_PPV, record["specificity"]["estimate"] - 0.1
-    ):
-        does += f" But only {percent(ppv)} of its own positive calls are right."
-    guide = "" if own else " No criteria were set, so this is only a guide."
-    if decided["result"] == "not_met":
-        faults = [
-            f"was not measured on {NAMES[check['name']]}" if check["reason"] else FAULTS[check["name"]]
-            for check in decided["checks"]
-            if check["result"] == "not_met"
-        ]
-        headline = "No. It falls short of its criteria." if own else "Probably not. It falls short of the usual bar."
-        return Answer("bad", headline, f"{does} It {listed(faults)}.{guide}")
-    if decided["result"] == "inconclusive":
-        doubt = f"On {with_result(decided, 'inconclusive')}, it could be on either side of the line."
-        return Answer(
-            "warn", "Too close to call." if is_last_look(record) else "Too early to tell.", f"{does} {doubt}{guide}"
-        )
-    does += "" if swap_checked(record) else " Its position bias was not measured."
-    if record["tuned"]:
-        doubt = "That is good enough, but it was chosen with the help of these labels. Confirm it on fresh items."
-        return Answer("warn", "Promising, but not confirmed.", f"{does} {doubt}{guide}")
-    return Answer("good", "Yes. It meets its criteria." if own else "Probably. It clears the usual bar.", does + guide)
-
-
-def certainty(record: Record) -> Answer:
-    """How sure are we?"""
-    decided, rates = decision(record), (record["sensitivity"], record["specificity"])
-    reach = max(max(rate["estimate"] - rate["lower"], rate["upper"] - rate["estimate"]) for rate in rates)
-    detail = (
-        f"From {counted(record['n'], 'labelled item')} ({record['n_pos']:,} positive, {record['n_neg']:,} negative), "
-        f"both rates are known to within {counted(max(round(100 * reach), 1), 'percentage point')}."
-    )
-    if decided["result"] == "inconclusive":
-        return Answer("plain", "Not sure enough to decide.", f"{detail} {what_would_settle(record, decided)}")
-    return Answer("plain", "Sure enough to decide.", detail)
 
 
 def flips(record: Record) -> str:
@@ -196,10 +224,11 @@ def why_not(record: Record, status: Status) -> str:
     return status.unconfirmed and f"The record may no longer hold. {status.unconfirmed}"
 
 
-def notes(record: Record, status: Status) -> list[str]:
-    """The marks as lines of text, and who was asked about the record."""
-    lines = [f"{mark.name}: {mark.text}" for mark in marks(record)]
-    if status.known_at:
+def notes(record: Record, status: Status | None = None) -> list[str]:
+    """Failing segments, marks and who was asked about the record, as lines of text."""
+    lines = [f"Failing segment: {sentence}" for sentence in failures(record)]
+    lines += [f"{mark.name}: {mark.text}" for mark in marks(record)]
+    if status and status.known_at:
         lines.append(f"Status: as of {status.known_at:%Y-%m-%d %H:%M} UTC, from {status.source}.")
     return lines
 
@@ -255,4 +284,16 @@ def marks(record: Record) -> list[Mark]:
         found.append(Mark("Unsealed", f"{people} saw the verdicts before labelling ended, and labelled no more."))
     if history["printed"]:
         found.append(Mark("Printed", "The server's command line had printed verdicts on some of these items."))
+    if record["clusters"] and record["clusters"]["treated_as"] == "segments":
+        found.append(Mark("Few contexts", clusters(record)))
+    if _files_are_uneven(record["sample"]):
+        text = "The sample did not take from its files by their size, so the figures do not speak for them as a whole."
+        found.append(Mark("Uneven files", text))
     return found
+
+
+def _files_are_uneven(sample: Record) -> bool:
+    files = [each for each in sample["files"] if each["n"] and each["size"]]
+    labelled, size = sum(each["n"] for each in files), sum(each["size"] for each in files)
+    gaps = (abs(each["n"] / labelled - each["size"] / size) for each in files)
+    return not sample["weighted"] and any(gap > UNEVEN_FILES for gap in gaps)

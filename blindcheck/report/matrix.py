@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from blindcheck.records.words import Record, counted, percent, sides
+from blindcheck.records.words import Record, errors, percent, sides
 from blindcheck.report.parts import Cell, Grid, Row, Stat, gap, rate, score
 from blindcheck.stats.binary import FLAGS
 
@@ -45,11 +45,8 @@ def matrix(record: Record, cell_url: str | None) -> Matrix:
         label = f"people said {gold}, the judge {f'said {said}' if said else 'gave no answer'}"
         return Square(f"{n:,}", percent(share) if n else "", f"{8 + 26 * share:.0f}%", kind, url, label)
 
-    table = agreement["counts"]
-    lead = (
-        f"Of the {counted(record['n'], 'labelled item')}, the judge missed {counted(table['fn'], 'positive')} and "
-        f"wrongly called {counted(table['fp'], 'negative')} positive. Positive means {sides(record)[0]}."
-    )
+    positive = sides(record)[0]
+    lead = errors(record)
     if record["sample"]["weighted"]:
         lead += " Some kinds of item were sampled more often, so percentages are weighted and differ from the counts."
     weighted = "weighted " if record["sample"]["weighted"] else ""
@@ -59,13 +56,17 @@ def matrix(record: Record, cell_url: str | None) -> Matrix:
         [(name, [square(row, column) for column in range(len(columns))]) for row, name in enumerate(classes)],
         f"Items, and their {weighted}share of the row.{' Open a cell to read them.' if cell_url else ''}",
         [
-            Stat("Agreement", rate(agreement["observed"]), "Items on which both said positive, or neither did."),
+            Stat("Agreement", rate(agreement["observed"]), f"Items on which both said {positive}, or neither did."),
             Stat(
-                "Its positive calls hold", rate(agreement["ppv"]), "When the judge says positive, people agree (PPV)."
+                f"Its {positive} calls hold",
+                rate(agreement["ppv"]),
+                f"When the judge says {positive}, people agree (PPV).",
             ),
             Stat("Its other calls hold", rate(agreement["npv"]), "When it does not, people agree (NPV)."),
             Stat(
-                "Prevalence", rate(agreement["prevalence"]), "Items that people called positive. Kappa moves with it."
+                "Prevalence",
+                rate(agreement["prevalence"]),
+                f"Items that people called {positive}. Kappa moves with it.",
             ),
         ],
         [FLAGS[flag] for flag in agreement["flags"]],
@@ -84,14 +85,14 @@ def matrix(record: Record, cell_url: str | None) -> Matrix:
 
 
 def _context(record: Record) -> list[Stat]:
-    of = record["agreement"]
+    of, (positive, negative) = record["agreement"], sides(record)
     return [
         Stat("Kappa, by bootstrap", score(record["kappa"]["bootstrap"]), "The interval that other work usually gives."),
         Stat("Kappa's standard error", score(of["kappa_se"]), "How far kappa typically moves from sample to sample."),
         Stat("PABAK", score(of["pabak"]), "Kappa as it would be if both classes were equally common."),
         Stat("Gwet's AC1", score(of["ac1"]), "Agreement beyond chance that stays steady when one class is rare."),
         Stat("Prevalence index", gap(of["prevalence_index"]), "How lopsided the classes are. At 0 they are balanced."),
-        Stat("Bias index", gap(of["bias_index"]), "Above 0, the judge says positive more often than people do."),
-        Stat("Positive agreement", rate(of["positive_agreement"]), "When either says positive, so does the other."),
-        Stat("Negative agreement", rate(of["negative_agreement"]), "When either says negative, so does the other."),
+        Stat("Bias index", gap(of["bias_index"]), f"Above 0, the judge says {positive} more often than people do."),
+        Stat(f"Agreement on {positive}", rate(of["positive_agreement"]), "When either says it, so does the other."),
+        Stat(f"Agreement on {negative}", rate(of["negative_agreement"]), "When either says it, so does the other."),
     ]

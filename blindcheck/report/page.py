@@ -8,13 +8,15 @@ from django.template import Context, Engine
 
 from blindcheck.assets import ASSETS
 from blindcheck.records import words
+from blindcheck.records.formats import current
 from blindcheck.records.status import Status
 from blindcheck.records.words import Record
-from blindcheck.report import picture, provenance
+from blindcheck.report import answers, picture, provenance
 from blindcheck.report.matrix import matrix
 from blindcheck.report.parts import level, moment
 from blindcheck.report.plots import plots as draw
 from blindcheck.report.sections import sections
+from blindcheck.report.segments import segments
 
 
 def context(record: Record, status: Status, plots: Mapping[str, str], cell_url: str | None = None) -> dict[str, Any]:
@@ -25,21 +27,24 @@ def context(record: Record, status: Status, plots: Mapping[str, str], cell_url: 
     holding = words.holding(record, status)
     if not status.intact:
         return {"report": {"title": record.get("title", "Record"), "altered": holding}}
+    record = current(record)
     report = {
         "title": record["title"],
         "judge": record["judge"],
         "signed": moment(record["validated_at"]),
         "short_hash": record["hash"][:12],
         "marks": words.marks(record),
-        "trust": words.trust(record, status),
-        "certainty": words.certainty(record),
+        "trust": answers.trust(record, status),
+        "failures": words.failures(record),
+        "certainty": answers.certainty(record),
         "holding": holding,
-        "void": holding.tone == "bad",
+        "lapsed": holding.tone == "bad",
         "lines": picture.lines(record),
         "level": level(record),
         "has_criteria": bool(record["criteria"]),
         "has_ceiling": bool(record["ceiling"]),
         "matrix": matrix(record, cell_url),
+        "segments": segments(record),
         "sections": [(section, plots.get(section.id)) for section in sections(record)],
         "sample_facts": provenance.sample_facts(record),
         "strata": provenance.strata(record),

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from blindcheck.records import words
 from blindcheck.records.figures import swap_checked
-from blindcheck.records.words import Record
+from blindcheck.records.words import Record, counted
 from blindcheck.report.parts import Cell, Figure, rate, score
 
+AGAINST_USUAL_BAR = {"met": "clears", "not_met": "short", "inconclusive": "unclear"}
 BESIDE_PEOPLE = {
     "better": "It agrees with people more than they do with each other.",
     "as_good": "It agrees with people about as well as they do with each other.",
@@ -28,6 +29,12 @@ class Track:
     side: str | None
     people: str | None
 
+    @property
+    def style(self) -> str:
+        """The places, as the variables that report.css draws from."""
+        places = {"from": self.lower, "at": self.estimate, "to": self.upper, "bound": self.bound, "people": self.people}
+        return "; ".join(f"--{name}: {place}" for name, place in places.items() if place)
+
 
 @dataclass(frozen=True)
 class Line:
@@ -35,23 +42,23 @@ class Line:
     term: str
     meaning: str
     value: Cell
-    track: Track | None
-    bound: str
-    result: str
-    tone: str
+    track: Track | None = None
+    bound: str = ""
+    result: str = ""
+    tone: str = "plain"
 
 
 def lines(record: Record) -> list[Line]:
     checks = {check["name"]: check for check in words.decision(record)["checks"]}
-    results = words.RESULTS if record["criteria"] else {"met": "clears", "not_met": "short", "inconclusive": "unclear"}
+    results = words.RESULTS if record["criteria"] else AGAINST_USUAL_BAR
 
     def line(name: str, title: str, meaning: str, figure: Figure | None, people: float | None = None) -> Line:
         check, is_rate = checks.get(name), name not in ("kappa", "ceiling")
         value = rate(figure) if is_rate else score(figure)
-        track = None
+        drawn = None
         if figure and figure["lower"] is not None:
             bound = check and check["bound"] + (people or 0)
-            track = _track(figure, is_rate, bound, check and check["side"], people)
+            drawn = track(figure, is_rate, bound, check and check["side"], people)
         if people is not None:
             value = Cell(value.text, f"people {words.number(people, 3)}")
         return Line(
@@ -59,27 +66,27 @@ def lines(record: Record) -> list[Line]:
             "human ceiling" if name == "ceiling" else words.NAMES[name],
             meaning,
             value,
-            track,
+            drawn,
             "" if not check else f"within {-check['bound']:zg}" if name == "ceiling" else words.bound(check),
             results[check["result"]] if check else "",
             words.TONES[check["result"]] if check else "plain",
         )
 
     positive, negative = words.sides(record)
+    silent = record["unresolved"]["n_neg"]
+    rejects = f"When people said {negative}, the judge did not say {positive}."
+    if silent:
+        rejects += f" That includes {counted(silent, 'item')} with no answer."
     found = [
         line(
             "sensitivity",
-            "Right on positives",
+            f"Right on {positive}",
             f"When people said {positive}, so did the judge.",
             record["sensitivity"],
         ),
-        line(
-            "specificity",
-            "Right on negatives",
-            f"When people said {negative}, the judge did not call it positive.",
-            record["specificity"],
-        ),
+        line("specificity", f"Right{' or silent' if silent else ''} on {negative}", rejects, record["specificity"]),
         line("kappa", "Agrees beyond chance", "0 is no better than guessing, and 1 is perfect.", record["kappa"]),
+        *_other_kappas(record),
         line(
             "swap",
             "Flips with the order",
@@ -93,14 +100,32 @@ def lines(record: Record) -> list[Line]:
         # The paired difference is what decides, so its interval is the one drawn, measured from the people's kappa.
         people = ceiling["people"]["estimate"]
         shifted = {part: people + ceiling["difference"][part] for part in words.PARTS}
-        stricter = " This kappa asks for the exact grade, so it runs lower." if record["ordinal"] else ""
+        exact = ceiling["cut"] == "all_classes" and len(record["classes"]) > 2
+        stricter = " This kappa asks for the exact class, unlike the headline's." if exact else ""
         found.append(line("ceiling", title, BESIDE_PEOPLE[ceiling["reading"]] + stricter, shifted, people))
     elif "ceiling" in checks:
         found.append(line("ceiling", title, "This takes two labels on each item.", None))
+    if check := checks.get("segments"):
+        meaning = "Segments in which one of the two rates lies clearly below its bound."
+        result, tone = results[check["result"]], words.TONES[check["result"]]
+        count = Cell(words.failing_count(record))
+        found.append(Line("Holds in every segment", "failing segments", meaning, count, None, "none", result, tone))
     return found
 
 
-def _track(figure: Figure, is_rate: bool, bound: float | None, side: str | None, people: float | None) -> Track:
+def _other_kappas(record: Record) -> list[Line]:
+    """The headline's kappa cuts the classes in two. These take them all, as papers do, and decide nothing."""
+    found = []
+    if exact := record["kappa_all_classes"]:
+        meaning = f"Over all {len(record['classes'])} classes, where only the same class counts as agreeing."
+        found.append(Line("Agrees on the exact class", "all-class kappa", meaning, score(exact)))
+    if record["scale"] and len(record["classes"]) > 2:
+        meaning = "On the items that it answered, with partial credit for a near miss (quadratic)."
+        found.append(Line("Lands near the grade", "weighted kappa", meaning, score(record["scale"]["kappa_quadratic"])))
+    return found
+
+
+def track(figure: Figure, is_rate: bool, bound: float | None, side: str | None, people: float | None = None) -> Track:
     start = min(0, math.floor(2 * figure["lower"]) / 2)
 
     def place(value: float) -> str:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from blindcheck.records.figures import own_judge
-from blindcheck.records.words import Record, counted, listed
+from blindcheck.records.words import Record, clusters, counted, listed
 from blindcheck.report.parts import Cell, Grid, Row, count, level, moment
 from blindcheck.report.sections import cost
 
@@ -29,7 +29,9 @@ def sample_facts(record: Record) -> list[Fact]:
     passed = sample.get("passed_over", 0)
     facts = [
         Fact("Dataset", sample["dataset"] and sample["dataset"] + size),
+        *(Fact("File", _file(each)) for each in sample["files"]),
         Fact("Sample", _drawing(record)),
+        Fact("Clusters", clusters(record)),
         Fact("Passed over", f"{counted(passed, 'item')} that an earlier sample or file had held." if passed else ""),
         Fact("Registered", sample["registered_at"] and moment(sample["registered_at"])),
         Fact("Labels", labels),
@@ -61,6 +63,8 @@ def strata(record: Record) -> Grid | None:
 def judge_facts(record: Record) -> list[Fact]:
     config, spent, method = record["config"], own_judge(record)["cost"], record["method"]
     facts = [Fact("Judge", record["judge"])]
+    if (question := record["question"]) and question["wording"] != (config and config["rubric"]):
+        facts.append(Fact("People were asked", question["wording"], "typed"))
     if config:
         asked = f"{config['mode']} mode, {counted(config['orders'], 'order')}, {counted(config['draws'], 'draw')} each"
         heat = "" if config["temperature"] is None else f", temperature {config['temperature']:g}"
@@ -83,6 +87,11 @@ def judge_facts(record: Record) -> list[Fact]:
     return [fact for fact in facts if fact.text]
 
 
+def _file(file: Record) -> str:
+    content = f" Its content's hash begins {file['content_hash'][:12]}." if file["content_hash"] else ""
+    return f"{file['name']}: {file['n']:,} labelled of {counted(file['size'], 'item')}.{content}"
+
+
 def _drawing(record: Record) -> str:
     sample = record["sample"]
     weighted = " Every figure is weighted, so that it speaks for all the items and not for the sample alone."
@@ -100,8 +109,10 @@ def _criteria(record: Record) -> str:
     if not record["criteria"]:
         return "None were set."
     when = "Registered before the first label" if record["criteria"]["registered"] else "Not registered beforehand"
-    look, stricter = record["history"]["look"], ". Each look is stricter, since it is one more chance to pass by luck"
-    return f"{when}. Decided on {level(record)} intervals{f', at look {look} of 3{stricter}' * (look > 1)}."
+    text = f"{when}. Decided on {level(record)} intervals"
+    if (check := record["history"]["look"]) > 1:
+        return f"{text}, at check {check} of 3. Each check is stricter, since it is one more chance to pass by luck."
+    return f"{text}."
 
 
 def _unsealed(history: Record) -> str:

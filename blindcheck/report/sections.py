@@ -3,6 +3,7 @@
 from blindcheck.records import words
 from blindcheck.records.figures import own_judge
 from blindcheck.records.words import Record, counted, percent
+from blindcheck.report import people
 from blindcheck.report.parts import Cell, Grid, Row, Section, Stat, gap, points, rate, score
 
 PLACES = {"better": "ahead", "worse": "behind", "as_good": "no clear gap", "unclear": "no clear gap"}
@@ -11,7 +12,7 @@ MAIN_COLUMNS = ["Kappa", "Sensitivity", "Specificity"]
 
 
 def sections(record: Record) -> list[Section]:
-    makers = [_scale, _unanswered, _position, _confidence, _length, _raters, _judges, _groups]
+    makers = [_scale, _unanswered, _position, _confidence, _length, people.raters, people.in_place_of_a_person, _judges]
     return [section for make in makers if (section := make(record))]
 
 
@@ -42,9 +43,10 @@ def _unanswered(record: Record) -> Section | None:
     causes = {"its verdicts disagreed": record["n_unresolved"] - of["n_failed"], "its calls failed": of["n_failed"]}
     why = [cause if n == record["n_unresolved"] else f"{cause} on {n:,}" for cause, n in causes.items() if n]
     because = "" if own_judge(record)["swap_assumed"] else f", because {words.listed(why)}"
+    positive, negative = words.sides(record)
     lead = (
-        f"The judge gave no answer on {counted(record['n_unresolved'], 'item')} ({of['n_pos']:,} positive, "
-        f"{of['n_neg']:,} negative){because}. Such items count as not positive, here as in use, "
+        f"The judge gave no answer on {counted(record['n_unresolved'], 'item')} ({of['n_pos']:,} {positive} and "
+        f"{of['n_neg']:,} {negative}){because}. Such items count as not {positive}, here as in use, "
         "which flatters specificity."
     )
     stats = [
@@ -125,65 +127,6 @@ def _confidence(record: Record) -> Section | None:
     )
 
 
-def _raters(record: Record) -> Section:
-    raters, ceiling, stats = record["raters"], record["ceiling"], []
-    if not ceiling:
-        lead = (
-            "Each item has one label, so how well people agree with each other is unknown. A hard task caps any judge."
-        )
-        return Section("raters", "Agreement between raters", lead)
-    stats += [
-        Stat(
-            "Annotator with annotator",
-            score(ceiling["people"]),
-            "The human ceiling: kappa of each item's first two labels, whoever gave them.",
-        ),
-        Stat(
-            "Judge with annotator",
-            score(ceiling["judge"]),
-            f"Its kappa with those labels, on {counted(ceiling['n'], 'item')}.",
-        ),
-        Stat("Difference", gap(ceiling["difference"]), "At 0, the judge is as good as one more annotator."),
-    ]
-    together = {
-        "fleiss": ("Fleiss' kappa", "Agreement beyond chance among the people."),
-        "alpha": ("Krippendorff's alpha", "Much the same, and made for missing labels."),
-        "alpha_ordinal": ("Ordinal alpha", "Alpha that goes by the order of the grades."),
-        "alpha_interval": ("Interval alpha", "Alpha that takes the grades as equal steps."),
-    }
-    judges = "the judge" if len(record["judges"]) == 1 else "the judges"
-    for key, (name, meaning) in together.items():
-        if raters["people"][key]:
-            joined = score(raters["with_judges"][key]).text
-            stats.append(Stat(name, score(raters["people"][key]), f"{meaning} With {judges}, it is {joined}."))
-
-    # Pairs that hold another judge but not this one stay in the JSON.
-    pairs = [pair for pair in raters["pairs"] if pair["kind"] == "human-human" or _holds_own(record, pair)]
-    rows = [
-        Row(
-            Cell(f"{pair['a']} and {pair['b']}", counted(pair["n"], "item")),
-            [rate(pair["agreement"]), score(pair["kappa"])]
-            + ([score(pair["scale"]["kappa_quadratic"])] if pair["scale"] else []),
-        )
-        for pair in sorted(pairs, key=lambda pair: ["human-human", "judge-human", "judge-judge"].index(pair["kind"]))
-    ]
-    note = "Over all classes, with no answer as a class of its own. Tie-break labels are left out."
-    if raters["n_people_paired"] < raters["n_people"]:
-        note += f" Pairs are listed for the {raters['n_people_paired']} busiest of {raters['n_people']:,} people."
-    columns = ["Same answer", "Kappa", *["Quadratic kappa"] * record["ordinal"]]
-    return Section(
-        "raters",
-        "Agreement between raters",
-        words.CEILING[ceiling["reading"]],
-        stats,
-        Grid("Pair", columns, rows, note),
-    )
-
-
-def _holds_own(record: Record, pair: Record) -> bool:
-    return record["judge"] == pair["a"] or (pair["kind"] == "judge-judge" and record["judge"] == pair["b"])
-
-
 def _judges(record: Record) -> Section | None:
     if len(record["judges"]) < 2:
         return None
@@ -212,20 +155,6 @@ def _judges(record: Record) -> Section | None:
     columns = ["Kappa", "Gap", "Sensitivity", "Specificity", *["Flips"] * flips, *["Cost"] * priced]
     note = "The gap is each judge's kappa minus that of this record's judge."
     return Section("judges", "The judges side by side", lead, grid=Grid("Judge", columns, rows, note))
-
-
-def _groups(record: Record) -> Section | None:
-    if not record["groups"]:
-        return None
-    rows = [
-        Row(
-            Cell("All others" if group["name"] is None else group["name"] or "(empty)", counted(group["n"], "item")),
-            _main(group),
-        )
-        for group in record["groups"]
-    ]
-    lead = "The same figures for each group. A small group has wide intervals, so read those before its estimates."
-    return Section("groups", f"By {record['group_by']}", lead, grid=Grid(record["group_by"], MAIN_COLUMNS, rows))
 
 
 def cost(spent: Record | None) -> Cell:

@@ -1,21 +1,24 @@
 """The report as text."""
 
 import io
+from collections.abc import Sequence
 from typing import TextIO
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from blindcheck.records import words
-from blindcheck.records.words import Record
-from blindcheck.report import picture
-from blindcheck.report.parts import level
+from blindcheck.records.formats import current
+from blindcheck.records.words import Record, counted
+from blindcheck.report import answers, people, picture
+from blindcheck.report.parts import Cell, level, score
 from blindcheck.report.sections import sections
 from blindcheck.stats.binary import FLAGS
 
 STYLES = {"good": "green", "bad": "red", "warn": "yellow", "plain": ""}
 MOST_COLUMNS = 100
+SECTIONS_TOLD = ("scale", "length", "confidence", "alternative", "judges")
 
 
 def printable(text: str) -> str:
@@ -25,48 +28,110 @@ def printable(text: str) -> str:
 
 def summary(record: Record, to: TextIO | None = None) -> str:
     """Coloured and wrapped for the stream `to`, if that is a terminal."""
-    console = Console(file=to or io.StringIO(), force_jupyter=False)
-    console.width = min(console.width, MOST_COLUMNS) if console.is_terminal else MOST_COLUMNS
-    trust, table = words.trust(record), record["agreement"]["counts"]
-    positive, negative = words.sides(record)
-
-    figures = Table(box=None, pad_edge=False, header_style="dim")
-    for name in ("", "Estimate", f"{level(record)} interval", "Criterion" if record["criteria"] else "Usual bar", ""):
-        figures.add_column(name, justify="right" if name == "Estimate" else "left")
+    record = current(record)
+    trust = answers.trust(record)
+    figures = _table(
+        "", "Estimate", f"{level(record)} interval", "Criterion" if record["criteria"] else "Usual bar", ""
+    )
     for line in picture.lines(record):
         cells = line.term.capitalize(), line.value.text, line.value.detail, line.bound
         figures.add_row(*map(Text, cells), Text(line.result, STYLES[line.tone]))
-
-    facts = [
-        f"{words.counted(record['n'], 'item')}: {record['n_pos']:,} positive ({positive}) and {record['n_neg']:,} "
-        f"negative ({negative})." + " Every figure is weighted." * record["sample"]["weighted"],
-        f"The judge missed {words.counted(table['fn'], 'positive')} and wrongly called "
-        f"{words.counted(table['fp'], 'negative')} positive.",
+    named = f"judge {record['config_hash'][:12]}" if record["config_hash"] else "tied to no judge file"
+    blocks: list[RenderableType] = [
+        _text(record["title"], "bold"),
+        "",
+        Text("Can this judge be trusted? ") + _text(trust.headline, f"bold {STYLES[trust.tone]}"),
+        _text(trust.detail),
+        *(_text(sentence, "red") for sentence in words.failures(record)),
+        "",
+        figures,
+        "",
+        *map(_text, _facts(record)),
+        "",
+        *(_text(f"{mark.name}: {mark.text}", "yellow") for mark in words.marks(record)),
+        _text(f"Record {record['hash'][:12]}, {named}.", "dim"),
     ]
+    return _printed(blocks, to)
+
+
+def provisional(figures: Record, to: TextIO | None = None) -> str:
+    """What can be said without a record: `figures` is from `build.provisional`, or from `build.among_people`."""
+    has_judge = "kappa" in figures
+    table = _table("", "Estimate", f"{level(figures)} interval")
+    for name, cell in _judge_rows(figures) if has_judge else _people_rows(figures):
+        table.add_row(*map(_text, (name, cell.text, cell.detail)))
+    heading = "Provisional figures. This is no record, and decides nothing."
+    if not has_judge:
+        heading = "Agreement between the people. With no verdicts, there is no record."
+    facts = [f"{counted(figures['n'], 'item')}: {words.items_by_side(figures)}.", words.clusters(figures)]
+    if not table.rows:
+        facts.append("Each item has one label, so how well people agree with each other is unknown.")
+    if has_judge and figures["n_unresolved"]:
+        facts.append(_unanswered(figures))
+    if short := figures["provisional"]:
+        missing = zip((short["missing_pos"], short["missing_neg"]), words.sides(figures), strict=True)
+        more = words.listed([f"{n:,} more {side}" for n, side in missing if n])
+        facts.append(f"A record needs {short['min_per_class']:,} labelled items on each side: {more}.")
+    blocks: list[RenderableType] = [_text(figures["title"], "bold"), "", _text(heading, "bold yellow"), ""]
+    if table.rows:
+        blocks += [table, ""]
+    return _printed([*blocks, *(_text(fact) for fact in facts if fact)], to)
+
+
+def _judge_rows(figures: Record) -> list[tuple[str, Cell]]:
+    return [(line.term.capitalize(), line.value) for line in picture.lines(figures)]
+
+
+def _people_rows(figures: Record) -> list[tuple[str, Cell]]:
+    if not (together := figures["raters"]["people"]):
+        return []
+    rows = [(name, score(together[key])) for key, (name, _) in people.TOGETHER.items() if together[key]]
+    if pairs := people.pairs(figures):
+        rows += [(f"Kappa of {row.name.text} ({row.name.detail})", row.cells[1]) for row in pairs.rows]
+    return rows
+
+
+def _facts(record: Record) -> list[str]:
+    facts = [f"{counted(record['n'], 'item')}: {words.items_by_side(record)}."]
+    if record["sample"]["weighted"]:
+        facts[0] += " Every figure is weighted."
     if (decided := words.decision(record))["result"] == "inconclusive":
         facts[0] += f" {words.what_would_settle(record, decided)}"
+    facts += [*answers.scope(record), words.errors(record)]
     if record["n_dropped"]:
-        facts.append(f"Left out for want of a label: {words.counted(record['n_dropped'], 'item')}.")
+        facts.append(f"Left out for want of a label: {counted(record['n_dropped'], 'item')}.")
     if record["n_unresolved"]:
-        facts.append(f"It gave no answer on {words.counted(record['n_unresolved'], 'item')}, counted as not positive.")
+        facts.append(_unanswered(record))
     if record["swap_inconsistency"]:
         facts.append(words.flips(record))
-    facts += [section.lead for section in sections(record) if section.id in ("scale", "length", "confidence", "judges")]
-    facts += [words.CEILING[record["ceiling"]["reading"]]] if record["ceiling"] else []
-    facts += [FLAGS[flag] for flag in record["agreement"]["flags"]]
+    if words.segments_tested(record) and not words.failing(record):
+        facts.append("No segment clearly fails.")
+    facts += [section.lead for section in sections(record) if section.id in SECTIONS_TOLD]
+    if record["ceiling"]:
+        facts.append(words.CEILING[record["ceiling"]["reading"]])
+    return facts + [FLAGS[flag] for flag in record["agreement"]["flags"]]
 
+
+def _unanswered(record: Record) -> str:
+    return (
+        f"It gave no answer on {counted(record['n_unresolved'], 'item')}. "
+        f"Sensitivity, specificity and kappa count those as not {words.sides(record)[0]}."
+    )
+
+
+def _table(*columns: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for name in columns:
+        table.add_column(name, justify="right" if name == "Estimate" else "left")
+    return table
+
+
+def _printed(blocks: Sequence[RenderableType], to: TextIO | None) -> str:
+    console = Console(file=to or io.StringIO(), force_jupyter=False)
+    console.width = min(console.width, MOST_COLUMNS) if console.is_terminal else MOST_COLUMNS
     with console.capture() as captured:
-        console.print(_text(record["title"], "bold"), end="\n\n")
-        console.print(Text("Can this judge be trusted? ") + _text(trust.headline, f"bold {STYLES[trust.tone]}"))
-        console.print(_text(trust.detail), end="\n\n")
-        console.print(figures, "")
-        for fact in facts:
-            console.print(_text(fact))
-        console.print()
-        for mark in words.marks(record):
-            console.print(_text(f"{mark.name}: {mark.text}", "yellow"))
-        named = f"judge {record['config_hash'][:12]}" if record["config_hash"] else "tied to no judge file"
-        console.print(_text(f"Record {record['hash'][:12]}, {named}.", "dim"))
+        for block in blocks:
+            console.print(block)
     text = "\n".join(line.rstrip() for line in captured.get().splitlines())
     text = text if console.encoding.startswith("utf") else text.translate(str.maketrans("“”−–", '""--'))
     return text.encode(console.encoding, "replace").decode(console.encoding)

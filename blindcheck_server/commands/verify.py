@@ -6,6 +6,7 @@ from typing import Any
 
 from blindcheck.judges import load_judge_file
 from blindcheck.records import words
+from blindcheck.records.formats import current
 from blindcheck.records.status import Status
 from blindcheck.records.words import Record
 from blindcheck.report.terminal import printable
@@ -50,4 +51,4 @@ def _as_lines(record: Record, status: Status) -> list[str]:
         lines.append("The record holds for this judge.")
     lines.append("Intact: its hash and signature are valid, and its rows give its figures.")
     lines.append(f"Signer: {record['signature']['signer']}")
-    return lines + words.notes(record, status)
+    return lines + words.notes(current(record), status)

@@ -90,9 +90,9 @@ def test_a_full_report_shows_every_section_and_no_item():
     record = build(simulated.evidence(200, (0.8, 0.7), draws=3, **scale))
     markup = page(record, drawn=plots(record))
     elements = Elements(markup).found
-    assert [attrs["id"] for tag, attrs in elements if tag == "section" and "id" in attrs] == [
-        *["matrix", "scale", "unanswered", "position", "confidence", "length"],
-        *["raters", "judges", "groups", "sample", "seal"],
+    assert [attrs["id"] for tag, attrs in elements if "fold" in attrs.get("class", "")] == [
+        *["groups", "matrix", "scale", "unanswered", "position", "confidence", "length"],
+        *["raters", "judges", "sample", "seal"],
     ]
     links = [attrs["href"] for tag, attrs in elements if tag == "a"]
     assert len(links) == sum(n > 0 for row in record["agreement"]["confusion"]["counts"] for n in row)
