@@ -2,21 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from blindcheck.breakdown import Breakdown, Counts
 from blindcheck.combine import FAILED, UNRESOLVED, Judgement
+from blindcheck.records import words
 from blindcheck.records.figures import own_judge
-from blindcheck.records.rows import Rows
-from blindcheck.stats import correction, sampling
-from blindcheck.stats.intervals import wilson
+from blindcheck.records.formats import current
+from blindcheck.records.rows import Flags, Rows
+from blindcheck.stats import correction, segment_correction
+from blindcheck.stats.clusters import clustered
+from blindcheck.stats.design import Design
+from blindcheck.stats.intervals import Figure
+from blindcheck.stats.rates import counted_rate
+from blindcheck.stats.segment_correction import SegmentRate
 
 LOW_CONFIDENCE = 0.8
 MOST_LISTED = 1000
-TELLING_ITEMS = 20  # Lengths identify a sample only if this many of its items differ from the commonest length.
+MOST_SEGMENTS = 50
+LEAST_IN_SEGMENT = 10
 MODEL_COLUMNS = ("source_model", "model", "model_name", "generator")
 
 METHODS = {
@@ -25,6 +33,9 @@ METHODS = {
     "items as it did on the validated ones. A blind spot check needs no such assumption.",
     "spot check": "Corrected with a blind spot check on this very data (prediction-powered inference, PPI++).",
 }
+
+Scored = Counts | tuple[int, int]  # The items that the judge counted, and all items: by cluster, or in all.
+Corrected = tuple[Figure, dict[str, SegmentRate]]  # The whole, and the segments that are listed.
 
 
 @dataclass
@@ -85,68 +96,133 @@ def model_column(columns: Collection[str]) -> str:
     return next((by_name[name] for name in MODEL_COLUMNS if name in by_name), "")
 
 
-@dataclass(frozen=True)
-class Likeness:
-    """How a file compares with the data that a record's sample was drawn from."""
+def is_validated_data(record: Mapping[str, Any], content_hash: str) -> bool:
+    """Whether the record's items are a fair sample of the data with this hash.
 
-    mismatch: str  # How it is known to differ, if it is.
-    proven: bool
+    A sample that was also drawn from another file is not, and nor is one that passed over some of this file's items.
+    """
+    sample = current(record)["sample"]
+    return [file["content_hash"] for file in sample["files"]] == [content_hash] and not sample["passed_over"]
 
 
-def likeness(record: Mapping[str, Any], items: Iterable[tuple[str, Sequence[int]]]) -> Likeness:
-    """`items` are the file's ids in order, each with its candidates' lengths. Ids alone are often row numbers."""
-    sample, stored = record["sample"], record["rows"]["items"]
+def mismatch(record: Mapping[str, Any], items: Iterable[tuple[str, Sequence[int]]]) -> str:
+    """What shows that the record's items are not among these, or "". Each is an id and its candidates' lengths."""
+    size, stored = record["sample"]["dataset_size"], record["rows"]["items"]
     ids, wanted, count = stored["id"], set(stored["id"]), 0
-    found: dict[str, tuple[int, tuple[int, ...]]] = {}
-    for count, (item_id, lengths) in enumerate(items, 1):
+    found = {}
+    for item_id, lengths in items:
+        count += 1
         if item_id in wanted:
-            found[item_id] = (count - 1, tuple(lengths))
+            found[item_id] = tuple(lengths)
     if missing := [item_id for item_id in ids if item_id not in found]:
-        return Likeness(f"it lacks {len(missing):,} of the record's items, such as {missing[0]!r}", False)
-    if sample["dataset_size"] not in (None, count):
-        return Likeness(f"it has {count:,} items, and the validated data had {sample['dataset_size']:,}", False)
+        return f"it lacks {len(missing):,} of the record's items, such as {missing[0]!r}"
+    if size not in (None, count):
+        return f"it has {count:,} items, and the validated data had {size:,}"
     known = zip(ids, zip(*stored.get("lengths", ()), strict=True), strict=False)
-    measured = {item_id: lengths for item_id, lengths in known if None not in lengths}
-    if changed := [item_id for item_id, lengths in measured.items() if found[item_id][1] != lengths]:
-        return Likeness(f"{len(changed):,} of the record's items have other text, such as {changed[0]!r}", False)
-
-    telling = len(measured) - max(Counter(measured.values()).values(), default=0) >= TELLING_ITEMS
-    if sample["seed"] is None or sample["dataset_size"] is None or not telling:
-        return Likeness("", False)
-    # A sample that ran on from one file into another is no fair sample of the two together.
-    turns = np.argsort(sampling.random_order(count, sample["seed"]))[[found[item_id][0] for item_id in ids]]
-    return Likeness("", bool(sample["stratified_by"] or (np.diff(turns) > 0).all()))
+    if changed := [item_id for item_id, lengths in known if None not in lengths and found[item_id] != lengths]:
+        return f"{len(changed):,} of the record's items have other text, such as {changed[0]!r}"
+    return ""
 
 
-def summary(record: Mapping[str, Any], tally: Tally, *, validated_data: bool) -> dict[str, Any]:
-    """Holds no item's id or verdict. `validated_data` says that the record's sample was drawn from these items."""
+def summary(
+    record: Mapping[str, Any], tally: Tally, *, validated_data: bool, breakdown: Breakdown | None = None
+) -> dict[str, Any]:
+    """Holds no item's id or verdict. `validated_data` says that the record's sample was drawn from these items.
+
+    Without a `breakdown`, the scored items are taken as independent, and as one segment.
+    """
     rows = Rows(record)
+    scored: Scored = (tally.positive, tally.n)
+    clusters, column, segments = None, None, None
+    if breakdown:
+        scored = positives, _ = breakdown.whole()
+        clusters = {"by": breakdown.cluster_by, "n": len(positives)} if len(positives) < tally.n else None
+        if column := breakdown.segment_by:
+            segments = _Segments(values := rows.segment(column), breakdown.segments(values))
     if validated_data:
-        # This run's calls, not the record's: labelled and other items must have met the judge in the same state.
-        called = set(tally.labelled_positive)
-        calls = np.array([item_id in called for item_id in rows.column("id")])
-        others = _calls(tally.positive - len(called), tally.n - rows.n)
-        corrected = correction.prediction_powered(rows.positive, calls, others, rows.design).corrected
+        corrected, by_segment = _with_labels(rows, tally, scored, segments)
     else:
-        calls = rows.judges[[judge["name"] for judge in record["judges"]].index(record["judge"])].positive
-        corrected = correction.rogan_gladen(rows.positive, calls, tally.positive, tally.n, rows.design).corrected
+        corrected, by_segment = _with_error_rates(rows, scored, segments)
+
     method = "labels" if validated_data else "transfer"
     counts = {name: getattr(tally, name) for name in ("n", "unresolved", "failed", "low_confidence", "self_judged")}
     return counts | {
         "positive": record["positive"],
-        "raw": asdict(wilson(tally.positive, tally.n)),
+        "raw": asdict(counted_rate(*scored)),
         "corrected": asdict(corrected),
         "method": method,
         "note": METHODS[method],
         "record": record["hash"],
         "tuned": record["tuned"],
+        "clusters": clusters,
+        "segment_by": column,
+        "segments": [{"name": name, **asdict(rate)} for name, rate in by_segment.items()],
+        "warning": "" if validated_data or column else _pooling_warning(record),
     }
 
 
-def spot_check(tally: Tally, gold: Sequence[bool], calls: Sequence[bool]) -> dict[str, Any]:
-    others = _calls(tally.positive - sum(calls), tally.n - len(calls))
-    corrected = correction.prediction_powered(gold, calls, others).corrected
+class _Segments(NamedTuple):
+    of_rows: np.ndarray  # The segment of each of the record's items.
+    scored: Mapping[str, Counts]
+
+    def listed(self) -> list[str]:
+        """The largest first. A very small segment's rate would give its items' verdicts away."""
+        sizes = Counter({name: sum(n) for name, (_, n) in self.scored.items()})
+        return [name for name, size in sizes.most_common(MOST_SEGMENTS) if size >= LEAST_IN_SEGMENT]
+
+
+def _with_labels(rows: Rows, tally: Tally, scored: Scored, segments: _Segments | None) -> Corrected:
+    # This run's calls, not the record's: labelled and other items must have met the judge in the same state.
+    called = set(tally.labelled_positive)
+    calls = np.array([item_id in called for item_id in rows.column("id")])
+    by_segment = {}
+    if segments:
+        for name in segments.listed():
+            among, counts = segments.of_rows == name, segments.scored[name]
+            if among.sum() >= LEAST_IN_SEGMENT:
+                corrected = _powered(rows.positive[among], calls[among], rows.design_of(among), counts)
+                by_segment[name] = SegmentRate(counted_rate(*counts), corrected, own_rates=True)
+    return _powered(rows.positive, calls, rows.design, scored), by_segment
+
+
+def _with_error_rates(rows: Rows, scored: Scored, segments: _Segments | None) -> Corrected:
+    gold, calls = rows.positive, rows.own_judge.positive
+    if not segments:
+        return correction.rogan_gladen(gold, calls, *scored, rows.design).corrected, {}
+    found = segment_correction.by_segment(gold, calls, segments.of_rows, segments.scored, rows.design)
+    return found.corrected, {name: found.segments[name] for name in segments.listed()}
+
+
+def _pooling_warning(record: Mapping[str, Any]) -> str:
+    if not (failing := words.failing(current(record))):
+        return ""
+    return (
+        f"The judge errs far more where {words.segment(failing[0]['column'], failing[0]['name'])}, but these items do "
+        "not say which they are, so all were corrected alike. If their mix differs from the record's, the corrected "
+        "rate is wrong. Add that column, or label a spot check."
+    )
+
+
+def spot_check(
+    tally: Tally,
+    gold: Sequence[bool],
+    calls: Sequence[bool],
+    *,
+    breakdown: Breakdown | None = None,
+    clusters: Sequence[Hashable] | None = None,
+) -> dict[str, Any]:
+    """`breakdown` is of all the scored items, and `clusters` has its `cluster_of` for each labelled one."""
+    scored = breakdown.whole() if breakdown else (tally.positive, tally.n)
+    design = clustered(None, clusters) if clusters else None
+    corrected = _powered(np.array(gold, bool), np.array(calls, bool), design, scored)
     return {"n": len(gold), "corrected": asdict(corrected), "method": "spot check", "note": METHODS["spot check"]}
+
+
+def _powered(gold: Flags, calls: Flags, design: Design | None, scored: Scored) -> Figure:
+    """PPI++, where `scored` counts all the items, the labelled ones among them."""
+    positive, n = (int(np.sum(counts)) for counts in scored)
+    others = _calls(positive - int(calls.sum()), n - len(calls))
+    return correction.prediction_powered(gold, calls, others, design, by_cluster=scored).corrected
 
 
 def _calls(positive: int, n: int) -> np.ndarray:

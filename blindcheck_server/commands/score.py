@@ -1,6 +1,7 @@
 """Judges new items with a judge whose record holds, and corrects its pass rate."""
 
 import argparse
+import hashlib
 import json
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -8,11 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from blindcheck import passrate
+from blindcheck.breakdown import Breakdown
 from blindcheck.combine import Judgement
 from blindcheck.errors import BadInput, Refused
-from blindcheck.files import Table, read_items
+from blindcheck.files import Table, dump, read_items
+from blindcheck.files.items import NUMBERED
 from blindcheck.judges import load_judge_file
 from blindcheck.records import words
+from blindcheck.records.formats import current
 from blindcheck.report.terminal import printable
 from blindcheck_server import record_check, terminal
 from blindcheck_server.judging_files import FileJob, add_run_arguments
@@ -27,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--record", metavar="RECORD.json", type=Path, required=True, help="it must hold for the judge")
     record_check.add_arguments(parser)
     parser.add_argument("--model-column", metavar="NAME", help="names the model that wrote each item; default: a guess")
+    parser.add_argument("--cluster", metavar="COLUMN", help="which items belong together, or none; default: a guess")
     parser.add_argument(
         "--validated-data",
         action="store_true",
@@ -39,7 +44,10 @@ def run(args: argparse.Namespace) -> int:
     record = _record_that_holds(args)
     _check_output(args)
     job = FileJob(args)
-    column, validated = _model_column(job), _is_validated_data(job, record)
+    table = Table(args.items, expect=job.config.fields.columns)
+    table.require([name for name in (args.model_column, args.cluster != "none" and args.cluster) if name])
+    column = passrate.model_column(table.columns) if args.model_column is None else args.model_column
+    breakdown, validated = Breakdown(record, table.columns, args.cluster), _is_validated_data(job, table, record)
     if args.estimate:
         print(job.estimate())
         return 0
@@ -49,14 +57,16 @@ def run(args: argparse.Namespace) -> int:
     marker, tally, why = passrate.Marker(record), passrate.Tally(), dict[str, str]()
 
     def lines() -> Iterator[dict[str, Any]]:
-        for (item_id, judgement), model in zip(queries.stream_judgements(judged), _models(job, column), strict=True):
-            marks = marker.count(tally, item_id, judgement, model)
+        more_fields = _fields(job, [*breakdown.columns, *filter(None, [column])])
+        for (item_id, judgement), fields in zip(queries.stream_judgements(judged), more_fields, strict=True):
+            marks = marker.count(tally, item_id, judgement, fields[column] if column else "")
+            breakdown.add(fields, marks["positive"])
             if len(why) < len(tally.doubtful):
                 why[item_id] = _doubt(judgement)
             yield queries.output_line(item_id, judgement, judged.judge.hash) | marks
 
     job.write(lines())
-    result = passrate.summary(record, tally, validated_data=validated) | {
+    result = passrate.summary(record, tally, validated_data=validated, breakdown=breakdown) | {
         "model_column": column or None,
         "doubtful": [{"id": item_id, "why": doubt} for item_id, doubt in why.items()],
         "notes": _notes(record),
@@ -85,32 +95,36 @@ def _check_output(args: argparse.Namespace) -> None:
         raise BadInput(f"The output would overwrite {args.record}. Choose another name.")
 
 
-def _model_column(job: FileJob) -> str:
-    table = Table(job.args.items, expect=job.config.fields.columns)
-    if job.args.model_column is None:
-        return passrate.model_column(table.columns)
-    table.require([job.args.model_column])
-    return job.args.model_column
+def _fields(job: FileJob, wanted: list[str]) -> Iterator[dict[str, str]]:
+    """Each item's texts in these columns, in the file's order."""
+    if not wanted:
+        return ({} for _ in range(job.count))
+    columns = [*job.config.fields.columns, *wanted]  # The judge's columns find the same header as they did before.
+    return (texts for _, texts in read_items(job.args.items, columns, optional=columns, id_column=NUMBERED))
 
 
-def _models(job: FileJob, column: str) -> Iterator[str]:
-    if not column:
-        return ("" for _ in range(job.count))
-    columns = [*job.config.fields.columns, column]  # The judge's columns find the same header as they did before.
-    return (texts[column] for _, texts in read_items(job.args.items, columns, optional=columns))
-
-
-def _is_validated_data(job: FileJob, record: Mapping[str, Any]) -> bool:
+def _is_validated_data(job: FileJob, table: Table, record: Mapping[str, Any]) -> bool:
     candidates = job.config.fields.candidates
-    like = passrate.likeness(record, ((key, [len(texts[name]) for name in candidates]) for key, texts in job.items()))
-    if job.args.validated_data and like.mismatch:
-        raise BadInput(f"{job.args.items} is not the validated data: {like.mismatch}. Leave out --validated-data.")
-    if not (like.mismatch or like.proven or job.args.validated_data):
-        terminal.say(
-            "These items have the record's ids, but nothing shows that they are the same items. If the record's "
-            "sample was drawn from them, add --validated-data for a correction that assumes less."
-        )
-    return job.args.validated_data or like.proven
+    lengths = ((key, [len(texts[name]) for name in candidates]) for key, texts in job.items())
+    if mismatch := passrate.mismatch(record, lengths):
+        if job.args.validated_data:
+            raise BadInput(f"{job.args.items} is not the validated data: {mismatch}. Leave out --validated-data.")
+        return False
+    if job.args.validated_data or passrate.is_validated_data(record, _content_hash(table)):
+        return True
+    terminal.say(
+        "These items have the record's ids, but nothing shows that they are the same items. If the record's "
+        "sample was drawn from them, add --validated-data for a correction that assumes less."
+    )
+    return False
+
+
+def _content_hash(table: Table) -> str:
+    """The hash that a server gives this file when it is uploaded."""
+    digest = hashlib.sha256()
+    for _, row in table:
+        digest.update(f"{dump(row)}\n".encode())
+    return digest.hexdigest()
 
 
 def _doubt(judgement: Judgement) -> str:
@@ -120,26 +134,38 @@ def _doubt(judgement: Judgement) -> str:
 
 
 def _notes(record: Mapping[str, Any]) -> list[str]:
-    notes = [f"{mark.name}: {mark.text}" for mark in words.marks(record)]
+    notes = words.notes(current(record))
     if record["criteria"] and record["criteria"]["result"] != "met":
         notes.append(f"Criteria: {words.RESULTS[record['criteria']['result']]}. The gate would not pass this judge.")
     return notes
 
 
+def _corrected(figure: Mapping[str, Any]) -> str:
+    if figure["lower"] is None:
+        return f"none: {figure['reason']}"
+    estimate, lower, upper = (words.percent(figure[part], 1) for part in words.PARTS)
+    return f"{estimate} (95% interval {lower} to {upper})"
+
+
 def _report(result: Mapping[str, Any], output: Path) -> Iterator[str]:
-    raw, corrected = result["raw"], result["corrected"]
-    positive = words.listed([f"“{name}”" for name in result["positive"]], "or")
+    positive = words.quoted(result["positive"])
     yield f"Share of {words.counted(result['n'], 'item')} that are {positive}"
-    yield f"  Raw        {words.percent(raw['estimate'], 1)}, by the judge alone"
-    if corrected["lower"] is None:
-        yield f"  Corrected  none: {corrected['reason']}"
-    else:
-        estimate, lower, upper = (words.percent(corrected[part], 1) for part in words.PARTS)
-        yield f"  Corrected  {estimate} (95% interval {lower} to {upper})"
+    yield f"  Raw        {words.percent(result['raw']['estimate'], 1)}, by the judge alone"
+    yield f"  Corrected  {_corrected(result['corrected'])}"
+    if result["segments"]:
+        yield f"By {result['segment_by']}"
+    for each in result["segments"]:
+        raw = f"{words.counted(each['raw']['n'], 'item')}, raw {words.percent(each['raw']['estimate'], 1)}"
+        pooled = "" if each["own_rates"] else ", with the pooled error rates"
+        yield f"  {each['name'] or '(empty)'}: {raw}, corrected {_corrected(each['corrected'])}{pooled}"
+    if result["corrected"]["lower"] is not None:
         yield from textwrap.wrap(result["note"], 100)
+    if clusters := result["clusters"]:
+        yield f"These items form {words.counted(clusters['n'], 'cluster')}, by {words.column_name(clusters['by'])}."
+    yield from textwrap.wrap(result["warning"], 100)
     yield from result["notes"]
     yield ""
-    yield f"Unresolved: {result['unresolved']:,}. Failed: {result['failed']:,}. Both count as not positive."
+    yield f"Unresolved: {result['unresolved']:,}. Failed: {result['failed']:,}. Both count as not {positive}."
     yield f"Low confidence: {result['low_confidence']:,}."
     if result["model_column"]:
         yield f"Self-judged: {result['self_judged']:,}, by the column {result['model_column']}."

@@ -6,28 +6,30 @@ from hypothesis import strategies as st
 
 from blindcheck import passrate
 from blindcheck.combine import Verdict, combine
-from blindcheck.stats import sampling
 
-SIZE, SEED = 400, 7
+SIZE = 400
 
 
-def data(seed=1, longest=300):
+def data(seed=1):
     rng = random.Random(seed)
-    return [(str(number), [rng.randint(1, longest)]) for number in range(1, SIZE + 1)]
+    return [(str(number), [rng.randint(1, 300)]) for number in range(1, SIZE + 1)]
 
 
-def record_of(rows, places=None, **sample):
+def record_of(rows, *hashes, passed_over=0):
     """The parts of a record that say what it was drawn from."""
-    drawn = [rows[place] for place in places or sampling.random_order(SIZE, SEED)[:100]]
+    drawn = random.Random(7).sample(rows, 100)
     stored = {"id": [item_id for item_id, _ in drawn], "lengths": [[lengths[0] for _, lengths in drawn]]}
-    return {"sample": {"dataset_size": SIZE, "seed": SEED, "stratified_by": None} | sample, "rows": {"items": stored}}
+    sample = {"dataset_size": SIZE, "files": [{"content_hash": each} for each in hashes], "passed_over": passed_over}
+    return {"format": 2, "sample": sample, "rows": {"items": stored}}
 
 
-def test_the_validated_data_is_recognised_even_where_the_sample_passed_items_over():
-    assert passrate.likeness(record_of(data()), data()).proven
-    later = sampling.random_order(SIZE, SEED)[100::2].tolist()
-    assert passrate.likeness(record_of(data(), later), data()).proven
-    assert passrate.likeness(record_of(data(), later[::-1], stratified_by="Judge"), data()).proven
+@pytest.mark.parametrize(
+    ("hashes", "passed_over", "validated"),
+    [(["ab"], 0, True), (["cd"], 0, False), ([], 0, False), (["ab", "cd"], 0, False), (["ab"], 3, False)],
+    ids=["its one file", "another file", "no file", "one of two files", "items passed over"],
+)
+def test_the_validated_data_is_known_by_its_hash(hashes, passed_over, validated):
+    assert passrate.is_validated_data(record_of(data(), *hashes, passed_over=passed_over), "ab") == validated
 
 
 @pytest.mark.parametrize(
@@ -36,17 +38,8 @@ def test_the_validated_data_is_recognised_even_where_the_sample_passed_items_ove
     ids=["same row numbers", "fewer", "more"],
 )
 def test_other_data_is_told_apart(rows, cause):
-    like = passrate.likeness(record_of(data()), rows)
-    assert (cause in like.mismatch, like.proven) == (True, False)
-
-
-def test_what_cannot_be_told_is_not_taken_as_proven():
-    letters = data(longest=1)  # Every model's answers to a multiple-choice test have these ids and lengths.
-    from_a_table = record_of(data(), dataset_size=None, seed=None)
-    del from_a_table["rows"]["items"]["lengths"]
-    first_file_first = record_of(data(), list(range(150)))
-    for record, rows in [(record_of(letters), letters), (from_a_table, data()), (first_file_first, data())]:
-        assert passrate.likeness(record, rows) == passrate.Likeness("", proven=False)
+    assert passrate.mismatch(record_of(data()), data()) == ""
+    assert cause in passrate.mismatch(record_of(data()), rows)
 
 
 def marker():
