@@ -43,7 +43,7 @@ def parser_of(name):
 def documented_commands():
     """The words of each, and whether it stands in a sentence, which may leave out what is required."""
     for text in texts(r"README\.md|docs/\w+\.md").values():
-        pattern = rf"(^|`|[$ ]+)blindcheck ((?:{'|'.join(RELEASED)}) [^`#|>&;\n]*)"
+        pattern = rf"(^|`|[$ ]+)blindcheck ((?:{'|'.join(RELEASED)}) [^`#|<>&;\n]*)"
         for before, line in re.findall(pattern, text.replace("\\\n", " "), re.MULTILINE):
             words = re.findall(r"\"[^\"]*\"|[^\s\[\]\"']+", line)
             yield [PLACEHOLDERS.get(word, word) for word in words], before == "`"
