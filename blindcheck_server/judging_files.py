@@ -37,16 +37,25 @@ SAMPLE_SIZE = 200
 class Paused(UserError):
     exit_code = 4
 
+    def __init__(self, message: str, run: Run) -> None:
+        super().__init__(message)
+        self.run = run
+        self.other_models = [run.other_model] if run.pause_kind == Run.Pause.MODEL else []
+
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("judge", metavar="JUDGE.toml", type=Path)
     parser.add_argument("items", metavar="ITEMS", type=Path, help="CSV, TSV, xlsx, JSON, JSON Lines or Parquet")
     parser.add_argument("-o", "--output", metavar="OUT.jsonl", type=Path, help="written once every item is judged")
+    ids = parser.add_mutually_exclusive_group()
+    ids.add_argument("--id-column", metavar="COLUMN", help="the column of your own ids; default: a guess")
+    ids.add_argument("--number-rows", dest="id_column", action="store_const", const="", help="use row numbers as ids")
     parser.add_argument("--estimate", action="store_true", help="print the calls, tokens and cost, and call nothing")
     parser.add_argument("--concurrency", metavar="N", type=int, help="calls in flight, in place of the judge file's")
     parser.add_argument("--fresh", action="store_true", help="reuse no earlier replies")
     parser.add_argument("--fail-stuck", action="store_true", help="fail the items that keep breaking the endpoint")
     parser.add_argument("--retry-failed", action="store_true", help="ask again about items failed as too long or stuck")
+    parser.add_argument("--accept-failures", action="store_true", help="go on however many calls fail")
     caps = parser.add_argument_group("caps", "The run pauses before it would pass one, counting earlier attempts.")
     caps.add_argument("--max-calls", metavar="N", type=int)
     caps.add_argument("--max-tokens", metavar="N", type=int)
@@ -68,20 +77,20 @@ class FileJob:
         self.caps = Caps(args.max_calls, args.max_tokens, args.max_usd)
         self.output: Path | None = None if args.output in (None, Path("-")) else args.output
         self._check_output()
-        self.count, self.sample, self.items_hash = self._survey()
+        self.count, self._sample_tokens, self.items_hash = self._survey()
 
     def items(self) -> Iterator[tuple[str, dict[str, str]]]:
         fields = self.config.fields
-        return read_items(self.args.items, fields.columns, optional=fields.context)
+        return read_items(self.args.items, fields.columns, optional=fields.context, id_column=self.args.id_column)
 
     def estimate(self) -> str:
-        estimate = queries.estimate(self.config, self.sample, self.count, self.endpoint.preset_name)
+        estimate = queries.estimate_for(self.config, self._sample_tokens, self.count, self.endpoint.preset_name)
         calls = f"{terminal.counted(self.count, 'item')}, {terminal.counted(estimate.calls, 'call')}"
         cost = terminal.money(estimate.usd)
         return f"{calls}. Estimate, before reuse or hidden reasoning: {estimate.tokens:,} tokens, {cost}."
 
-    def judge(self, served_models: Iterable[str] = ()) -> Run:
-        """The finished run."""
+    def judge(self, served_models: Iterable[str] = (), usual_failures: float | None = None) -> Run:
+        """The finished run. The served models and the share of failed calls are the record's, if there is one."""
         run = foreground.open_run(
             config=self.config,
             settings=self.endpoint,
@@ -89,18 +98,22 @@ class FileJob:
             caps=self.caps,
             fresh=self.args.fresh,
             served_models=tuple(served_models),
+            usual_failures=usual_failures,
         )
         terminal.say(self.estimate())
         if self.caps.depend_on_replies and not reply_limit(self.config, self.endpoint.preset_name):
             terminal.say("The judge sets no `max_tokens`, so calls slow down near the cap, and one reply may pass it.")
         if run.items_total < self.count:
             actions.add_items(run=run, items=self.items())
-        if self.args.retry_failed:
+        if self.args.retry_failed or (run.failures_question and not self.args.accept_failures):
             actions.retry_failed(run)
         if run.calls_done:
             terminal.say(f"Already done: {terminal.counted(run.calls_done, 'call')}.")
         with _interruptible() as interrupted, terminal.live_progress() as show:
-            progress = foreground.attend(run, stopping=interrupted, show=show)
+            progress = foreground.make_calls(run, stopping=interrupted, show=show)
+            while progress.failures_open and self.args.accept_failures:
+                actions.accept_failures(run)
+                progress = foreground.make_calls(run, stopping=interrupted, show=show)
         if progress.pause_kind == Run.Pause.STUCK:
             for item_id, error in queries.stuck_items(run, limit=5).items():
                 terminal.say(f"Item {item_id}: {error}")
@@ -116,7 +129,10 @@ class FileJob:
             raise KeyboardInterrupt
         if progress.pause_kind == Run.Pause.STUCK:
             again = "Run the command again to retry them, and add --fail-stuck to record them as failed."
-        raise Paused(f"The run is paused. {progress.pause_reason} {again}")
+        if progress.pause_kind == Run.Pause.FAILURES:
+            again = "Run the command again to retry them, or add --accept-failures to go on."
+        run.refresh_from_db()
+        raise Paused(f"The run is paused. {progress.pause_reason} {again}", run)
 
     def write(self, lines: Iterable[dict[str, Any]]) -> None:
         """The output appears whole or not at all. Records on these items will say that their verdicts were printed."""
@@ -145,16 +161,16 @@ class FileJob:
             if output.exists() and source.exists() and output.samefile(source):
                 raise BadInput(f"The output would overwrite {source}. Choose another name.")
 
-    def _survey(self) -> tuple[int, list[dict[str, str]], str]:
+    def _survey(self) -> tuple[int, list[int], str]:
         """Reads the whole file, so that a bad row shows before anything is stored or spent."""
         digest, chance, count = hashlib.sha256(), random.Random(1), 0
-        sample: list[dict[str, str]] = []
+        sample: list[int] = []
         for count, (item_id, texts) in enumerate(self.items(), 1):
             digest.update(json.dumps([item_id, texts]).encode())
             if count <= SAMPLE_SIZE:
-                sample.append(texts)
+                sample.append(queries.likely_tokens(self.config, texts))
             elif (place := chance.randrange(count)) < SAMPLE_SIZE:
-                sample[place] = texts
+                sample[place] = queries.likely_tokens(self.config, texts)
         return count, sample, digest.hexdigest()
 
 

@@ -3,22 +3,24 @@
 import json
 import time
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from typing import Any
 
-from django.db import IntegrityError, connections, transaction
+from django.db import transaction
 from django.db.models import F
+from django.db.models.functions import Greatest
 
-from blindcheck import keys
 from blindcheck.errors import BadInput, Refused
-from blindcheck.judges import JudgeConfig, parse_config, parse_endpoint
+from blindcheck.judges import JudgeConfig, parse_config
 from blindcheck.judges.presets import PRESETS
-from judging import ledger, prices
+from judging import ledger, prices, sizes
 from judging.caps import Caps
+from judging.deleting import delete_runs
+from judging.endpoints import delete_endpoint, save_endpoint, switch_endpoint
 from judging.imported import import_verdicts
-from judging.models import DATABASE, Call, Endpoint, Judge, Run, RunItem, checked_key
+from judging.models import DATABASE, Call, Endpoint, Judge, Run, RunItem
 
 __all__ = [
+    "accept_failures",
     "add_items",
     "cancel_run",
     "create_judge",
@@ -32,60 +34,10 @@ __all__ = [
     "retry_stuck",
     "save_endpoint",
     "start_run",
+    "switch_endpoint",
 ]
 
-ITEMS_PER_TRANSACTION = 500  # Short transactions, so that a large handover never holds up other runs.
-
-
-def save_endpoint(
-    *,
-    name: str,
-    provider: str = "",
-    base_url: str = "",
-    key: str | None = None,
-    api_key_env: str = "",
-    concurrency: int | None = None,
-    per_minute: int | None = None,
-    timeout: float = 300,
-    simulated: bool = False,
-    command_line: bool = False,
-    endpoint: Endpoint | None = None,
-) -> Endpoint:
-    """Adds an endpoint, or changes the one given. A `key` of None keeps the stored key, and "" removes it."""
-    limits = {"concurrency": concurrency, "per_minute": per_minute, "timeout": timeout}
-    given = parse_endpoint({"provider": provider, "base_url": base_url, "api_key_env": api_key_env, **limits})
-    provider = given.preset_name
-    base_url = given.base_url or PRESETS[provider].base_url
-    if provider == "anthropic":
-        base_url = base_url.removesuffix("/messages").removesuffix("/v1")  # Its SDK adds both.
-    if not 1 <= len(name.strip()) <= 100:
-        raise BadInput("Give the endpoint a name of at most 100 characters.")
-    if not 1 <= len(base_url) <= 2000:
-        raise BadInput("Give the endpoint's address (`base_url`), such as http://127.0.0.1:11434/v1.")
-    if key and given.api_key_env:
-        raise BadInput("Give the key or the name of its environment variable, not both.")
-
-    values: dict[str, Any] = {**limits, "name": name.strip(), "provider": provider, "base_url": base_url}
-    values |= {"api_key_env": given.api_key_env, "concurrency": given.concurrency or PRESETS[provider].concurrency}
-    if key is not None or given.api_key_env:
-        values["encrypted_key"] = keys.cipher().encrypt(checked_key(key.strip()).encode()).decode() if key else ""
-    elif endpoint and endpoint.encrypted_key and endpoint.base_url != base_url:
-        raise BadInput("Enter the key again. A stored key is never sent to a new address.")
-    try:
-        with transaction.atomic(DATABASE):
-            if endpoint is None:
-                return Endpoint.objects.create(**values, simulated=simulated, command_line=command_line)
-            Endpoint.objects.filter(pk=endpoint.pk).update(**values, revision=F("revision") + 1)
-    except IntegrityError:
-        raise BadInput(f"There is already an endpoint named {name.strip()!r}. Choose another name.") from None
-    endpoint.refresh_from_db()
-    return endpoint
-
-
-def delete_endpoint(endpoint: Endpoint) -> None:
-    if endpoint.judges.exists():
-        raise Refused("Judges use this endpoint, so it cannot be deleted. Remove its key instead.")
-    endpoint.delete()
+ITEMS_PER_TRANSACTION = 500  # Short transactions, so that adding many items never holds up other runs.
 
 
 def create_judge(
@@ -95,10 +47,12 @@ def create_judge(
         raise BadInput("Give the judge a name of at most 200 characters.")
     if "\\u0000" in json.dumps([name, config.canonical()]).replace("\\\\", ""):
         raise BadInput("The judge holds a NUL character. Remove it.")
+    config.check_size()
     if endpoint:
         parse_config(config.model_dump(by_alias=True))  # A judge that we run is held to more than an imported one.
-        if endpoint.provider == "anthropic" and config.seed is not None:
-            raise BadInput("Anthropic's API takes no `seed`. Remove it from the judge.")
+        preset = PRESETS[endpoint.provider]
+        if config.seed is not None and not preset.takes_seed:
+            raise BadInput(f"{preset.label}'s API takes no seed. Remove it from the judge.")
     return Judge.objects.create(
         project_id=project_id,
         name=name.strip(),
@@ -110,13 +64,25 @@ def create_judge(
 
 
 def start_run(
-    *, judge: Judge, key: str, caps: Caps | None = None, fresh: bool = False, served_models: Iterable[str] = ()
+    *,
+    judge: Judge,
+    key: str,
+    caps: Caps | None = None,
+    fresh: bool = False,
+    served_models: Iterable[str] = (),
+    usual_failures: float | None = None,
+    dataset_id: int | None = None,
 ) -> Run:
     """The run with this key, made if need be.
 
     A `fresh` run reuses no other run's replies. Given `served_models`, it pauses rather than keep another's reply.
+    It also pauses when far more of its calls fail than `usual_failures`, the share in the judge's record.
+    A run of uploaded verdicts has the `dataset_id` of the items that they are about.
     """
+    if usual_failures is not None and not 0 <= usual_failures <= 1:
+        raise ValueError("`usual_failures` is a share, from 0 to 1.")
     values = {"judge": judge, "orders": judge.settings.orders, "fresh": fresh, "served_models": sorted(served_models)}
+    values |= {"usual_failures": usual_failures, "dataset_id": dataset_id}
     run, _ = Run.objects.get_or_create(key=key, defaults=values | _cap_columns(judge, caps or Caps()))
     if run.judge_id != judge.pk:
         raise ValueError(f"The run {key!r} belongs to another judge.")
@@ -128,34 +94,42 @@ def add_items(*, run: Run, items: Iterable[tuple[str, Mapping[str, str]]]) -> in
 
     With an imported judge, import its verdicts first: an item that has none is failed.
     """
-    config, remaining, added = run.judge.settings, iter(items), 0
+    config, added = run.judge.settings, 0
     slots = [(order + 1, draw) for order in range(config.orders) for draw in range(config.draws)]
     if run.judge.imported:
         slots = []
-    while chunk := list(islice(remaining, ITEMS_PER_TRANSACTION)):
+    packed = ((name, _pack(config, name, texts) if slots else "{}") for name, texts in items)
+    for chunk in sizes.chunks(packed, lambda item: len(item[1]) + len(slots) * sizes.PER_ROW, ITEMS_PER_TRANSACTION):
         with transaction.atomic(DATABASE):
-            if ledger.lock(run.pk).state == Run.State.CANCELLED:
+            current = ledger.lock(run.pk)
+            if current.state == Run.State.CANCELLED:
                 break
-            known = set(run.items.filter(name__in=[name for name, _ in chunk]).values_list("name", flat=True))
-            new = {name: texts for name, texts in chunk if name not in known}
-            if not new:
-                continue
-            rows = RunItem.objects.bulk_create(
-                RunItem(run_id=run.pk, name=name, texts=_pack(config, name, texts) if slots else "{}")
-                for name, texts in new.items()
-            )
-            with connections[DATABASE].cursor() as cursor:  # Ten times as fast as building a model for each call.
-                cursor.executemany(
-                    'INSERT INTO judging_call (run_id, item_id, "order", draw) VALUES (%s, %s, %s, %s)',
-                    [(run.pk, row.pk, order, draw) for row in rows for order, draw in slots],
-                )
-            Run.objects.filter(pk=run.pk).update(
-                items_total=F("items_total") + len(rows),
-                items_done=F("items_done") + (0 if slots else len(rows)),
-                calls_total=F("calls_total") + len(rows) * len(slots),
-            )
-            ledger.resume(Run.objects.filter(pk=run.pk, pause_kind=Run.Pause.STUCK))  # Stuck items hold up no others.
-            added += len(rows)
+            added += _add_chunk(current, dict(chunk), slots)
+    return added
+
+
+def _add_chunk(run: Run, texts: dict[str, str], slots: list[tuple[int, int]]) -> int:
+    stored = RunItem.objects.filter(run=run, name__in=list(texts))
+    known = set(stored.values_list("name", flat=True))
+    # An item that only an unfinished upload has added must stay even if that upload fails.
+    taken_over = stored.filter(upload__gt=run.uploads).update(upload=None) if run.uploading else 0
+    rows = RunItem.objects.bulk_create(
+        RunItem(run=run, name=name, texts=texts[name]) for name in texts if name not in known
+    )
+    if not (added := len(rows) + taken_over):
+        return 0
+    ledger.execute_many(  # Ten times as fast as building a model for each call.
+        'INSERT INTO judging_call (run_id, item_id, "order", draw) VALUES (%s, %s, %s, %s)',
+        [(run.pk, row.pk, order, draw) for row in rows for order, draw in slots],
+    )
+    Run.objects.filter(pk=run.pk).update(
+        items_total=F("items_total") + added,
+        items_done=F("items_done") + (0 if slots else added),
+        calls_total=F("calls_total") + added * len(slots),
+        largest_item=Greatest("largest_item", max(map(len, texts.values()))),
+    )
+    if run.pause_kind == Run.Pause.STUCK:  # Stuck items hold up no others.
+        ledger.resume(Run.objects.filter(pk=run.pk))
     return added
 
 
@@ -163,14 +137,16 @@ def pause_run(run: Run) -> None:
     """Calls that are in flight finish and are kept."""
     why = {"pause_kind": Run.Pause.PERSON, "pause_reason": "Paused on request. Resume it to go on."}
     # Also over a pause that would end by itself.
-    Run.objects.filter(pk=run.pk).exclude(state=Run.State.CANCELLED).update(
-        state=Run.State.PAUSED, paused_at=time.time(), **why
-    )
+    row = Run.objects.filter(pk=run.pk).exclude(state=Run.State.CANCELLED).exclude(pause_kind=Run.Pause.PERSON)
+    row.update(state=Run.State.PAUSED, paused_at=time.time(), **why)
     run.refresh_from_db()
 
 
 def resume_run(run: Run, caps: Caps | None = None) -> None:
-    """`caps` replaces all three caps; None keeps them. Stuck items are tried again."""
+    """`caps` replaces all three caps; None keeps them. Stuck items are tried again.
+
+    A run with too many failures stays paused until `retry_failed` or `accept_failures`.
+    """
     with transaction.atomic(DATABASE):
         if ledger.lock(run.pk).state == Run.State.CANCELLED:
             raise Refused("This run was cancelled, so it cannot be resumed.")
@@ -182,7 +158,8 @@ def resume_run(run: Run, caps: Caps | None = None) -> None:
 
 def cancel_run(run: Run) -> None:
     """For good. What was judged is kept."""
-    Run.objects.filter(pk=run.pk).update(state=Run.State.CANCELLED, pause_kind="", pause_reason="", waiting="")
+    row = Run.objects.filter(pk=run.pk).exclude(state=Run.State.CANCELLED)
+    row.update(state=Run.State.CANCELLED, pause_kind="", pause_reason="", waiting="")
     run.refresh_from_db()
 
 
@@ -202,44 +179,53 @@ def fail_stuck(run: Run) -> None:
         items = list(stuck.values_list("item_id", flat=True))
         stuck.update(state=Call.State.DONE, failure="stuck")
         ledger.count_done(run.pk, items, failed=len(items))
+        if items:
+            _accept_the_present_share(run)
         ledger.resume(Run.objects.filter(pk=run.pk, pause_kind=Run.Pause.STUCK))
     run.refresh_from_db()
 
 
 def retry_failed(run: Run) -> None:
-    """Asks again where the server, not the model, failed an item: too long for its window, or given up as stuck."""
+    """Asks again about every failed call if there were too many, and resumes the run.
+
+    Otherwise it asks only where the server, not the model, failed an item: too long for its window, or given up as
+    stuck. Asking again about the model's own failures would make the judge look better than it is.
+    """
     with transaction.atomic(DATABASE):
-        ledger.lock(run.pk)
-        failed = run.calls.filter(state=Call.State.DONE, failure__in=["too_long", "stuck"])
+        current = ledger.lock(run.pk)
+        failed = run.calls.filter(state=Call.State.DONE, value="")
+        if not current.failures_question:
+            failed = failed.filter(failure__in=["too_long", "stuck"])
         items = run.items.filter(pk__in=failed.values("item_id"))
         finished = items.exclude(calls__state__lt=Call.State.DONE).count()
-        count = failed.update(state=Call.State.DUE, strikes=0)
+        count = failed.update(state=Call.State.DUE, strikes=0, request_hash="")
         Run.objects.filter(pk=run.pk).update(
             items_done=F("items_done") - finished,
             calls_done=F("calls_done") - count,
             calls_failed=F("calls_failed") - count,
         )
+        if current.failures_question:
+            Run.objects.filter(pk=run.pk).update(accepted_failures=0)
+            _close_the_question(run)
     run.refresh_from_db()
 
 
-def delete_runs(runs: Iterable[Run]) -> None:
-    """Removes the runs with their texts and replies. A run that reused one of those replies has its own copy."""
-    with transaction.atomic(DATABASE), connections[DATABASE].cursor() as cursor:
-        for pk in sorted(run.pk for run in runs):
-            if Run.objects.select_for_update().filter(pk=pk).first():
-                # The ORM's cascade would first load every item into memory.
-                cursor.execute("DELETE FROM judging_call WHERE run_id = %s", [pk])
-                cursor.execute("DELETE FROM judging_runitem WHERE run_id = %s", [pk])
-                Run.objects.filter(pk=pk).delete()
-        transaction.on_commit(_empty_the_log, DATABASE, robust=True)
+def accept_failures(run: Run) -> None:
+    """Goes on after too many failures, which then count as the judge's. It pauses again if their share rises far."""
+    with transaction.atomic(DATABASE):
+        if ledger.lock(run.pk).failures_question:
+            _accept_the_present_share(run)
+            _close_the_question(run)
+    run.refresh_from_db()
 
 
-def _empty_the_log() -> None:
-    """SQLite's write-ahead log would keep the deleted text until it happened to be overwritten."""
-    connection = connections[DATABASE]
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+def _accept_the_present_share(run: Run) -> None:
+    Run.objects.filter(pk=run.pk).update(accepted_failures=F("calls_failed") * 1.0 / F("calls_done"))
+
+
+def _close_the_question(run: Run) -> None:
+    Run.objects.filter(pk=run.pk).update(failures_question="")
+    ledger.resume(Run.objects.filter(pk=run.pk, pause_kind=Run.Pause.FAILURES))
 
 
 def _pack(config: JudgeConfig, name: str, texts: Mapping[str, str]) -> str:

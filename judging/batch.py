@@ -7,17 +7,16 @@ flight is given to the next only once its reply is stored, so a crash repeats no
 
 import asyncio
 import time
-import uuid
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
 
+from accounts.leases import Lease, LeaseLost
 from blindcheck.errors import BadInput
-from judging import ledger
+from judging import ledger, sizes
 from judging.models import Endpoint, Run
 from judging.policy import Throttle
 from judging.providers import Client
 from judging.responses import Kind, Reply, Trouble
-from judging.scheduler import Job, Lane
+from judging.scheduler import Job, RunScheduler
 
 LOOK_SECONDS = 0.25  # How often a batch looks for new runs, new items and pauses.
 IDLE_SECONDS = 1.0
@@ -35,31 +34,37 @@ def work(
     Both functions are asked a few times a second. After `stopping`, calls in flight get a moment and are then dropped;
     once the batch is no longer `wanted`, they finish.
     """
-    holder = uuid.uuid4().hex
-    endpoint = ledger.take_lease(endpoint_id, holder)
-    if endpoint is None:
+    lease = Lease.take(Endpoint.objects.all(), endpoint_id)
+    if lease is None:
         return False
     try:
-        try:
-            client = Client(endpoint)
-        except BadInput as error:
-            ledger.pause(ledger.due_runs().filter(judge__endpoint=endpoint), Run.Pause.KEY, str(error))
-            return True
-        with asyncio.Runner() as runner, suppress(ledger.LeaseLost):
-            Batch(endpoint, holder, client, runner.get_loop()).run(stopping, wanted)
+        with lease.writing():
+            endpoint = Endpoint.objects.get(pk=endpoint_id)
+            ledger.take_back_calls(endpoint_id)
+            try:
+                client = Client(endpoint)
+            except BadInput as error:
+                kind = Run.Pause.ENDPOINT if endpoint.why_closed else Run.Pause.KEY
+                ledger.pause(ledger.due_runs().filter(judge__endpoint=endpoint), kind, str(error))
+                return True
+        with asyncio.Runner() as runner:
+            Batch(endpoint, lease, client, runner.get_loop()).run(stopping, wanted)
+    except LeaseLost:
+        pass  # Another batch took over while this one stalled, and makes its calls again.
     finally:
-        ledger.end_lease(endpoint_id, holder)
+        lease.end()
     return True
 
 
 class Batch:
-    def __init__(self, endpoint: Endpoint, holder: str, client: Client, loop: asyncio.AbstractEventLoop) -> None:
-        self.endpoint, self.holder, self.client, self.loop = endpoint, holder, client, loop
+    def __init__(self, endpoint: Endpoint, lease: Lease, client: Client, loop: asyncio.AbstractEventLoop) -> None:
+        self.endpoint, self.lease, self.client, self.loop = endpoint, lease, client, loop
         self.throttle = Throttle(endpoint.concurrency, endpoint.per_minute, endpoint.not_before)
-        self.lanes: dict[int, Lane] = {}
-        self.twins: dict[str, list[int]] = {}
-        self.flying: dict[Job, asyncio.Task[None]] = {}
-        self.landed: list[tuple[Lane, Job, Reply | Trouble]] = []
+        self.schedulers: dict[int, RunScheduler] = {}
+        self.duplicates: dict[str, list[int]] = {}
+        self.in_flight: dict[Job, asyncio.Task[None]] = {}
+        self.size_in_flight = 0
+        self.returned: list[tuple[RunScheduler, Job, Reply | Trouble]] = []
         self.ending = False
 
     def run(self, stopping: Callable[[], bool], wanted: Callable[[], bool] | None) -> None:
@@ -73,68 +78,77 @@ class Batch:
                     self.ending |= wanted is not None and not wanted()
                     self._look(now)
                     looked_at = time.time()  # Counted from its end, or a slow database would leave calls no time.
-                if self.lanes:
+                if self.schedulers:
                     busy_at = now
-                if not self.flying and (self.ending or now - busy_at > IDLE_SECONDS):
+                if not self.in_flight and (self.ending or now - busy_at > IDLE_SECONDS):
                     break
                 self._send()
                 self._wait(0 if self._top_up() else looked_at + LOOK_SECONDS - time.time())
                 self._store()
-            with self._leased():
-                for lane in self.lanes.values():
-                    lane.close()
+            with self.lease.writing():
+                for scheduler in self.schedulers.values():
+                    scheduler.close()
+                self._save_throttle()
         finally:
-            for task in self.flying.values():
+            for task in self.in_flight.values():
                 task.cancel()
-            self.loop.run_until_complete(self._hang_up())
+            self.loop.run_until_complete(self._close())
 
     def _look(self, now: float) -> None:
-        with self._leased():
+        with self.lease.writing():
+            self._save_throttle()
             self.ending |= not Endpoint.objects.filter(pk=self.endpoint.pk, revision=self.endpoint.revision).exists()
             due = ledger.due_runs().filter(judge__endpoint=self.endpoint).select_related("judge").in_bulk()
-            for pk, lane in list(self.lanes.items()):
+            for pk, scheduler in list(self.schedulers.items()):
                 if pk not in due:
-                    lane.close()
-                if not lane.open and not lane.in_flight:
-                    del self.lanes[pk]
+                    scheduler.close()
+                if not scheduler.open and not scheduler.in_flight:
+                    del self.schedulers[pk]
             for pk, run in due.items():
-                if pk not in self.lanes:
-                    lane = self.lanes[pk] = Lane(run, self.endpoint, self.twins)
-                    if lane.config.hash != run.judge.hash:
+                if pk not in self.schedulers:
+                    scheduler = self.schedulers[pk] = RunScheduler(run, self.client, self.duplicates)
+                    if scheduler.config.hash != run.judge.hash:
                         reason = "This version of Blindcheck would ask this judge differently. Make the judge anew."
-                        lane.pause(Run.Pause.VERSION, reason)
-                self.lanes[pk].refresh(run, now)
+                        scheduler.pause(Run.Pause.VERSION, reason)
+                self.schedulers[pk].refresh(run, now)
 
     def _top_up(self) -> bool:
         """Keeps calls leased and built ahead, so that a free place is filled at once. Says whether it claimed."""
         ahead = max(4, min(MOST_CLAIMED, self.endpoint.concurrency // 2))
-        lanes = [] if self.ending else [lane for lane in self.lanes.values() if lane.needs_calls(ahead)]
-        for lane in lanes:
-            with self._leased():
-                lane.claim(ahead)
-        return bool(lanes)
+        schedulers = (
+            [] if self.ending else [scheduler for scheduler in self.schedulers.values() if scheduler.needs_calls(ahead)]
+        )
+        for scheduler in schedulers:
+            with self.lease.writing():
+                scheduler.claim(ahead)
+        return bool(schedulers)
 
     def _send(self) -> None:
-        while not self.ending and self.throttle.allows(len(self.flying), now := time.time()):
+        while not self.ending and self.throttle.allows(len(self.in_flight), now := time.time()):
+            if self.size_in_flight >= sizes.IN_FLIGHT_PER_ENDPOINT:
+                return
             # The run with the fewest calls in flight goes first, so a large or slow one starves no other.
-            for lane in sorted(self.lanes.values(), key=lambda lane: (lane.in_flight, lane.last_sent)):
-                if job := lane.take(now):
+            for scheduler in sorted(
+                self.schedulers.values(), key=lambda scheduler: (scheduler.in_flight, scheduler.last_sent)
+            ):
+                if job := scheduler.take(now):
                     self.throttle.sent(now)
-                    self.flying[job] = self.loop.create_task(self._call(lane, job))
+                    self.size_in_flight += job.size
+                    self.in_flight[job] = self.loop.create_task(self._call(scheduler, job))
                     break
             else:
                 return
 
-    async def _call(self, lane: Lane, job: Job) -> None:
+    async def _call(self, scheduler: RunScheduler, job: Job) -> None:
         try:
-            result = await self.client.ask(lane.config, job.prompt, job.body)
+            result = await self.client.ask(scheduler.config, job.prompt, job.body)
         except Exception as error:  # A fault of ours on one odd response must not lose the call or stop the others.
             result = Trouble(Kind.BROKEN, f"The response could not be handled: {type(error).__name__}")
-        self.landed.append((lane, job, result))
+        self.returned.append((scheduler, job, result))
         self.loop.stop()
 
     def _wait(self, seconds: float) -> None:
-        """Runs the event loop until a call lands, the throttle opens or the time is up."""
+        """Runs the event loop until a call returns, the throttle opens or the time is up."""
         if (closed_for := self.throttle.not_before - time.time()) > 0:
             seconds = min(seconds, closed_for)
         timer = self.loop.call_later(max(seconds, 0), self.loop.stop)
@@ -142,24 +156,28 @@ class Batch:
         timer.cancel()
 
     def _store(self) -> None:
-        if not self.landed:
+        if not self.returned:
             return
-        now, by_lane = time.time(), dict[Lane, list[tuple[Job, Reply | Trouble]]]()
-        for lane, job, result in self.landed:
-            by_lane.setdefault(lane, []).append((job, result))
-            del self.flying[job]
+        now, by_run = time.time(), dict[RunScheduler, list[tuple[Job, Reply | Trouble]]]()
+        for scheduler, job, result in self.returned:
+            by_run.setdefault(scheduler, []).append((job, result))
+            del self.in_flight[job]
+            self.size_in_flight -= job.size
             if isinstance(result, Reply):
                 self.throttle.answered()
             elif result.kind == Kind.BUSY:
                 self.throttle.busy(result.wait, job.sent_at, now)
-        self.landed.clear()
-        with self._leased():
-            for lane, results in by_lane.items():
-                lane.settle(results, now)
+        self.returned.clear()
+        with self.lease.writing():
+            for scheduler, results in by_run.items():
+                scheduler.settle(results, now)
 
-    async def _hang_up(self) -> None:
-        await asyncio.gather(*self.flying.values(), return_exceptions=True)
+    async def _close(self) -> None:
+        await asyncio.gather(*self.in_flight.values(), return_exceptions=True)
         await self.client.close()
 
-    def _leased(self) -> AbstractContextManager[None]:
-        return ledger.leased(self.endpoint.pk, self.holder, self.throttle.not_before)
+    def _save_throttle(self) -> None:
+        """So that the next batch keeps to the limit per minute, and to any wait that the endpoint named."""
+        if self.endpoint.not_before != self.throttle.not_before:
+            self.endpoint.not_before = self.throttle.not_before
+            self.endpoint.save(update_fields=["not_before"])

@@ -17,7 +17,7 @@ UNSEEN_REPLY_TOKENS = 256
 RUNAWAY_REPLY_TOKENS = 32_768
 
 
-class Reserves:
+class Budget:
     def __init__(self, run: Run, provider: str) -> None:
         self._run, self._provider, self._model = run, provider, run.judge.settings.model
         self._reply_limit = reply_limit(run.judge.settings, provider)
@@ -28,24 +28,35 @@ class Reserves:
         return Usage(1, tokens_in + tokens_out, self._usd(caps, tokens_in, tokens_out))
 
     def most_in_flight(self, caps: Caps, committed: Usage) -> float:
-        """So many that the caps would hold if all but one of their replies ran away."""
+        """How many calls may be in flight. The caps must have room for a very long reply to each of them but one."""
         if self._reply_limit:
             return math.inf
         tokens = max(RUNAWAY_REPLY_TOKENS, self._run.most_tokens_out)
         return 1 + caps.room_for(Usage(0, tokens, self._usd(caps, 0, tokens)), beside=committed)
 
     def learn(self, prompt: Prompt, reply: Reply) -> None:
-        run = self._run
-        out = max(run.most_tokens_out, reply.tokens_out)
-        ratio = max(run.most_tokens_in_ratio, reply.tokens_in / _likely_tokens(prompt))
-        if (out, ratio) != (run.most_tokens_out, run.most_tokens_in_ratio):
-            run.most_tokens_out, run.most_tokens_in_ratio = out, ratio
-            Run.objects.filter(pk=run.pk).update(most_tokens_out=out, most_tokens_in_ratio=ratio)
+        """Notes a call that took more than any before it, so that more is set aside for the next."""
+        listed = self._highest_list_price(reply.tokens_in, reply.tokens_out) if self._run.max_usd is not None else 0
+        seen = {
+            "most_tokens_out": reply.tokens_out,
+            "most_tokens_in_ratio": reply.tokens_in / _likely_tokens(prompt),
+            "most_price_ratio": (reply.usd or 0) / listed if listed else 1,
+        }
+        if higher := {name: value for name, value in seen.items() if value > getattr(self._run, name)}:
+            vars(self._run).update(higher)
+            Run.objects.filter(pk=self._run.pk).update(**higher)
 
     def _usd(self, caps: Caps, tokens_in: int, tokens_out: int) -> float:
         if caps.usd is None:  # Looking a price up takes time.
             return 0
-        return prices.price(self._provider, self._model, tokens_in, tokens_out) or 0
+        return self._run.most_price_ratio * self._highest_list_price(tokens_in, tokens_out)
+
+    def _highest_list_price(self, tokens_in: int, tokens_out: int) -> float:
+        """Some providers charge extra for writing a prompt to their cache, and decide for themselves when to."""
+        each = (
+            prices.price(self._provider, self._model, tokens_in, tokens_out, 0, written) for written in (0, tokens_in)
+        )
+        return max(usd or 0 for usd in each)
 
 
 def _likely_tokens(prompt: Prompt) -> int:

@@ -8,17 +8,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from django.db import transaction
 from filelock import FileLock, Timeout
 
 from blindcheck import keys
 from blindcheck.errors import BadInput
 from blindcheck.judges import EndpointConfig, JudgeConfig
 from blindcheck.judges.presets import PRESETS, preset_for
-from judging import actions, batch, queries
+from judging import actions, batch, ledger, queries
 from judging.caps import Caps
-from judging.models import Endpoint, Judge, Run
+from judging.models import DATABASE, Endpoint, Judge, Run
 
-ATTENDED_SECONDS = 10
+FOREGROUND_SECONDS = 10  # A killed command's run is left alone after this long.
 
 
 def open_run(
@@ -29,6 +30,7 @@ def open_run(
     caps: Caps,
     fresh: bool = False,
     served_models: tuple[str, ...] = (),
+    usual_failures: float | None = None,
 ) -> Run:
     """The same run as last time if judge, endpoint and items are the same, resumed under these caps."""
     with FileLock(keys.data_dir() / "commands.lock"):
@@ -37,13 +39,17 @@ def open_run(
         judge = judge or actions.create_judge(project_id=None, name=config.model, config=config, endpoint=endpoint)
         key = f"command:{_digest(judge.pk, items_hash, fresh, sorted(served_models))}"
         if fresh:  # An unfinished fresh run is resumed; a finished one is not what was asked for.
-            actions.delete_runs(run for run in Run.objects.filter(key=key) if run.calls_done == run.calls_total)
+            actions.delete_runs(run for run in Run.objects.filter(key=key) if queries.progress(run).finished)
         run = actions.start_run(judge=judge, key=key, caps=caps, fresh=fresh, served_models=served_models)
+    with transaction.atomic(DATABASE):
+        # The same calls may have been made before with no record to compare their failures with.
+        Run.objects.filter(pk=run.pk).update(usual_failures=usual_failures)
+        ledger.pause_if_too_many_failed(run.pk, config.calls_per_item)
     actions.resume_run(run, caps)
     return run
 
 
-def attend(run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Progress], None]) -> queries.Progress:
+def make_calls(run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Progress], None]) -> queries.Progress:
     """Returns when the run is finished or paused, or soon after `stopping`."""
     endpoint_id = run.judge.endpoint_id
     assert endpoint_id is not None
@@ -53,7 +59,7 @@ def attend(run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Pr
         nonlocal renewed_at
         if (now := time.time()) - renewed_at > 1:
             renewed_at = now
-            Run.objects.filter(pk=run.pk).update(attended_until=now + ATTENDED_SECONDS)
+            Run.objects.filter(pk=run.pk).update(foreground_until=now + FOREGROUND_SECONDS)
         progress = queries.progress(run)
         show(progress)
         return progress.state == Run.State.RUNNING and not progress.finished
@@ -65,7 +71,7 @@ def attend(run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Pr
                 Endpoint.objects.filter(pk=endpoint_id).update(held_until=0)  # Any lease is a killed command's.
                 batch.work(endpoint_id, stopping, wanted)
     finally:
-        Run.objects.filter(pk=run.pk).update(attended_until=0)
+        Run.objects.filter(pk=run.pk).update(foreground_until=0)
     return queries.progress(run)
 
 
@@ -77,11 +83,14 @@ def _endpoint(settings: EndpointConfig) -> Endpoint:
     # A provider's usual key goes to its own address only, unless the file names the variable.
     at_home = not settings.base_url or preset_for(settings.base_url) == provider
     variable = settings.api_key_env or (preset.key_env if at_home else "")
-    Endpoint(api_key_env=variable).read_key()
+    secrets = Endpoint(api_key_env=variable, headers_env=settings.headers_env)
+    secrets.read_key()
+    headers = secrets.read_headers()
 
-    # Commands share an endpoint, and so each other's calls, only if they have the same key and the same file locks.
+    # Commands share an endpoint, and so each other's calls, only if they have the same secrets and file locks.
     place = [socket.gethostname(), str(keys.data_dir())]
-    name = f"command:{_digest(provider, settings.base_url, variable, os.environ.get(variable), place)}"
+    identity = [provider, settings.base_url, variable, os.environ.get(variable), place]
+    name = f"command:{_digest(*identity, *([settings.headers_env, headers] if headers else []))}"
     existing = Endpoint.objects.filter(name=name).first()
     values = settings.model_copy(update={"provider": provider, "api_key_env": variable}).model_dump()
     return actions.save_endpoint(name=name, **values, command_line=True, endpoint=existing)

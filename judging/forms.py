@@ -1,16 +1,37 @@
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
 from blindcheck.errors import BadInput
 from blindcheck.judges import Fields, JudgeConfig, parse_config
 from blindcheck.judges.presets import PRESETS
+from judging import credentials
 from judging.models import Endpoint
 
 
+class SecretLines(forms.Textarea):
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+def show_error(form: forms.BaseForm, message: str) -> None:
+    """Shows what the rules said about settings in the form's own words: each problem at its field, and by label."""
+    labels = {name: f"“{form[name].label}”" for name in form.fields}
+    general, *problems = re.split(r"`(\w+)`: ", re.sub(r"^This \w+ cannot be used: ", "", message))
+    for name, problem in [(None, general), *zip(problems[::2], problems[1::2], strict=True)]:
+        if name is not None and name not in labels:
+            name, problem = None, f"{name}: {problem}"
+        if text := re.sub(r"`(\w+)`", lambda found: labels.get(found[1], found[0]), problem).strip():
+            form.add_error(name, capfirst(text))
+
+
 class EndpointForm(forms.Form):
+    SECRETS = ("key", "headers")
+
     provider = forms.ChoiceField(choices=[(name, preset.label) for name, preset in PRESETS.items()])
     base_url = forms.CharField(
         label="Address",
@@ -27,15 +48,46 @@ class EndpointForm(forms.Form):
         label="Or the environment variable that holds the key", required=False, help_text="Such as OPENAI_API_KEY."
     )
     name = forms.CharField(max_length=100, required=False, help_text="What leads pick it by. By default, the provider.")
+    headers = forms.CharField(
+        required=False,
+        widget=SecretLines(attrs={"rows": 2, "autocomplete": "off", "spellcheck": "false"}),
+        help_text="One on each line, such as OpenAI-Project: proj_123. Stored encrypted, and never shown again.",
+    )
     concurrency = forms.IntegerField(label="Calls in flight", required=False, help_text="Across all workers.")
     per_minute = forms.IntegerField(label="Calls a minute", required=False, help_text="Empty for no limit.")
     timeout = forms.FloatField(label="Seconds to wait for a reply", initial=300)
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The key and headers that were typed, now or before an error. They go back to the page only encrypted.
+        self.typed: dict[str, str] = {}
+
+    def clean_key(self) -> str:
+        return self._secret("key", credentials.checked_key)
+
+    def clean_headers(self) -> str:
+        return self._secret("headers", credentials.parse_headers)
+
+    def kept(self) -> dict[str, str]:
+        """For the hidden fields that carry the typed secrets over an error."""
+        return {name: credentials.encrypt(secret) for name, secret in self.typed.items()}
+
     def settings(self) -> dict[str, Any]:
-        """An empty key box keeps the stored key."""
+        """An empty box for the key or the headers keeps what is stored."""
         given = self.cleaned_data
         usual = given["base_url"].partition("//")[2].partition("/")[0] if given["provider"] == "compatible" else ""
-        return given | {"name": given["name"] or usual or PRESETS[given["provider"]].label, "key": given["key"] or None}
+        secrets = {name: given[name] or None for name in self.SECRETS}
+        return given | secrets | {"name": given["name"] or usual or PRESETS[given["provider"]].label}
+
+    def _secret(self, name: str, check: Callable[[str], object]) -> str:
+        try:
+            secret = self.cleaned_data[name] or credentials.read(self.data.get(f"kept_{name}", ""), "", name)
+            check(secret)
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from None
+        if secret:
+            self.typed[name] = secret
+        return secret
 
 
 class ListField(forms.CharField):
@@ -117,8 +169,10 @@ class JudgeForm(forms.Form):
         if not self.errors:
             try:
                 self.config = self._parsed()
+                self.config.check_size()
             except BadInput as error:
-                raise forms.ValidationError(str(error)) from None
+                show_error(self, str(error))
+                return self.cleaned_data
             self.cleaned_data["name"] = self.cleaned_data["name"] or self.config.model[:180]
         return self.cleaned_data
 

@@ -5,26 +5,21 @@ work.
 """
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from django.db import connections, transaction
-from django.db.models import F, Q, QuerySet
+from django.db import connections
+from django.db.models import Count, F, Q, QuerySet
 
+from judging import failures
 from judging.caps import Usage
-from judging.models import DATABASE, Call, Endpoint, Run
+from judging.models import DATABASE, Call, Run
 from judging.responses import Reply
 
-LEASE_SECONDS = 10
-REPLY_COLUMNS = [field.name for field in fields(Reply)]
+REPLY_COLUMNS = [field.name for field in fields(Reply) if not field.kw_only]
 _reply_values = attrgetter(*REPLY_COLUMNS)
-
-
-class LeaseLost(Exception):
-    """Another batch took over the endpoint while this one stalled. This one may write nothing more."""
 
 
 class Done(NamedTuple):
@@ -36,35 +31,15 @@ class Done(NamedTuple):
 
 
 def due_runs() -> QuerySet[Run]:
-    attended = Q(judge__endpoint__command_line=False) | Q(attended_until__gt=time.time())
-    return Run.objects.filter(attended, state=Run.State.RUNNING, calls_done__lt=F("calls_total"))
+    wanted = Q(judge__endpoint__command_line=False) | Q(foreground_until__gt=time.time())
+    return Run.objects.filter(wanted, state=Run.State.RUNNING, calls_done__lt=F("calls_total"))
 
 
-def take_lease(endpoint_id: int, holder: str) -> Endpoint | None:
-    """The endpoint, unless another batch holds it. Calls that the last holder left leased are due again."""
-    with transaction.atomic(DATABASE):
-        now = time.time()
-        free = Endpoint.objects.filter(pk=endpoint_id, held_until__lt=now)
-        if not free.update(holder=holder, held_until=now + LEASE_SECONDS):
-            return None
-        unfinished = Run.objects.filter(judge__endpoint=endpoint_id, calls_done__lt=F("calls_total"))
-        for run_id in unfinished.order_by("pk").select_for_update(of=["self"]).values_list("pk", flat=True):
-            Call.objects.filter(run=run_id, state=Call.State.LEASED).update(state=Call.State.DUE)
-        return Endpoint.objects.get(pk=endpoint_id)
-
-
-@contextmanager
-def leased(endpoint_id: int, holder: str, not_before: float) -> Iterator[None]:
-    """A transaction that only the lease's holder can make. It renews the lease."""
-    with transaction.atomic(DATABASE):
-        statement = "UPDATE judging_endpoint SET held_until = %s, not_before = %s WHERE id = %s AND holder = %s"
-        if not _execute(statement, [time.time() + LEASE_SECONDS, not_before, endpoint_id, holder]):
-            raise LeaseLost
-        yield
-
-
-def end_lease(endpoint_id: int, holder: str) -> None:
-    Endpoint.objects.filter(pk=endpoint_id, holder=holder).update(holder="", held_until=0)
+def take_back_calls(endpoint_id: int) -> None:
+    """Makes due again the calls that the endpoint's last batch left leased."""
+    unfinished = Run.objects.filter(judge__endpoint=endpoint_id, calls_done__lt=F("calls_total"))
+    for run_id in unfinished.order_by("pk").select_for_update(of=["self"]).values_list("pk", flat=True):
+        Call.objects.filter(run=run_id, state=Call.State.LEASED).update(state=Call.State.DUE)
 
 
 def lock(run_id: int) -> Run:
@@ -78,17 +53,45 @@ def pause(runs: QuerySet[Run], kind: str, reason: str) -> None:
 
 
 def resume(runs: QuerySet[Run]) -> None:
-    runs.filter(state=Run.State.PAUSED).update(state=Run.State.RUNNING, pause_kind="", pause_reason="")
+    """A run whose failures still wait for a person's choice stays paused, for that reason."""
+    paused = runs.filter(state=Run.State.PAUSED)
+    paused.filter(failures_question="").update(state=Run.State.RUNNING, pause_kind="", pause_reason="")
+    undecided = paused.exclude(failures_question="").exclude(pause_kind=Run.Pause.FAILURES)
+    undecided.update(pause_kind=Run.Pause.FAILURES, pause_reason=F("failures_question"))
+
+
+def pause_if_too_many_failed(run_id: int, calls_per_item: int) -> bool:
+    """Says whether it did. Call it in the transaction that stores the calls, so that the run never looks finished."""
+    row = Run.objects.filter(pk=run_id)
+    run = row.exclude(state=Run.State.CANCELLED).filter(failures_question="").first()
+    if run is None:
+        return False
+    usual = failures.USUAL if run.usual_failures is None else run.usual_failures
+    if not failures.are_too_many(
+        failed=run.calls_failed,
+        done=run.calls_done,
+        calls_per_item=calls_per_item,
+        usual=max(usual, run.accepted_failures),
+        at_the_end=run.calls_done == run.calls_total,
+    ):
+        return False
+    kinds = run.calls.filter(state=Call.State.DONE, value="").values_list("failure").annotate(calls=Count("pk"))
+    question = failures.reason(kinds.order_by("-calls", "failure")[0][0])
+    row.update(failures_question=question, reuses_failures=False)
+    pause(row, Run.Pause.FAILURES, question)
+    return True
 
 
 def set_state(call_ids: Sequence[int], state: int) -> None:
-    _execute_many("UPDATE judging_call SET state = %s WHERE id = %s", [(int(state), pk) for pk in call_ids])
+    execute_many("UPDATE judging_call SET state = %s WHERE id = %s", [(int(state), pk) for pk in call_ids])
 
 
-def reusable(request_hashes: Iterable[str], served_models: Sequence[str]) -> dict[str, Reply]:
-    calls = Call.objects.filter(request_hash__in=set(request_hashes))
-    if served_models:
-        calls = calls.filter(served_model__in=[*served_models, ""])
+def reusable(request_hashes: Iterable[str], run: Run) -> dict[str, Reply]:
+    """Failed replies are reused too, or asking again would hide them, unless either run's failures were in doubt."""
+    usable = Q(failure="") | Q(run__reuses_failures=True) if run.reuses_failures else Q(failure="")
+    calls = Call.objects.filter(usable, request_hash__in=set(request_hashes))
+    if run.served_models:
+        calls = calls.filter(served_model__in=[*run.served_models, ""])
     return {row[0]: Reply(*row[1:]) for row in calls.values_list("request_hash", *REPLY_COLUMNS).iterator()}
 
 
@@ -114,7 +117,7 @@ def store(run_id: int, calls: Sequence[Done]) -> None:
     columns = ", ".join(f"{column} = %s" for column in ("state", "request_hash", "value", *REPLY_COLUMNS))
     state = Call.State.DONE.value
     rows = [(state, call.request_hash, call.value, *_reply_values(call.reply), call.call_id) for call in calls]
-    _execute_many(f"UPDATE judging_call SET {columns} WHERE id = %s", rows)
+    execute_many(f"UPDATE judging_call SET {columns} WHERE id = %s", rows)
     count_done(run_id, [call.item_id for call in calls], failed=sum(not call.value for call in calls))
 
 
@@ -144,7 +147,7 @@ def _execute(statement: str, values: Sequence[Any]) -> int:
         return cursor.rowcount
 
 
-def _execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
     if rows:
         with connections[DATABASE].cursor() as cursor:
             cursor.executemany(statement, rows)

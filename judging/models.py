@@ -1,65 +1,83 @@
 """Endpoints, judges, runs and calls. Times that the run loop compares are seconds since the epoch."""
 
-import os
 from functools import cached_property
 
-from cryptography.fernet import InvalidToken
 from django.db import models
 
-from blindcheck import keys
-from blindcheck.errors import BadInput
+from accounts.leases import Leased
 from blindcheck.judges import JudgeConfig, from_canonical
+from blindcheck.judges.presets import PRESETS
+from judging import credentials
 from judging.caps import Caps, Usage
 
 DATABASE = "judge"
 
 
 class EndpointQuerySet(models.QuerySet["Endpoint"]):
+    def defined(self) -> "EndpointQuerySet":
+        """Those that an admin defined and has not deleted."""
+        return self.filter(command_line=False).exclude(state=Endpoint.State.DELETED).order_by("name")
+
     def offered(self) -> "EndpointQuerySet":
-        """Those that an admin defined, and that pages may therefore list."""
-        return self.filter(command_line=False).order_by("name")
+        """Those that a lead may choose."""
+        return self.defined().filter(state=Endpoint.State.ON)
 
 
-class Endpoint(models.Model):
-    name = models.CharField(max_length=100, unique=True)
+class Endpoint(Leased):
+    """One batch at a time holds the lease and makes all of the endpoint's calls, so its limits bind every worker."""
+
+    class State(models.TextChoices):
+        ON = "on"
+        OFF = "off"
+        KEY_REMOVED = "key_removed"  # Off until it gets a key, or is switched on without one.
+        DELETED = "deleted"  # The row stays for the judges that used it.
+
+    name = models.CharField(max_length=100)
+    state = models.CharField(max_length=12, choices=State, default=State.ON)
     provider = models.CharField(max_length=20)
     base_url = models.CharField(max_length=2000)
     encrypted_key = models.TextField(blank=True, editable=False)
     api_key_env = models.CharField(max_length=100, blank=True)
+    encrypted_headers = models.TextField(blank=True, editable=False)
+    headers_env = models.CharField(max_length=100, blank=True)
     concurrency = models.PositiveIntegerField(default=16)
     per_minute = models.PositiveIntegerField(null=True, blank=True)
     timeout = models.FloatField(default=300)
     simulated = models.BooleanField(default=False)
     command_line = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=0, editable=False)
-
-    # One batch at a time holds the lease and makes all of the endpoint's calls, so its limits bind every worker.
-    holder = models.CharField(max_length=32, blank=True, editable=False)
-    held_until = models.FloatField(default=0, editable=False)
-    not_before = models.FloatField(default=0, editable=False)
+    not_before = models.FloatField(default=0, editable=False)  # The earliest time for the next call.
 
     objects = EndpointQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name"], condition=~models.Q(state="deleted"), name="one_endpoint_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def why_closed(self) -> str:
+        """Why nothing may be sent to it, and the cure. Empty if calls may go."""
+        if self.state == self.State.DELETED:
+            return f"The endpoint {self.name} has been deleted. Make a new version of the judge on another endpoint."
+        if self.state == self.State.OFF:
+            return f"The endpoint {self.name} is switched off. An admin can switch it on under Model endpoints."
+        preset = PRESETS[self.provider]
+        needs_key = bool(preset.key_env) and self.base_url == preset.base_url
+        has_key = self.encrypted_key or self.api_key_env or self.encrypted_headers or self.headers_env
+        if self.state == self.State.KEY_REMOVED or (needs_key and not has_key):
+            return f"The endpoint {self.name} has no key. An admin can enter one under Model endpoints."
+        return ""
+
     def read_key(self) -> str:
         """The key in clear, for the request alone. Empty when the endpoint takes none."""
-        if self.api_key_env:
-            key = os.environ.get(self.api_key_env, "").strip()
-            if not key:
-                raise BadInput(f"The environment variable {self.api_key_env} is not set. Set it to the endpoint's key.")
-            return checked_key(key)
-        try:
-            return keys.cipher().decrypt(self.encrypted_key).decode() if self.encrypted_key else ""
-        except InvalidToken:
-            raise BadInput("The endpoint's key was saved under another master key. Enter it again.") from None
+        return credentials.checked_key(credentials.read(self.encrypted_key, self.api_key_env, "key"))
 
-
-def checked_key(key: str) -> str:
-    if not (key.isascii() and key.isprintable()) or " " in key or len(key) > 8000:
-        raise BadInput("The key holds a space or another character that no key has. Copy it again.")
-    return key
+    def read_headers(self) -> dict[str, str]:
+        return credentials.parse_headers(credentials.read(self.encrypted_headers, self.headers_env, "headers"))
 
 
 class Judge(models.Model):
@@ -85,8 +103,11 @@ class Judge(models.Model):
         return self.endpoint_id is None
 
 
-class Run(models.Model):
-    """One judge over a growing set of items. It stays `running` when all are judged, since more may come."""
+class Run(Leased):
+    """One judge over a growing set of items. It stays `running` when all are judged, since more may come.
+
+    Its lease is for uploading verdicts. Calls are made under the lease on the endpoint.
+    """
 
     class State(models.TextChoices):
         RUNNING = "running"
@@ -103,14 +124,30 @@ class Run(models.Model):
         STUCK = "stuck"
         MODEL = "model"
         VERSION = "version"
+        FAILURES = "failures"
+        ENDPOINT = "endpoint"
 
-    key = models.CharField(max_length=200, unique=True)
+    key = models.CharField(max_length=200, unique=True)  # The caller's own, so that starting a run can be repeated.
     judge = models.ForeignKey(Judge, on_delete=models.PROTECT, related_name="runs")
     fresh = models.BooleanField(default=False)
     served_models = models.JSONField(default=list)  # When not empty, any other model pauses the run.
+    other_model = models.TextField(blank=True)  # The latest served model that was not among them.
     orders = models.PositiveSmallIntegerField()
     created_at = models.DateTimeField(auto_now_add=True)
-    attended_until = models.FloatField(default=0)  # A command's run goes on only while the command does.
+    foreground_until = models.FloatField(default=0)  # A command's run goes on only while the command does.
+    largest_item = models.IntegerField(default=0)  # In characters.
+    deleting = models.BooleanField(default=False)
+
+    # For uploaded verdicts.
+    dataset_id = models.BigIntegerField(null=True, db_index=True)
+    uploads = models.IntegerField(default=0)  # How many are complete. Items and calls of a later one are hidden.
+    uploading = models.BooleanField(default=False)  # There may be such hidden rows.
+
+    # Shares of failed calls: the record's, and the one at which a person last chose to go on.
+    usual_failures = models.FloatField(null=True)
+    accepted_failures = models.FloatField(default=0)
+    failures_question = models.TextField(blank=True)  # Set while a person must choose. It outlasts any other pause.
+    reuses_failures = models.BooleanField(default=True)  # If not, it neither takes failed replies nor offers its own.
 
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
     pause_kind = models.CharField(max_length=10, choices=Pause, blank=True)
@@ -142,6 +179,7 @@ class Run(models.Model):
     # The most that a call has used so far, from which we reckon what to set aside for the next.
     most_tokens_out = models.IntegerField(default=0)
     most_tokens_in_ratio = models.FloatField(default=1)  # To the count that we guessed from the text.
+    most_price_ratio = models.FloatField(default=1)  # To the list price, where the endpoint states what it charged.
 
     @property
     def caps(self) -> Caps:
@@ -160,6 +198,7 @@ class RunItem(models.Model):
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="items")
     name = models.TextField()  # The caller's id for the item.
     texts = models.TextField()  # A JSON object by column. Not a JSONField, which cannot hold NUL on PostgreSQL.
+    upload = models.IntegerField(null=True)  # The number of the upload that added it, if one did.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "name"], name="one_item_per_name")]
@@ -190,6 +229,7 @@ class Call(models.Model):
     tokens_in = models.IntegerField(db_default=0)
     tokens_out = models.IntegerField(db_default=0)
     usd = models.FloatField(null=True)
+    upload = models.IntegerField(null=True)  # The number of the upload that added it, if one did.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "order", "draw"], name="one_call_per_draw")]

@@ -8,6 +8,7 @@ from judging.responses import FAILURES, Reply
 
 FINGERPRINT = '"fp_ollama"'  # In each of its responses, at whatever address.
 SMALLEST_WINDOW_PIECES = 1500  # Text that may fill 2,048 tokens, its smallest default window.
+MOST_FIRST_TOKENS_KEPT = 16  # Above half of the window. It is 2 unless the model's file raises `num_keep`.
 
 # Tokenisers split text at about these places before they split it further, so few use fewer tokens than this finds.
 _PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_]{1,12}|\d{1,3}|[^\w\s]{1,16}")
@@ -34,11 +35,22 @@ def fail_if_cut(reply: Reply, text: str, *, surely_ollama: bool, window: int | N
 
 def _read_too_little(read: int, text: str, surely_ollama: bool, window: int | None) -> bool:
     # From an unknown endpoint, a very low count is more likely to be no count at all.
-    if read < (1 if surely_ollama else 256) or len(text) < SMALLEST_WINDOW_PIECES:
+    if read < (1 if surely_ollama else 256):
+        return False
+    if surely_ollama and _kept_half(read, text, window):
+        return True
+    if len(text) < SMALLEST_WINDOW_PIECES:
         return False
     fewest = sum(1 for _ in _PIECE.finditer(text))
-    if window:  # Some releases keep half of the window and a few tokens more.
-        telltale = 0 <= read - window // 2 <= 4 and read < fewest
-    else:
-        telltale = surely_ollama and read >= 2048 and read.bit_count() == 1
-    return fewest >= SMALLEST_WINDOW_PIECES and (read < 0.8 * fewest or telltale)
+    filled_a_window = surely_ollama and not window and read >= 2048 and read.bit_count() == 1
+    return fewest >= SMALLEST_WINDOW_PIECES and (read < 0.8 * fewest or filled_a_window)
+
+
+def _kept_half(read: int, text: str, window: int | None) -> bool:
+    """From v0.30.11, Ollama cuts a prompt that is too long to half of the window and the first few tokens.
+
+    No count made from the text can rule that out, since digits and some scripts take up to a token for each byte.
+    """
+    if not window:  # Windows are nearly always a power of two.
+        window = max(2048, 2 ** read.bit_length())
+    return 0 <= read - window // 2 <= MOST_FIRST_TOKENS_KEPT and len(text.encode(errors="replace")) > window

@@ -19,11 +19,11 @@ _ADVICE = {
     Kind.REJECTED: (
         "The endpoint rejected the request",
         "Check the address, the model's name, the key's rights and the judge's settings. "
-        "If it takes no JSON schema, set `structured_output = false`.",
+        "If it takes no JSON schema, turn structured output off in the judge (`structured_output = false` in a file).",
     ),
     Kind.UNREACHABLE: ("The endpoint cannot be reached", "Check its address, and that it is running."),
     Kind.BUSY: ("The endpoint is rate limited or overloaded", "Wait, or lower its limits."),
-    Kind.TIMEOUT: ("The endpoint is too slow", "Lower its `concurrency` or raise its `timeout`."),
+    Kind.TIMEOUT: ("The endpoint is too slow", "Allow it fewer calls in flight, or more seconds to reply."),
     Kind.BROKEN: ("The endpoint is failing", "Check its address and its status."),
 }
 

@@ -13,14 +13,22 @@ def likely_tokens(text: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def price(provider: str, model: str, tokens_in: int, tokens_out: int) -> float | None:
-    """One call's list price in US dollars, with no discount for the provider's own prompt cache."""
+def price(
+    provider: str, model: str, tokens_in: int, tokens_out: int, cache_read: int = 0, cache_written: int = 0
+) -> float | None:
+    """One call's list price in US dollars. The tokens read from and written to the cache are among `tokens_in`."""
     provider_id = PRESETS[provider].prices
     if not provider_id and provider != "compatible":  # A gateway may pass on a model that has a list price.
         return None
     import genai_prices  # Slow to import, and most requests to the web process never need it.
 
-    usage = genai_prices.Usage(input_tokens=tokens_in, output_tokens=tokens_out)
+    cache_written = min(cache_written, tokens_in)
+    usage = genai_prices.Usage(
+        input_tokens=tokens_in,
+        output_tokens=tokens_out,
+        cache_read_tokens=min(cache_read, tokens_in - cache_written),
+        cache_write_tokens=cache_written,
+    )
     try:
         return float(genai_prices.calc_price(usage, model, provider_id=provider_id or None).total_price)
     except LookupError:

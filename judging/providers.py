@@ -1,23 +1,22 @@
-"""One request to a model, through its maker's SDK. The SDKs are imported late, since each takes about a second."""
+"""One request to a model: what is sent to each provider, and what is kept of the response."""
 
 import asyncio
-import logging
-import re
+import hmac
+import json
+from contextlib import suppress
 from typing import Any
 
+from blindcheck import keys
+from blindcheck.errors import BadInput
 from blindcheck.judges import JudgeConfig
-from blindcheck.judges.presets import PRESETS
-from judging import ollama, prices, replies
+from blindcheck.judges.presets import PRESETS, request_url
+from judging import credentials, ollama, prices, replies, transport
 from judging.models import Endpoint
 from judging.prompts import Prompt
-from judging.responses import Kind, Reply, Trouble, interpret
+from judging.responses import Kind, Reply, Trouble, interpret, storable
 
 ANTHROPIC_MAX_TOKENS = 4096  # It requires a cap. This one leaves room for thinking.
-MAX_KEPT_CHARACTERS = 100_000
-
-# At debug level these would log item text, and at info level a line for every call.
-for _library in ("openai", "anthropic", "httpx", "httpx2"):
-    logging.getLogger(_library).setLevel(logging.WARNING)
+ANTHROPIC_VERSION = "2026-10-21"  # The version of its API that responses.py reads.
 
 
 def reply_limit(config: JudgeConfig, provider: str) -> int | None:
@@ -32,7 +31,8 @@ def request_body(config: JudgeConfig, provider: str, prompt: Prompt, draw: int) 
     if provider == "anthropic":
         output: dict[str, Any] = {"effort": config.reasoning_effort} if config.reasoning_effort else {}
         if config.structured_output:
-            output["format"] = {"type": "json_schema", "schema": prompt.schema}
+            schema = _closed_for_anthropic(prompt.schema) if config.reply_schema else prompt.schema
+            output["format"] = {"type": "json_schema", "schema": schema}
         body |= {"system": prompt.system, "messages": prompt.messages[1:], "output_config": output or None}
         body["max_tokens"] = reply_limit(config, provider)
     else:
@@ -42,103 +42,135 @@ def request_body(config: JudgeConfig, provider: str, prompt: Prompt, draw: int) 
         if config.structured_output:
             schema = {"name": "verdict", "schema": prompt.schema, "strict": _is_strict(prompt.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    extra = preset.body | config.extra
-    for name, default in preset.body.items():
-        if isinstance(default, dict) and isinstance(extra[name], dict):
-            extra[name] = default | extra[name]
-    return {name: value for name, value in body.items() if value is not None} | extra
+    body = {name: value for name, value in body.items() if value is not None}
+    return body | _with_defaults(config.extra, preset.body)
+
+
+def request_headers(endpoint: Endpoint) -> dict[str, str]:
+    """The endpoint's key and its own headers, in clear. Raises BadInput if they cannot be read."""
+    key, own = endpoint.read_key(), endpoint.read_headers()
+    headers = {"anthropic-version": ANTHROPIC_VERSION} if endpoint.provider == "anthropic" else {}
+    if key:
+        # Azure's dated APIs take a bearer token for an Entra ID token.
+        dated_azure = endpoint.provider == "azure" and "?" in request_url(endpoint.provider, endpoint.base_url)
+        name, value = ("api-key", key) if dated_azure else ("authorization", f"Bearer {key}")
+        if name in own:
+            raise BadInput(f"The key is sent as the header {name.title()}, so the headers cannot set that too.")
+        headers[name] = value
+    return headers | own
 
 
 class Client:
-    """Raises BadInput if the endpoint's key cannot be read. Nothing that it returns holds the key."""
+    """Raises BadInput if nothing may be sent to the endpoint. Nothing that it returns holds the key or a header."""
 
     def __init__(self, endpoint: Endpoint, timeout: float | None = None) -> None:
+        if endpoint.why_closed:
+            raise BadInput(endpoint.why_closed)
         self.endpoint, self.timeout = endpoint, timeout or endpoint.timeout
-        self._key = endpoint.read_key()
-        self._sdk: Any
-        if endpoint.provider == "anthropic":
-            import anthropic
+        self._url = request_url(endpoint.provider, endpoint.base_url)
+        self._headers = request_headers(endpoint)
+        self._transport: transport.Transport | None = None
 
-            self._sdk, make, self._path = anthropic, anthropic.AsyncAnthropic, "/v1/messages"
-        else:
-            import openai
-
-            self._sdk, make, self._path = openai, openai.AsyncOpenAI, "/chat/completions"  # type: ignore[assignment]
-        limits = type(self._sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=1024, keepalive_expiry=4)
-        self._client = make(
-            api_key=self._key or "none",  # Given no key, an SDK would send the one in its usual variable.
-            base_url=endpoint.base_url,
-            max_retries=0,
-            timeout=self._sdk.Timeout(None, connect=20),
-            http_client=self._sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
-        )
+        own = endpoint.read_headers()
+        tokens = [value.split()[-1] for value in own.values()]  # Without a "Bearer" before them.
+        self._secrets = sorted({endpoint.read_key(), *own.values(), *tokens}, key=len, reverse=True)
+        # All that decides which model answers, beside the request. A gateway may route by a header.
+        self.destination = [endpoint.provider, endpoint.base_url]
+        if own:
+            listed = json.dumps(own, sort_keys=True).encode()
+            self.destination.append(hmac.digest(keys.secret("master").encode(), listed, "sha256").hex())
 
     async def close(self) -> None:
-        await self._client.close()
+        if self._transport:
+            await self._transport.close()
 
     async def ask(self, config: JudgeConfig, prompt: Prompt, body: dict[str, Any]) -> Reply | Trouble:
         result = await self._send(prompt, body)
         if isinstance(result, Trouble):
             printable = (c if c.isprintable() else " " for c in self._clean(result.message)[:500])
             result.message = " ".join("".join(printable).split())
+            if result.billed:
+                result.billed.usd = self._price(config, result.billed)
             return result
         if not result.failure:
             try:
-                result.verdict, result.reason = replies.read(result.reply, config.choices)
+                result.verdict, result.reason = replies.read(result.reply, config.choices, item=prompt.user)
             except replies.Unreadable as why:
                 result.failed("unreadable", str(why))
+        result.usd = self._price(config, result)
         result.reply, result.reason = self._clean(result.reply), self._clean(result.reason)
         result.served_model = self._clean(result.served_model)[:200]
-        result.usd = self._price(config, result)
         return result
 
     async def _send(self, prompt: Prompt, body: dict[str, Any]) -> Reply | Trouble:
         provider = self.endpoint.provider
         try:
-            # The typed methods would cost more time than all the rest of a call, and hide errors that come in a 200.
             async with asyncio.timeout(self.timeout):
-                text = await self._client.post(self._path, body=body, cast_to=str)
-        except self._sdk.APIStatusError as error:
-            return interpret(provider, error.status_code, error.response.headers, error.response.text)
+                response = await self._request(self._url, json.dumps(body, ensure_ascii=False).encode(errors="replace"))
         except TimeoutError:
-            return Trouble(Kind.TIMEOUT, f"No reply came within {self.timeout:g} seconds.")
-        except Exception as error:  # The SDKs wrap some of aiohttp's errors and let others through.
-            cause = error.__cause__ or error
-            if "cannot connect" in str(cause).lower():
-                return Trouble(Kind.UNREACHABLE, str(cause))
-            return Trouble(Kind.BROKEN, f"The connection failed: {str(cause) or type(cause).__name__}")
-        result = interpret(provider, 200, {}, text)
+            return Trouble(Kind.TIMEOUT, f"No reply came within {self.timeout:g} seconds.", billed=Reply())
+        except transport.ResponseTooLarge:
+            return Trouble(Kind.BROKEN, f"The response passed {transport.MAX_RESPONSE_BYTES:,} bytes.", billed=Reply())
+        except transport.Unreachable as error:
+            return Trouble(Kind.UNREACHABLE, str(error))
+        except transport.ConnectionFailed as error:
+            return Trouble(Kind.BROKEN, f"The connection failed: {error}")
+        result = interpret(provider, response.status, response.headers, response.text)
         if provider in ("ollama", "compatible") and isinstance(result, Reply) and result.failure in ("", "cut_off"):
-            signed = ollama.FINGERPRINT in text
+            signed = ollama.FINGERPRINT in response.text
             window = await self._ollamas_window(body["model"]) if signed else None
             sent = prompt.system + prompt.user
             ollama.fail_if_cut(result, sent, surely_ollama=signed or provider == "ollama", window=window)
         return result
+
+    async def _request(self, url: str, body: bytes | None = None) -> transport.Response:
+        self._transport = self._transport or transport.Transport(self._url, self._headers)
+        return await self._transport.send(url, body)
 
     async def _ollamas_window(self, model: str) -> int | None:
         """Asked after every reply, since it changes whenever the model is loaded anew."""
         url = f"{self.endpoint.base_url.removesuffix('/v1')}/api/ps"
         try:
             async with asyncio.timeout(10):
-                return ollama.window(await self._client.get(url, cast_to=str), model)
+                return ollama.window((await self._request(url)).text, model)
         except Exception:  # A proxy in front may not pass this on.
             return None
 
     def _price(self, config: JudgeConfig, reply: Reply) -> float | None:
-        if not reply.tokens_in:
-            return 0.0 if reply.failure in ("filtered", "too_long") and not reply.served_model else None
-        for model in (reply.served_model or config.model, config.model):
-            if (usd := prices.price(self.endpoint.provider, model, reply.tokens_in, reply.tokens_out)) is not None:
+        if reply.usd is not None:
+            return reply.usd
+        if not reply.tokens_in:  # An error response that fails the call is free.
+            return 0.0 if reply.failure in ("filtered", "refused", "too_long") and not reply.served_model else None
+        usage = (reply.tokens_in, reply.tokens_out, reply.cache_read, reply.cache_written)
+        for model in (reply.served_model[:200] or config.model, config.model):
+            if (usd := prices.price(self.endpoint.provider, model, *usage)) is not None:
                 return usd
         return None
 
     def _clean(self, text: str) -> str:
-        """Text that both databases can store, without the key, which some endpoints echo."""
-        if len(self._key) >= 8:
-            text = text.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
-        elif len(self._key) >= 4:  # Anything shorter is a placeholder, and would match ordinary words.
-            text = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", text)
-        return text[:MAX_KEPT_CHARACTERS].replace("\0", "\ufffd").encode(errors="replace").decode()
+        return storable(credentials.hide(text, self._secrets))
+
+
+def _with_defaults(extra: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """The judge's own request fields, with what they leave unsaid of a preset's tables and of its list of plugins."""
+    merged = defaults | extra
+    for name in defaults.keys() & extra.keys():
+        default, own = defaults[name], extra[name]
+        if isinstance(default, dict) and isinstance(own, dict):
+            merged[name] = default | own
+        elif isinstance(default, list) and isinstance(own, list):
+            named = [plugin.get("id") for plugin in own if isinstance(plugin, dict)]
+            merged[name] = own + [plugin for plugin in default if plugin["id"] not in named]
+    return merged
+
+
+def _closed_for_anthropic(schema: dict[str, Any]) -> dict[str, Any]:
+    """Anthropic takes only closed objects and some keywords. The prompt still holds the schema as it was written."""
+    from anthropic import transform_schema  # It takes a second to import.
+
+    with suppress(ValueError, TypeError, AttributeError):
+        return transform_schema(schema)
+    return schema  # Anthropic's own error will say what is wrong with it.
 
 
 def _is_strict(schema: Any) -> bool:

@@ -1,6 +1,7 @@
 """Reading runs, and trying a judge. Who may see what is decided by the caller."""
 
 import asyncio
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +9,7 @@ from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from blindcheck.combine import Judgement, Verdict, combine
 from blindcheck.errors import BadInput
@@ -46,6 +47,7 @@ class Progress:
     pause_kind: str
     pause_reason: str  # Why it is paused, and what to do.
     caps: Caps
+    failures_open: bool = False  # Too many calls failed, and nobody has yet chosen to retry them or to go on.
 
     @property
     def tokens(self) -> int:
@@ -54,7 +56,7 @@ class Progress:
     @property
     def finished(self) -> bool:
         """Every item given so far is judged."""
-        return self.calls_done == self.calls_total
+        return self.calls_done == self.calls_total and not self.failures_open
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,11 @@ def progress(run: Run) -> Progress:
     run = Run.objects.get(pk=run.pk)
     left = run.calls_total - run.calls_done
     moving = run.state == Run.State.RUNNING and left > 0
+    # While failures may yet be retried, the items that they belong to are not done. There are at least this many.
+    in_doubt = math.ceil(run.calls_failed * run.items_total / run.calls_total) if run.failures_question else 0
     return Progress(
         state=run.state,
-        items_done=run.items_done,
+        items_done=max(0, run.items_done - in_doubt),
         items_total=run.items_total,
         calls_done=run.calls_done,
         calls_total=run.calls_total,
@@ -104,6 +108,7 @@ def progress(run: Run) -> Progress:
         pause_kind=run.pause_kind,
         pause_reason=run.pause_reason,
         caps=run.caps,
+        failures_open=bool(run.failures_question),
     )
 
 
@@ -119,21 +124,25 @@ def judgements(run: Run, item_ids: Iterable[str] | None = None) -> dict[str, Jud
     run, wanted = _current(run), iter(item_ids)
     found: dict[str, Judgement] = {}
     while names := list(islice(wanted, PAGE)):
-        items = RunItem.objects.filter(run=run, name__in=names)
+        items = _items(run).filter(name__in=names)
         found.update(_judge(run, dict(sorted(items.values_list("pk", "name")))))
     return found
 
 
 def outcomes(run: Run, item_ids: Sequence[str]) -> Outcomes | None:
-    """Several times faster than `judgements`. None until all of these items are finished."""
+    """Several times faster than `judgements`. None until these items are finished, and while failures are in doubt."""
     run = _current(run)
+    if run.failures_question:
+        return None
     rows: list[tuple[Any, ...]] = []
     said: dict[str, list[tuple[int, int, str]]] = {}
-    columns = ("state", "order", "draw", "value", "served_model", "usd", "tokens_in", "tokens_out")
+    columns = ("upload", "state", "order", "draw", "value", "served_model", "usd", "tokens_in", "tokens_out")
     for start in range(0, len(item_ids), PAGE):
-        items = RunItem.objects.filter(run=run, name__in=item_ids[start : start + PAGE])
-        for name, state, *call in items.values_list("name", *(f"calls__{column}" for column in columns)):
+        items = _items(run).filter(name__in=item_ids[start : start + PAGE])
+        for name, upload, state, *call in items.values_list("name", *(f"calls__{column}" for column in columns)):
             calls = said.setdefault(name, [])
+            if upload and upload > run.uploads:
+                continue
             if state == Call.State.DONE:
                 calls.append(tuple(call[:3]))
                 rows.append(tuple(call[3:]))
@@ -161,7 +170,7 @@ def outcomes(run: Run, item_ids: Sequence[str]) -> Outcomes | None:
 def stream_judgements(run: Run) -> Iterator[tuple[str, Judgement]]:
     """The finished items in the order in which they were given, in flat memory."""
     run, last = _current(run), 0
-    items: QuerySet[RunItem] = RunItem.objects.filter(run=run).order_by("pk")
+    items = _items(run).order_by("pk")
     while names := dict(items.filter(pk__gt=last).values_list("pk", "name")[:PAGE]):
         yield from _judge(run, names)
         last = max(names)
@@ -209,8 +218,19 @@ def estimate(
     config: JudgeConfig, sample_items: Iterable[Mapping[str, str]], n_items: int, provider: str = "compatible"
 ) -> Estimate:
     """What `n_items` like the sample's would take, if no reply could be reused."""
-    firsts = [prompts(config, texts)[0] for texts in islice(sample_items, 200)] or prompts(config)
-    tokens_in = round(fmean(prices.likely_tokens(prompt.system + prompt.user) for prompt in firsts))
+    sizes = [likely_tokens(config, texts) for texts in islice(sample_items, 200)]
+    return estimate_for(config, sizes, n_items, provider)
+
+
+def likely_tokens(config: JudgeConfig, texts: Mapping[str, str] | None) -> int:
+    """Of one call's prompt."""
+    prompt = prompts(config, texts)[0]
+    return prices.likely_tokens(prompt.system + prompt.user)
+
+
+def estimate_for(config: JudgeConfig, sample_tokens: Sequence[int], n_items: int, provider: str) -> Estimate:
+    """The same, from the `likely_tokens` of a sample."""
+    tokens_in = round(fmean(sample_tokens or [likely_tokens(config, None)]))
     tokens_out = min(prices.TYPICAL_REPLY_TOKENS, config.max_tokens or prices.TYPICAL_REPLY_TOKENS)
     calls, each = n_items * config.calls_per_item, prices.price(provider, config.model, tokens_in, tokens_out)
     return Estimate(calls, calls * tokens_in, calls * tokens_out, None if each is None else calls * each)
@@ -238,6 +258,14 @@ def _current(run: Run) -> Run:
     return Run.objects.select_related("judge").get(pk=run.pk)
 
 
+def _not_being_uploaded(run: Run) -> Q:
+    return Q(upload=None) | Q(upload__lte=run.uploads)
+
+
+def _items(run: Run) -> QuerySet[RunItem]:
+    return RunItem.objects.filter(_not_being_uploaded(run), run=run)
+
+
 def _listed(run: Run) -> dict[int, tuple[str, ...]]:
     """What each order listed, which nobody knows of imported verdicts."""
     config = run.judge.settings
@@ -248,7 +276,7 @@ def _judge(run: Run, names: dict[int, str]) -> Iterator[tuple[str, Judgement]]:
     listed = _listed(run)
     verdicts: dict[int, list[Verdict]] = {pk: [] for pk in names}
     unfinished = set()
-    calls = Call.objects.filter(item__in=names).order_by("item_id", "order", "draw")
+    calls = Call.objects.filter(_not_being_uploaded(run), item__in=names).order_by("item_id", "order", "draw")
     for item, state, order, draw, value, *reply in calls.values_list(
         "item_id", "state", "order", "draw", "value", *REPLY_COLUMNS
     ):

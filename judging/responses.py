@@ -9,10 +9,12 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any
+
+MAX_KEPT_CHARACTERS = 100_000
 
 
 class Kind(StrEnum):
@@ -31,11 +33,12 @@ class Trouble:
     message: str
     wait: float | None = None  # Seconds, if the endpoint named them.
     rate_limit: bool = False
+    billed: "Reply | None" = None  # If the model may have worked on the call: its usage, as far as that is known.
 
 
 @dataclass(slots=True)
 class Reply:
-    """Its fields are columns of a call."""
+    """Its fields are columns of a call, but for the last two, which only decide the price."""
 
     reply: str = ""
     verdict: str = ""
@@ -46,6 +49,8 @@ class Reply:
     tokens_in: int = 0
     tokens_out: int = 0
     usd: float | None = None
+    cache_read: int = field(default=0, kw_only=True)  # Both are parts of `tokens_in`.
+    cache_written: int = field(default=0, kw_only=True)
 
     def failed(self, failure: str, error: str = "") -> "Reply":
         self.failure, self.error = failure, error or FAILURES[failure]
@@ -56,7 +61,7 @@ FAILURES = {
     "refused": "The model refused to judge this item.",
     "filtered": "The provider's content filter blocked this item or the reply.",
     "too_long": "The item is too long for the model's context window.",
-    "cut_off": "The reply was cut off at the token limit. Raise `max_tokens` in the judge, or the model's window.",
+    "cut_off": "The reply was cut off at the token limit. Raise the judge's `max_tokens`, or the model's window.",
 }
 
 _NO_MONEY = re.compile(
@@ -68,10 +73,23 @@ _BAD_KEY = re.compile(r"api_key_invalid|api key not valid|invalid_api_key|api ke
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size_error|maximum context length|prompt is too long|request_too_large"
     r"|string_above_max_length|input token count.{0,40}exceeds|exceeds? (the )?(available )?context"
-    r"|longer than the maximum model length"
+    r"|longer than the (maximum model|(model's )?context) length|tokens \+ `max_new_tokens` must be"
+    r"|`inputs` must have less than"
 )
 _CAP_TOO_LARGE = re.compile(r"max_(completion_)?tokens.{0,3} is too large")
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|flagged_input|input was flagged")
+_FILTERED = re.compile(
+    r"content_filter|content filtering policy|_policy_violation|invalid_prompt|flagged_input"
+    r"|input was flagged"
+)
+# OpenRouter's `metadata.error_type`, where it says what became of this one item.
+_ERROR_TYPES = {
+    "content_policy_violation": "filtered",
+    "refusal": "refused",
+    "context_length_exceeded": "too_long",
+    "string_too_long": "too_long",
+    "payload_too_large": "too_long",
+    "max_tokens_exceeded": "cut_off",
+}
 
 
 def interpret(provider: str, status: int, headers: Mapping[str, str], text: str) -> Reply | Trouble:
@@ -89,19 +107,27 @@ def interpret(provider: str, status: int, headers: Mapping[str, str], text: str)
     if error:
         code = _table(error).get("code")
         return _error(provider, code if isinstance(code, int) and code >= 400 else 500, headers, error)
-    reply = _message(body) if provider == "anthropic" else _completion(body, choice)
-    return reply or Trouble(Kind.BROKEN, "The endpoint answered 200, but with no finished reply from a model.")
+    reply, finished = _message(body) if provider == "anthropic" else _completion(body, choice)
+    if provider == "openrouter":
+        reply.usd = _stated_cost(_table(body.get("usage")))
+    if reply.failure or (finished and reply.reply.strip()):
+        return reply
+    what = "an empty reply, and no cause" if finished else "no finished reply from a model"
+    billed = reply if finished or reply.tokens_in else None
+    return Trouble(Kind.BROKEN, f"The endpoint answered 200, but with {what}.", billed=billed)
 
 
 def _error(provider: str, status: int, headers: Mapping[str, str], error: Any) -> Reply | Trouble:
     details = _table(error)
-    said = str(details.get("message") or error)
-    if upstream := _table(details.get("metadata")).get("raw"):  # OpenRouter's own message says next to nothing.
+    said, metadata = str(details.get("message") or error), _table(details.get("metadata"))
+    if upstream := metadata.get("raw"):  # OpenRouter's own message says next to nothing.
         said = f"{said}: {upstream}"
     message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
     clues = " ".join(str(details.get(name, "")) for name in ("type", "code", "status", "details")) + said[:2000]
     clues, wait = clues.lower(), _wait(headers)
 
+    if failure := _ERROR_TYPES.get(_text(metadata.get("error_type"))):
+        return Reply(said).failed(failure)
     if status == 401 or _BAD_KEY.search(clues):
         return Trouble(Kind.KEY, message)
     if status == 402 or _NO_MONEY.search(clues) or (provider == "anthropic" and status == 429 and wait is None):
@@ -114,7 +140,9 @@ def _error(provider: str, status: int, headers: Mapping[str, str], error: Any) -
         return Reply(said).failed("too_long")
     if status == 400 and "output limit was reached" in clues:  # All of it went on hidden reasoning.
         return Reply(said).failed("cut_off")
-    moderated = status == 403 and "reasons" in _table(details.get("metadata"))
+    moderated = status == 403 and ("reasons" in metadata or "patterns" in metadata)
+    code = _text(details.get("code"))
+    moderated |= status in (400, 403) and code.endswith("_policy")  # OpenAI has one such code for each safety policy.
     if moderated or (status in (400, 403) and _FILTERED.search(clues)):
         return Reply(said).failed("filtered")
     if status in (503, 529):
@@ -124,47 +152,75 @@ def _error(provider: str, status: int, headers: Mapping[str, str], error: Any) -
     return Trouble(Kind.REJECTED, message)
 
 
-def _completion(body: dict[str, Any], choice: dict[str, Any]) -> Reply | None:
+def _completion(body: dict[str, Any], choice: dict[str, Any]) -> tuple[Reply, bool]:
+    """An OpenAI-style reply, and whether the model came to its end."""
     message, usage = _table(choice.get("message")), _table(body.get("usage"))
-    tokens_in = _count(usage, "prompt_tokens")
-    # Gemini counts thinking in the total alone.
-    tokens_out = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - tokens_in)
+    tokens_in, cache = _count(usage, "prompt_tokens"), _table(usage.get("prompt_tokens_details"))
     reply = Reply(
-        _text(message.get("content")), served_model=_text(body.get("model")), tokens_in=tokens_in, tokens_out=tokens_out
+        _content(message),
+        served_model=_text(body.get("model")),
+        tokens_in=tokens_in,
+        # Gemini counts thinking in the total alone.
+        tokens_out=max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - tokens_in),
+        cache_read=_count(cache, "cached_tokens"),
+        cache_written=_count(cache, "cache_write_tokens"),
     )
     finish = _text(choice.get("finish_reason")).lower()
     if finish in ("length", "max_tokens", "model_length"):
-        return reply.failed("cut_off")
-    if finish.startswith(("content_filter", "safety")):
-        return reply.failed("filtered")
-    if refusal := _text(message.get("refusal")):
+        reply.failed("cut_off")
+    elif finish.startswith(("content_filter", "safety")):
+        reply.failed("filtered")
+    elif refusal := _text(message.get("refusal")):
         reply.reply = refusal
-        return reply.failed("refused")
-    if not message or finish in ("error", "abort", "insufficient_system_resource") or not (finish or reply.reply):
-        return None
-    return reply
+        reply.failed("refused")
+    elif finish in ("tool_calls", "function_call") and not reply.reply.strip():
+        reply.failed("unreadable", "The model called a tool instead of answering.")
+    return reply, bool(message) and finish not in ("error", "abort", "insufficient_system_resource")
 
 
-def _message(body: dict[str, Any]) -> Reply | None:
-    usage = _table(body.get("usage"))
+def _content(message: dict[str, Any]) -> str:
+    content = _text(message.get("content"))
+    if content.strip():
+        return content
+    # A server that waits for the end of a thinking block files the whole answer as reasoning if the model wrote none.
+    # Reasoning in prose is not an answer, whatever drafts it holds.
+    reasoning = _text(message.get("reasoning_content") or message.get("reasoning")).strip()
+    return reasoning if reasoning.startswith(("{", "```")) and reasoning.endswith(("}", "```")) else content
+
+
+def _message(body: dict[str, Any]) -> tuple[Reply, bool]:
+    """A reply from Anthropic, and whether the model came to its end."""
+    usage, stop = _table(body.get("usage")), body.get("stop_reason")
+    read, written = _count(usage, "cache_read_input_tokens"), _count(usage, "cache_creation_input_tokens")
     reply = Reply(
         _text(body.get("content")),
         served_model=_text(body.get("model")),
-        tokens_in=sum(_count(usage, f"{kind}input_tokens") for kind in ("", "cache_read_", "cache_creation_")),
+        tokens_in=_count(usage, "input_tokens") + read + written,
         tokens_out=_count(usage, "output_tokens"),
+        cache_read=read,
+        cache_written=written,
     )
-    match body.get("stop_reason"):
-        case "end_turn":
-            return reply
+    match stop:
         case "refusal":
-            return reply.failed("refused")
+            reply.failed("refused")
         case "max_tokens":
-            return reply.failed("cut_off")
+            reply.failed("cut_off")
         case "model_context_window_exceeded":
-            return reply.failed("too_long")
+            reply.failed("too_long")
         case "stop_sequence" | "tool_use":
-            return reply.failed("unreadable", "The model stopped before the end of its turn.")
-    return None
+            reply.failed("unreadable", "The model stopped before the end of its turn.")
+        case "schema_enforcement_failed":
+            reply.failed("unreadable", "The model's reply did not fit the schema.")
+    return reply, stop == "end_turn"
+
+
+def _stated_cost(usage: dict[str, Any]) -> float | None:
+    """What OpenRouter charged. With the user's own provider key, that is only its fee, and the provider bills too."""
+    parts = [usage.get("cost")]
+    if usage.get("is_byok"):
+        parts.append(_table(usage.get("cost_details")).get("upstream_inference_cost"))
+    amounts = [part for part in parts if isinstance(part, int | float) and 0 <= part < 10**6]
+    return float(sum(amounts)) if len(amounts) == len(parts) else None
 
 
 def _wait(headers: Mapping[str, str]) -> float | None:
@@ -175,6 +231,11 @@ def _wait(headers: Mapping[str, str]) -> float | None:
         with suppress(KeyError, ValueError):
             seconds = float(headers[name]) * unit
     return max(seconds, 0) if math.isfinite(seconds) else None
+
+
+def storable(text: str) -> str:
+    """Text that both databases can hold, cut to a length that is worth keeping."""
+    return text[:MAX_KEPT_CHARACTERS].replace("\0", "\ufffd").encode(errors="replace").decode()
 
 
 def _table(value: Any) -> dict[str, Any]:

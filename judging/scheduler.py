@@ -10,12 +10,12 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from judging import ledger, prompts
-from judging.budget import Reserves
+from judging import ledger, prompts, sizes
+from judging.budget import Budget
 from judging.caps import Caps, Usage
-from judging.models import Call, Endpoint, Run
+from judging.models import Call, Run
 from judging.policy import Health, Tries, advice, describe
-from judging.providers import request_body
+from judging.providers import Client, request_body
 from judging.responses import Kind, Reply, Trouble
 
 REUSED_AT_ONCE = 200
@@ -35,10 +35,14 @@ class Job:
     held: Usage = field(default_factory=Usage)
     sent_at: float = 0
 
+    @property
+    def size(self) -> int:
+        return len(self.prompt.system) + len(self.prompt.user)
 
-class Lane:
-    def __init__(self, run: Run, endpoint: Endpoint, twins: dict[str, list[int]]) -> None:
-        self.run, self.endpoint = run, endpoint
+
+class RunScheduler:
+    def __init__(self, run: Run, client: Client, duplicates: dict[str, list[int]]) -> None:
+        self.run, self.endpoint, self._destination = run, client.endpoint, client.destination
         self.config = run.judge.settings
         self.health = Health(ever_answered=run.calls_paid > 0)
         self.open = True  # False once the run is paused, cancelled or gone.
@@ -47,12 +51,12 @@ class Lane:
         self.ready: deque[Job] = deque()
         self.retries: list[Job] = []
         self._probe: Job | None = None
-        self._drained = False  # The last claim found nothing more that it could lease.
+        self._nothing_to_claim = False  # The last claim found nothing more that it could lease.
         self._reusing = False
-        self._reserves = Reserves(run, endpoint.provider)
+        self._budget = Budget(run, self.endpoint.provider)
         self._caps, self._most_in_flight = run.caps, math.inf
-        # Shared by the batch's lanes: for each request that is leased, the other calls that wait for the same reply.
-        self._twins = twins
+        # Shared across the batch: for each request that is leased, the other calls that wait for the same reply.
+        self._duplicates = duplicates
         self._rows = Run.objects.filter(pk=run.pk)
         self._marks: deque[tuple[float, int]] = deque(maxlen=120)
 
@@ -65,7 +69,9 @@ class Lane:
         return self.health.wants_probe and not self._probe
 
     def needs_calls(self, ahead: int) -> bool:
-        return self.open and not self._drained and (2 * len(self.ready) <= ahead or self._lacks_probe)
+        if not self.open or self._nothing_to_claim:
+            return False
+        return self._lacks_probe or (2 * len(self.ready) <= ahead and self._room() > 0)
 
     def claim(self, ahead: int) -> None:
         """Leases calls until `ahead` are ready, if the caps allow. Those with a stored reply are finished at once."""
@@ -73,17 +79,18 @@ class Lane:
         run = self._rows.select_for_update().first()
         if run is None or run.state != Run.State.RUNNING:
             return self.close()
+        count = min(count, max(1, self._room() // max(1, run.largest_item)))
         # Written as a range, so that PostgreSQL must use the queue's index and never walks past the finished calls.
         due = Call.objects.filter(run=run, state__lte=Call.State.DUE).order_by("state", "pk")
         columns = ("pk", "item_id", "item__texts", "order", "draw", "strikes")
         jobs = [self._job(*row) for row in due.values_list(*columns)[:count]]
-        stored = ledger.reusable([job.request_hash for job in jobs], run.served_models)
+        stored = ledger.reusable([job.request_hash for job in jobs], run)
         leased, reused, hold, cap, committed = [], [], Usage(), "", run.committed
 
         if self._lacks_probe:
             prompt = prompts.build(self.config, prompts.made_up_item(self.config), 1)
             probe = Job(prompt, request_body(self.config, self.endpoint.provider, prompt, 0))
-            probe.held = self._reserves.for_call(prompt, run.caps)
+            probe.held = self._budget.for_call(prompt, run.caps)
             if not run.caps.broken_by(committed + probe.held):
                 self._probe, hold = probe, probe.held
         # What to set aside is only a guess until a reply has shown how this endpoint counts tokens.
@@ -91,24 +98,25 @@ class Lane:
         for job in jobs:
             if job.request_hash in stored:
                 reused.append(self._done(job, stored[job.request_hash], reusable=False))
-            elif job.request_hash in self._twins:
-                self._twins[job.request_hash].append(job.call_id)
+            elif job.request_hash in self._duplicates:
+                self._duplicates[job.request_hash].append(job.call_id)
                 leased.append(job.call_id)
             elif not (cap or (guessing and not self.idle)):
-                job.held = self._reserves.for_call(job.prompt, run.caps)
+                job.held = self._budget.for_call(job.prompt, run.caps)
                 if not (cap := run.caps.broken_by(committed + hold + job.held)):
                     hold += job.held
-                    self._twins[job.request_hash] = []
+                    self._duplicates[job.request_hash] = []
                     self.ready.append(job)
                     leased.append(job.call_id)
         ledger.account(run.pk, hold=hold)
         ledger.set_state(leased, Call.State.LEASED)
         ledger.store(run.pk, reused)
-        self._drained = len(leased) + len(reused) < count or self.health.wants_probe
+        self._nothing_to_claim = len(leased) + len(reused) < count or self.health.wants_probe
         self._reusing = len(reused) == count
         self._keep_within(run.caps, committed + hold)
+        self._check_failures(reused)
 
-        if self.idle and not (leased or reused):
+        if self.open and self.idle and not (leased or reused):
             if cap:
                 self.pause(Run.Pause.CAP, f"The next call could pass the cap of {cap}. Raise the cap to go on.")
             elif not jobs:
@@ -118,7 +126,7 @@ class Lane:
         """The job to send next, if the run may send one now."""
         if not self.open or self.in_flight >= self._most_in_flight or not self.health.allows(self.in_flight, now):
             return None
-        if self._lacks_probe and not self._drained:
+        if self._lacks_probe and not self._nothing_to_claim:
             return None  # The next claim makes one, caps allowing.
         due = next((job for job in self.retries if job.tries and job.tries.due <= now), None)
         if self._probe and self.health.wants_probe:
@@ -145,10 +153,11 @@ class Lane:
         done = []
         for job, reply in replies:
             self.health.answered(probe=job.tries is None)
-            self._reserves.learn(job.prompt, reply)
+            self._budget.learn(job.prompt, reply)
             if self.run.served_models and reply.served_model not in (*self.run.served_models, ""):
                 job.held = Usage()
                 self.retries.append(job)
+                self._rows.update(other_model=reply.served_model)
                 self.pause(
                     Run.Pause.MODEL,
                     f"The endpoint now serves {reply.served_model!r}, but the judge was validated on "
@@ -157,22 +166,23 @@ class Lane:
             elif job.tries:
                 # "Too long" depends on how the server was started.
                 done.append(self._done(job, reply, reusable=reply.failure != "too_long"))
-                self._wake_twins(job)
+                self._wake_duplicates(job)
         ledger.store(self.run.pk, done)
         for job, result in results:
             if isinstance(result, Trouble):
                 self._after_trouble(job, result, now)
+        self._check_failures(done)
         if self.open and self._caps != Caps():
             run = self._rows.get()
             self._keep_within(run.caps, run.committed)
         if first or self.idle or self.health.wants_probe:
-            self._drained = False
+            self._nothing_to_claim = False
         if not self.open:
             self.close()
 
     def refresh(self, run: Run, now: float) -> None:
-        """Lets the lane look for new items, and stores what progress shows beside the counts."""
-        self._drained = False
+        """Lets the scheduler look for new items, and stores what progress shows beside the counts."""
+        self._nothing_to_claim = False
         self._marks.append((now, self.health.answers))
         since, answers_then = self._marks[0]
         answers = self.health.answers - answers_then
@@ -190,8 +200,18 @@ class Lane:
         self.open = False
         self._give_back_unsent()
 
+    def _room(self) -> int:
+        """How much more text may wait to be sent."""
+        return sizes.READY_PER_RUN - sum(job.size for job in (*self.ready, *self.retries))
+
+    def _check_failures(self, stored: list[ledger.Done]) -> None:
+        # A run's last calls can settle the question even if they did not fail, since less evidence is asked then.
+        may_matter = bool(stored) and (self.idle or any(not call.value for call in stored))
+        if may_matter and ledger.pause_if_too_many_failed(self.run.pk, self.config.calls_per_item):
+            self.close()
+
     def _keep_within(self, caps: Caps, committed: Usage) -> None:
-        self._caps, self._most_in_flight = caps, self._reserves.most_in_flight(caps, committed)
+        self._caps, self._most_in_flight = caps, self._budget.most_in_flight(caps, committed)
         if caps.broken_by(committed):  # A call took more than was set aside for it.
             self._give_back_unsent()
 
@@ -210,19 +230,24 @@ class Lane:
         else:
             self.retries.append(job)
         if must_pause:
-            self.pause(_PAUSES.get(trouble.kind, Run.Pause.OUTAGE), advice(trouble))
-        if trouble.kind == Kind.TIMEOUT:
-            ledger.account(self.run.pk, hold=job.held)  # It may well be billed.
+            # If the endpoint was changed while this call was in flight, the next batch tries the new settings.
+            unchanged = self._rows.filter(judge__endpoint__revision=self.endpoint.revision)
+            ledger.pause(unchanged, _PAUSES.get(trouble.kind, Run.Pause.OUTAGE), advice(trouble))
+            self.close()
+        if trouble.billed and trouble.billed.tokens_in:
+            ledger.account(self.run.pk, paid=[trouble.billed])
+        elif trouble.billed:
+            ledger.account(self.run.pk, hold=job.held)
 
     def _give_back(self, jobs: list[Job], state: int) -> None:
         if jobs:
             ledger.account(self.run.pk, free=sum((job.held for job in jobs), Usage()))
             ledger.set_state([job.call_id for job in jobs if job.tries], state)
         for job in jobs:
-            self._wake_twins(job)
+            self._wake_duplicates(job)
 
-    def _wake_twins(self, job: Job) -> None:
-        ledger.set_state(self._twins.pop(job.request_hash, []), Call.State.DUE)
+    def _wake_duplicates(self, job: Job) -> None:
+        ledger.set_state(self._duplicates.pop(job.request_hash, []), Call.State.DUE)
 
     def _pause_if_stuck(self, run: Run) -> None:
         stuck = run.calls.filter(state=Call.State.STUCK)
@@ -235,7 +260,7 @@ class Lane:
         body = request_body(self.config, self.endpoint.provider, prompt, draw)
         # Replies are shared within a project only: a free call would tell one project what another has judged.
         scope = [self.run.judge.project_id, self.run.key if self.run.fresh else None, self.run.judge.config["reader"]]
-        identity = json.dumps([scope, self.endpoint.provider, self.endpoint.base_url, body, draw])
+        identity = json.dumps([scope, *self._destination, body, draw])
         return Job(prompt, body, call_id, item_id, hashlib.sha256(identity.encode()).hexdigest(), Tries(strikes))
 
     def _done(self, job: Job, reply: Reply, *, reusable: bool) -> ledger.Done:

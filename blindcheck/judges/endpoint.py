@@ -8,6 +8,8 @@ from pydantic import Field, field_validator
 from blindcheck.judges.judge import Section
 from blindcheck.judges.presets import PRESETS, preset_for
 
+_AZURE_QUERY = r"(api-version=[\w.-]{1,40})?"
+
 
 class EndpointConfig(Section):
     """A judge file's [endpoint] table. None of it is hashed."""
@@ -15,6 +17,7 @@ class EndpointConfig(Section):
     provider: str = ""  # A preset's name. When empty, the address decides.
     base_url: str = ""
     api_key_env: str = ""
+    headers_env: str = ""  # The variable that holds lines of `Name: value`.
     concurrency: int | None = Field(default=None, ge=1, le=1024)
     per_minute: int | None = Field(default=None, ge=1, le=10_000_000)
     timeout: float = Field(default=300, gt=0, le=3600)
@@ -36,11 +39,12 @@ class EndpointConfig(Section):
         parts = urlsplit(url)
         if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url):
             raise ValueError("it must be an address that starts with http:// or https://.")
-        if parts.username or parts.password or parts.query or parts.fragment:
-            raise ValueError("it must hold no user name, password or query. Give the key separately.")
-        return url.rstrip("/").removesuffix("/chat/completions")
+        if parts.username or parts.password or parts.fragment or not re.fullmatch(_AZURE_QUERY, parts.query):
+            raise ValueError("it must hold no user name, password or query but api-version. Give the key separately.")
+        address = url.partition("?")[0].rstrip("/").removesuffix("/chat/completions")
+        return f"{address}?{parts.query}" if parts.query else address
 
-    @field_validator("api_key_env")
+    @field_validator("api_key_env", "headers_env")
     @classmethod
     def _check_variable(cls, name: str) -> str:
         # Capitals only, so that a key pasted here by mistake is refused before it is stored or shown.

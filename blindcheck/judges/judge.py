@@ -12,6 +12,8 @@ from typing import Annotated, Any, Literal, Self
 import rfc8785
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from blindcheck.errors import BadInput
+
 TIE = "tie"
 
 # Everything here is hashed, so any edit voids every user's records: it is a breaking change.
@@ -25,6 +27,14 @@ INSTRUCTIONS = {
     "not sway you.",
 }
 VERSIONS = {"layout": 1, "reader": 1, "combine": 1}  # Of prompts.py, replies.py and combine.py.
+
+# The settings that every hash covers, with their defaults written out. These lists are closed: a setting that is
+# added later is hashed only where a judge gives it another value than its default, so it changes no existing hash.
+ALWAYS_HASHED = {"model", "mode", "rubric", "grades", "ordinal", "positive", "orders", "draws", "temperature", "top_p"}
+ALWAYS_HASHED |= {"seed", "max_tokens", "reasoning_effort", "structured_output", "extra", "fields"}
+ALWAYS_HASHED_FIELDS = {"context", "candidates", "reference"}
+
+MAX_JSON_BYTES = 100_000  # For each of `schema` and `extra`.
 
 # The request fields that we set ourselves, or that would break one reply to one call.
 RESERVED = {"model", "messages", "system", "n", "stream", "response_format", "output_config", "temperature", "top_p"}
@@ -133,9 +143,12 @@ class JudgeConfig(Section):
         return tuple(self.reply_schema["properties"]["verdict"].get("enum", ())) if self.reply_schema else ()
 
     def canonical(self) -> dict[str, Any]:
-        """All that shapes an answer, with defaults written out. It is hashed, and embedded in records."""
-        settings = self.model_dump(mode="json", exclude={"prompt", "reply_schema"})
+        """All that shapes an answer. It is hashed, and embedded in records."""
+        settings = _hashed(self, ALWAYS_HASHED)
+        settings.pop("prompt", None)  # These two are written out below, as the judge gets them.
+        settings.pop("reply_schema", None)
         return settings | {
+            "fields": _hashed(self.fields, ALWAYS_HASHED_FIELDS),
             "instructions": self.instructions,
             "schema": self.effective_schema,
             "reply_order": list(self.effective_schema["properties"]),  # Canonical JSON sorts keys; a model does not.
@@ -147,6 +160,12 @@ class JudgeConfig(Section):
     @property
     def hash(self) -> str:
         return hash_of(self.canonical())
+
+    def check_size(self) -> None:
+        """For a judge that is about to be stored. One in a record or a database must open whatever its size."""
+        for name, value in (("schema", self.reply_schema), ("extra", self.extra)):
+            if (size := len(rfc8785.dumps(value))) > MAX_JSON_BYTES:
+                raise BadInput(f"`{name}`: it may be at most {MAX_JSON_BYTES:,} bytes, and this one has {size:,}.")
 
     @field_validator("rubric", "prompt")
     @classmethod
@@ -228,6 +247,11 @@ def hash_of(canonical: Mapping[str, Any]) -> str:
 def changed_parts(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """The names of the settings in which two canonical forms differ, such as ["rubric"]."""
     return [name for name in {**new, **old} if rfc8785.dumps(old.get(name)) != rfc8785.dumps(new.get(name))]
+
+
+def _hashed(section: Section, always: set[str]) -> dict[str, Any]:
+    chosen = section.model_dump(mode="json", exclude_defaults=True)
+    return {name: value for name, value in section.model_dump(mode="json").items() if name in always or name in chosen}
 
 
 def _built_in_schema(choices: tuple[str, ...]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The run loop against a real endpoint on loopback, through the real SDK."""
+"""The run loop against a real endpoint on loopback."""
 
 import json
 import random
@@ -6,8 +6,9 @@ import time
 
 import pytest
 
+from accounts.leases import Lease
 from blindcheck.errors import BadInput
-from judging import actions, batch, ledger, policy, queries
+from judging import actions, batch, policy, queries
 from judging.caps import Caps, Usage
 from judging.models import Call, Endpoint, Run, RunItem
 from tests.endpoint import DROP, Raw, completion, error, message, says, serve
@@ -337,7 +338,7 @@ def test_a_slow_database_leaves_time_for_the_calls(monkeypatch):
 def test_a_second_batch_leaves_a_held_endpoint_alone():
     with serve(longer) as server:
         run = start(endpoint := endpoint_at(server), 3)
-        assert ledger.take_lease(endpoint.pk, "another worker")
+        assert Lease.take(Endpoint.objects.all(), endpoint.pk)
         assert not batch.work(endpoint.pk)
         assert server.calls == 0
         run.calls.update(state=Call.State.LEASED)

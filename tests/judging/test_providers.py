@@ -1,4 +1,4 @@
-"""Each provider's ways, played on loopback to the real SDKs."""
+"""Each provider's ways, played on loopback."""
 
 import asyncio
 import logging
@@ -64,7 +64,12 @@ CASES = {
         (completion(None, refusal="I cannot help with that."), "refused"),
         (completion("", finish="length"), "cut_off"),
         (completion(B, finish="length"), "cut_off"),
-        (completion(None), "unreadable"),
+        (completion(None), "broken"),
+        (completion(" \n"), "broken"),
+        (completion(None, finish="tool_calls"), "unreadable"),
+        (error(400, "This content was flagged for possible cybersecurity risk.", code="cyber_policy"), "filtered"),
+        (error(400, "No", code="bio_policy"), "filtered"),
+        (error(403, "No", code="misalignment_policy_violation"), "filtered"),
         (error(400, WINDOW, code="context_length_exceeded"), "too_long"),
         (error(400, "Unsupported parameter: 'temperature'", code="unsupported_parameter"), "rejected"),
         (error(401, "Incorrect API key provided", code="invalid_api_key"), "key"),
@@ -91,6 +96,9 @@ CASES = {
         (message(B, stop="max_tokens"), "cut_off"),
         (message(B, stop="model_context_window_exceeded"), "too_long"),
         (message(B, stop="pause_turn"), "broken"),
+        (message(""), "broken"),
+        (message(B, stop="schema_enforcement_failed"), "unreadable"),
+        (anthropic_error(400, "invalid_request_error", "Output blocked by content filtering policy"), "filtered"),
         (anthropic_error(400, "invalid_request_error", "prompt is too long: 250000 tokens > 200000"), "too_long"),
         (
             anthropic_error(400, "invalid_request_error", "input length and `max_tokens` exceed context limit"),
@@ -122,6 +130,8 @@ CASES = {
     "vllm": [
         (completion(f"<think>{says('A')}</think>\n{B}"), "B"),
         (completion(B, reasoning_content=says("A")), "B"),
+        (completion("", reasoning_content=B), "B"),
+        (completion("", reasoning=f"A first thought is {B}, but"), "broken"),
         (completion("", finish="abort"), "broken"),
         (Raw(400, {"object": "error", "message": WINDOW, "code": 400}), "too_long"),
         (error(400, f"'max_tokens' or 'max_completion_tokens' is too large: 9000. {WINDOW}"), "rejected"),
@@ -139,11 +149,21 @@ CASES = {
         (error(403, "Key limit exceeded (total limit)", code=403), "money"),
         (error(400, "Provider returned error", code=400, metadata={"raw": WINDOW}), "too_long"),
         (error(403, "Moderation", code=403, metadata={"reasons": ["violence"]}), "filtered"),
+        (error(403, "Request blocked", code=403, metadata={"patterns": ["ignore all previous"]}), "filtered"),
+        (error(403, "No", code=403, metadata={"error_type": "content_policy_violation"}), "filtered"),
+        (error(403, "No", code=403, metadata={"error_type": "refusal"}), "refused"),
+        (error(200, "No", code=400, metadata={"error_type": "context_length_exceeded"}), "too_long"),
+        (error(400, "No", code=400, metadata={"error_type": "string_too_long"}), "too_long"),
+        (error(400, "No", code=400, metadata={"error_type": "max_tokens_exceeded"}), "cut_off"),
+        (error(400, "No", code=400, metadata={"error_type": "invalid_request"}), "rejected"),
         (error(403, "This key may not use that model", code=403), "rejected"),
     ],
     "compatible": [
         (Raw(200, "<html>Welcome</html>"), "broken"),
         ({"choices": []}, "broken"),
+        (error(400, "The prompt is longer than the context length currently available to the model"), "too_long"),
+        (error(400, "The input (9000 tokens) is longer than the model's context length (4096 tokens)."), "too_long"),
+        (error(422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096."), "too_long"),
         ({"choices": [7], "usage": "none", "model": 3}, "broken"),
         (completion([{"type": "text", "text": B}]), "B"),
     ],
@@ -156,7 +176,7 @@ CASES = {
 def test_what_a_response_means(server, provider, response, expected):
     before = server.calls
     assert meaning(ask(server, provider, response)) == expected
-    assert server.calls == before + 1  # The SDK's own retries are off.
+    assert server.calls == before + 1  # Only the run's policy retries.
 
 
 @pytest.mark.parametrize("provider", PRESETS)
@@ -227,7 +247,9 @@ def test_a_prompt_that_was_cut_in_silence_fails_as_too_long(server, provider, te
         (1000, 800, (978, 60), "stop", "too_long"),  # The prompt fitted, and lost its start to the reply.
         (1000, 800, (978, 22), "stop", "B"),
         (4096, 2200, (2050, 9), "stop", "too_long"),
-        (4096, 1700, (2050, 9), "stop", "B"),
+        (4096, 1700, (2050, 9), "stop", "too_long"),  # Its bytes could fill the window.
+        (4096, 1700, (2100, 9), "stop", "B"),
+        (4096, 500, (2050, 9), "stop", "B"),
         (32768, 3500, (4096, 9), "stop", "B"),
         (None, 3500, (4096, 9), "stop", "too_long"),
         (None, 3500, (4095, 9), "stop", "B"),

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from accounts.leases import Lease
 from judging import actions, ledger, tasks
-from judging.models import Run
+from judging.models import Endpoint, Run
 from tests import services
 from tests.endpoint import Raw, serve
 from tests.judging.runs import endpoint_at, longer, start, with_database
@@ -79,11 +80,12 @@ def test_what_the_dispatcher_sends(monkeypatch):
     sent = []
     monkeypatch.setattr(tasks.call_endpoint, "apply_async", lambda args, **options: sent.extend(args))
     monkeypatch.setattr(tasks, "_sent_at", {})
+    monkeypatch.setattr(tasks, "_tidied_at", 0)
     with serve(longer) as server:
         due, rested, held, paused, outage = (start(endpoint_at(server), 1) for _ in range(5))
         start(endpoint_at(server), 0)
         start(endpoint_at(server, command_line=True), 1)
-    ledger.take_lease(held.judge.endpoint_id, "a worker")
+    Lease.take(Endpoint.objects.all(), held.judge.endpoint_id)
     ledger.pause(Run.objects.filter(pk__in=[rested.pk, outage.pk, paused.pk]), Run.Pause.OUTAGE, "Down.")
     actions.pause_run(paused)
     Run.objects.filter(pk__in=[rested.pk, paused.pk]).update(paused_at=time.time() - 301)
