@@ -70,15 +70,19 @@ class Clusters:
                 return cluster, gold, judge, design
 
 
+def both_ways(cluster, gold, judge, design=None):
+    """The headline figures as if the items were independent, and with their clusters."""
+    draws = own_draws(gold, judge, Draws(1000))
+    tables = [Posterior(gold, judge, each, draws) for each in (design, clustered(design, cluster.tolist()))]
+    return [{name: getattr(table, name)() for name in FIGURES} for table in tables]
+
+
 def coverage(world, weighted, runs):
     """Coverage as independent and with clusters, the most often that a figure is wrongly met, and the widths' ratio."""
     rng, covered, met, widths = world.generator(), [], [], []
     for _ in range(runs):
         cluster, gold, judge, design = world.sample(rng, weighted)
-        draws = own_draws(gold, judge, Draws(1000))
-        tables = [Posterior(gold, judge, each, draws) for each in (design, clustered(design, cluster))]
-        figures = [{name: getattr(table, name)() for name in FIGURES} for table in tables]
-        truth = world.truth
+        figures, truth = both_ways(cluster, gold, judge, design), world.truth
         covered.append([[covers(each[name], truth[name]) for name in FIGURES] for each in figures])
         met.append([figures[1][name].lower >= truth[name] for name in FIGURES])
         widths.append([each["kappa"].halfwidth for each in figures])

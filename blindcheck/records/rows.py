@@ -27,8 +27,8 @@ def store(evidence: Evidence) -> dict[str, Any]:
     if lengths := items.get("lengths"):
         width = max(map(len, lengths))
         items["lengths"] = [[each[i] if each else None for each in lengths] for i in range(width)]
-    if groups := items.pop("groups", None):
-        first, *others = ([each[i] if each else None for each in groups] for i in range(len(evidence.group_by or ())))
+    if (groups := items.pop("groups", None)) and evidence.group_by:
+        first, *others = ([each[i] if each else None for each in groups] for i in range(len(evidence.group_by)))
         items |= {"group": first, "groups": others} if others else {"group": first}
     keys = items.pop("cluster", None)
     if evidence.cluster_by:
