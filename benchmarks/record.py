@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 ROWS_AND_RUNS = ((1_000, 5), (100_000, 3), (1_000_000, 1))
+WITH_CLUSTERS = 20_000  # Rows.
 RATERS, JUDGES, LABELS = 50, 5, 3
 SHARED_ITEMS = 3  # In a crowd, everyone labels these, as a check.
 LABEL_COLUMNS = ["item_id", "rater", "label"]
@@ -54,6 +55,11 @@ def table(rows: int) -> dict[str, Iterator[tuple[object, ...]]]:
     return {"table": ((id, seen(rng, truth, 0.95), seen(rng, truth, 0.9)) for _, id, truth in truths(rows))}
 
 
+def clustered(rows: int) -> dict[str, Iterator[tuple[object, ...]]]:
+    """The same table, with five items to a cluster."""
+    return {"table": ((*each, f"question {number // 5}") for number, each in enumerate(table(rows)["table"]))}
+
+
 def crowd(rows: int) -> dict[str, Iterator[tuple[object, ...]]]:
     """About `rows` of verdicts and labels together, but never too few items for a record."""
     rng, items = random.Random(1), max(rows // (LABELS + 2 * JUDGES), 120)
@@ -87,8 +93,8 @@ def cost(folder: Path, runs: int, *arguments: str, timed: bool = False) -> str:
     return f"{statistics.median(times):.2f} s, {megabytes:.0f} MB"
 
 
-def row(folder: Path, files: dict[str, Iterator[tuple[object, ...]]], runs: int) -> str:
-    headers = {"table": ["id", "human", "judge"], "labels": LABEL_COLUMNS, "verdicts": VERDICT_COLUMNS}
+def row(folder: Path, files: dict[str, Iterator[tuple[object, ...]]], runs: int, *more: str) -> str:
+    headers = {"table": ["id", "human", "judge", *more], "labels": LABEL_COLUMNS, "verdicts": VERDICT_COLUMNS}
     arguments, written = ["--judge-name", "judge 1", "-o", "record.json"], 0
     for name, rows in files.items():
         with (folder / f"{name}.csv").open("w", newline="") as file:
@@ -114,6 +120,8 @@ def main() -> None:
         for make in (table, crowd):
             for rows, runs in ROWS_AND_RUNS:
                 print(f"| {make.__name__} | {row(folder, make(rows), runs)} |", flush=True)
+        print(f"| table | {row(folder, table(WITH_CLUSTERS), 5)} |")
+        print(f"| table with clusters | {row(folder, clustered(WITH_CLUSTERS), 5, 'cluster')} |")
     print(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 
 

@@ -1,19 +1,18 @@
-"""The record and its report. No database: the server, the command line and Python all use this one builder.
+"""The record. No database: the server, the command line and Python all use this one builder.
 
 A record is a plain dict, ready for JSON. All but `verify` and `csv_rows` work without its large "rows" entry.
 
-evidence     what goes in: Evidence, Item, Label, Judge, Judgement, Cost, Criteria, Sample, History, Unsealing, Method
+evidence     what goes in: Evidence, with its items, labels, judges, criteria, sample and history
 judgements   summarise(combined): the Judgement to put in, from one that `blindcheck.combine` made
 build        build(evidence, judge_name) -> record; Refused if a class has too few labels
-verify       verify(record, config=None, signer=None) -> .intact, .problems, .changed, .holds, .signer
-             changed_parts(record, config) alone, which is instant; load(path)
-words        Standing(intact=, changed=, stale=): what is known from outside the record
-             trust(record), holding(record, standing) -> .tone, .headline, .detail; marks(record)
-gate         gate(record, standing) -> Decision: .exit_code, .reason, .to_dict(); NO_RECORD; markdown(decision)
+             provisional(evidence) and among_people(evidence), for figures that are no record
+model        what comes out, as types
+formats      current(record): any format in today's shape; each format's checker
+rows         the stored rows as arrays, from which `figures`, `raters` and `segments` compute
+signing      the hash and the signature
+verify       verify(record, config=None, signer=None) -> .intact, .problems, .changed, .holds, .signer; load(path)
+status       whether a record still holds
+words        the plain answer, and the marks on a record
+gate         may a pipeline rely on this judge?
 export       as_json(record) and csv_rows(record), for downloads
-report.plots plots(record) -> {name: SVG}. Slow, so make them once and store them
-report.page  context(record, standing, plots, cell_url=None) for templates/report/body.html, with css/report.css
-             standalone(record, standing=None, plots=None) -> one self-contained HTML file
-tables       evidence from users' files; tables.verdicts.read_verdicts(path, classes) also serves uploads
-result       what `blindcheck.validate` returns
 """

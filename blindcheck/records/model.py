@@ -8,6 +8,7 @@ when an existing part changes its meaning or its arithmetic.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, Literal, NotRequired, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
 FORMAT = 2
@@ -327,13 +328,16 @@ class Record(Findings):
     signature: Signature
 
 
+_parts = cache(get_type_hints)
+
+
 def missing_parts(value: Any, kind: Any = Record, path: str = "") -> Iterator[str]:
     """The paths of the parts that the model requires and the value lacks."""
     if is_typeddict(kind):
         if not isinstance(value, Mapping):
             yield path.rstrip(".")
             return
-        for key, part in get_type_hints(kind).items():
+        for key, part in _parts(kind).items():
             if key in value:
                 yield from missing_parts(value[key], part, f"{path}{key}.")
             elif key in kind.__required_keys__:

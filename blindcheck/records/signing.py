@@ -43,7 +43,10 @@ def is_signed(record: Mapping[str, Any]) -> bool:
 
 
 def canonical(value: Any) -> bytes:
-    """RFC 8785. The library is slow on long columns, and `json` writes the same bytes for those with no fraction."""
+    """RFC 8785. `json` writes the same bytes as the library for a column with no fraction, and is much faster.
+
+    The library alone would double the time to build a large record. A property test holds the two to the same bytes.
+    """
     if isinstance(value, dict):
         keys = sorted(value, key=lambda key: key.encode("utf-16be"))
         return b"{%b}" % b",".join(b"%b:%b" % (_scalar(key), canonical(value[key])) for key in keys)
