@@ -88,12 +88,10 @@ def effect(influence: Floats, design: Design | None, imagined: float = 0.0) -> E
     apart = ((pulls / (1 - weights / weights.sum())) ** 2).sum()
     independent = float(pulls @ pulls) if design.equal else _stratified_variance(np.nan_to_num(influence), design)
     prior = IMAGINED_ALIKE * imagined * float(np.mean(weights**2))
-    typical_size = (sizes @ sizes) / len(cluster)
-    measured = 1 + (together - apart) / independent if independent > 0 else 1.0
+    typical_size = float(sizes @ sizes) / len(cluster)
+    measured = 1 + float(together - apart) / independent if independent > 0 else 1.0
     cautious = (measured * independent + typical_size * prior) / (independent + prior) if prior > 0 else measured
-    return Effect(
-        float(measured), float(cautious), _degrees(sizes, shares, cautious, typical_size), float(typical_size)
-    )
+    return Effect(measured, cautious, _degrees(sizes, shares, cautious, typical_size), typical_size)
 
 
 def _degrees(sizes: Codes, shares: Floats, effect: float, typical_size: float) -> float:

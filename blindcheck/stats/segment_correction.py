@@ -89,7 +89,7 @@ def _whole(table: Posterior, parts: Sequence[_Part], draws: Draws) -> Figure:
     known = np.array([part.corrected.estimate is not None for part in parts])
     n, unknown = int(sizes.sum()), float(sizes[~known].sum() / sizes.sum())
     if unknown > MOST_UNKNOWN:
-        return replace(parts[np.where(known, 0, sizes).argmax()].corrected, n=n)
+        return replace(parts[int(np.where(known, 0, sizes).argmax())].corrected, n=n)
 
     # One table for each part and one for the other rows, drawn together, as a cluster may have rows in several.
     place, tables = np.full(table.n, len(parts)), len(parts) + 1

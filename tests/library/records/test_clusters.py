@@ -1,13 +1,14 @@
 """Items that belong together, in a whole record."""
 
 import json
+import random
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
 
-from blindcheck.records.build import build
+from blindcheck.records.build import build, provisional
 from blindcheck.records.evidence import CONTEXT, Method
 from blindcheck.records.verify import verify
 from tests.library.records import simulated
@@ -86,6 +87,26 @@ def test_the_text_of_a_context_stays_out_of_the_record(contexts):
     items = [item._replace(cluster=f"secret {place % contexts}") for place, item in enumerate(evidence.items)]
     record = build(replace(evidence, items=items, cluster_by=CONTEXT))
     assert record["clusters"]["n"] == contexts and "secret" not in json.dumps(record)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(12))
+def test_lopsided_clusters_and_weights_give_sound_intervals(seed):
+    rng = random.Random(seed)
+    evidence = simulated.evidence(
+        rng.choice([45, 150]), (rng.choice([0.5, 0.9, 1]),), seed=seed, prevalence=rng.random()
+    )
+    alone, weighted = rng.choice([0.5, 0.9]), rng.random() < 0.5
+    items = [
+        item._replace(
+            cluster=None if rng.random() < alone else rng.choice([item.gold, item.groups[0]]),
+            inclusion_prob=10 ** -rng.uniform(0, 4) if weighted else None,
+        )
+        for item in evidence.items
+    ]
+    figures = provisional(replace(evidence, items=items, cluster_by="thread_id"), None, QUICK)
+    json.dumps(figures, allow_nan=False)
+    assert all(lower <= estimate <= upper for _, (estimate, lower, upper) in intervals(figures))
 
 
 def test_a_record_without_clusters_does_not_wait_for_scipy():
