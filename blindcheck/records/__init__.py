@@ -11,8 +11,8 @@ formats      current(record): any format in today's shape; each format's checker
 rows         the stored rows as arrays, from which `figures`, `raters` and `segments` compute
 signing      the hash and the signature
 verify       verify(record, config=None, signer=None) -> .intact, .problems, .changed, .holds, .signer; load(path)
-status       whether a record still holds
-words        the plain answer, and the marks on a record
+status       Status: whether a record still holds; with_status
+words        the marks on a record, and the words that the gate and the report share
 gate         may a pipeline rely on this judge?
 export       as_json(record) and csv_rows(record), for downloads
 """

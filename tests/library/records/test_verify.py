@@ -16,8 +16,8 @@ from blindcheck.records.build import build
 from blindcheck.records.export import as_json
 from blindcheck.records.gate import gate
 from blindcheck.records.model import FORMAT
+from blindcheck.records.status import Status
 from blindcheck.records.verify import load, verify
-from blindcheck.records.words import Standing
 from blindcheck.report.page import standalone
 from blindcheck.stats.intervals import Draws
 from tests.library.records import simulated
@@ -43,7 +43,7 @@ def test_a_saved_record_of_each_format_stays_intact_and_readable(version):
     """These files are never made again. If this fails, a change has voided users' records."""
     saved = load(SAVED / f"format-{version}.json")
     assert verify(saved).problems == []
-    assert gate(saved, Standing(changed=[])).result == saved["criteria"]["result"]
+    assert gate(saved, Status(changed=[])).result == saved["criteria"]["result"]
     assert "Simulated" in standalone(saved, plots={})
 
 
