@@ -188,7 +188,8 @@ def _with_labels(rows: Rows, tally: Tally, scored: Scored, segments: _Segments |
 def _with_error_rates(rows: Rows, scored: Scored, segments: _Segments | None) -> Corrected:
     gold, calls = rows.positive, rows.own_judge.positive
     if not segments:
-        return correction.rogan_gladen(gold, calls, *scored, rows.design).corrected, {}
+        x, n = scored
+        return correction.rogan_gladen(gold, calls, x, n, rows.design).corrected, {}
     found = segment_correction.by_segment(gold, calls, segments.of_rows, segments.scored, rows.design)
     return found.corrected, {name: found.segments[name] for name in segments.listed()}
 

@@ -93,7 +93,7 @@ def sides(record: Record) -> tuple[str, str]:
 
 def items_by_side(record: Record) -> str:
     positive, negative = sides(record)
-    return f"{record['n_pos']:,} {positive} and {record['n_neg']:,} {negative}"
+    return f"{record['n_pos']:,} with {positive} and {record['n_neg']:,} with {negative}"
 
 
 def errors(record: Record) -> str:
@@ -139,10 +139,9 @@ def failures(record: Record) -> list[str]:
     of = dict(zip(("sensitivity", "specificity"), sides(record), strict=True))
     sentences = []
     for each in failing(record)[:MOST_SEGMENTS_NAMED]:
-        estimate, lower, upper = (percent(each["measured"][part]) for part in PARTS)
         sentences.append(
             f"Where {segment(each['column'], each['name'])}, its {each['figure']} on {of[each['figure']]} is only "
-            f"{estimate} ({lower} to {upper}), clearly under {each['bound'] * 100:g}%."
+            f"{percent(each['measured']['estimate'])}, clearly under {each['bound'] * 100:g}%."
         )
     if more := len(failing(record)) - len(sentences):
         sentences.append(f"The report's segments show {counted(more, 'more such rate')}.")

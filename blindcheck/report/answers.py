@@ -69,7 +69,7 @@ def _trust_as_signed(record: Record) -> Answer:
         unmet = [check for check in decided["checks"] if check["result"] == "not_met"]
         headline = "No. It falls short of its criteria." if own else "Probably not. It falls short of the usual bar."
         if worst and [check["name"] for check in unmet] == ["segments"]:
-            headline = f"No. It fails where {worst}."
+            return Answer("bad", f"No. It fails where {worst}.", does)
         return Answer("bad", headline, f"{does} It {listed([_fault(record, check) for check in unmet])}.{guide}")
 
     if decided["result"] == "inconclusive":

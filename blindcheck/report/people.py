@@ -76,7 +76,7 @@ def in_place_of_a_person(record: Record) -> Section | None:
     people = test["people"]
     lead = (
         f"The judge {'passes' if test['passed'] else 'fails'} the alternative-annotator test: it could stand in "
-        f"for {sum(person['beaten'] for person in people)} of the {len(people)} people, and must for half."
+        f"for {sum(person['beaten'] for person in people)} of the {len(people)} people, and needs half."
     )
     stats = [
         Stat(

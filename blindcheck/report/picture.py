@@ -109,7 +109,7 @@ def lines(record: Record) -> list[Line]:
         meaning = "Segments in which one of the two rates lies clearly below its bound."
         result, tone = results[check["result"]], words.TONES[check["result"]]
         count = Cell(words.failing_count(record))
-        found.append(Line("Holds in every segment", "failing segments", meaning, count, None, "none", result, tone))
+        found.append(Line("Fails on a segment", "failing segments", meaning, count, None, "none allowed", result, tone))
     return found
 
 

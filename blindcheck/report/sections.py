@@ -16,6 +16,12 @@ def sections(record: Record) -> list[Section]:
     return [section for make in makers if (section := make(record))]
 
 
+def findings(record: Record) -> list[str]:
+    """What the sections found that the first screen does not already say."""
+    makers = [_scale, _confidence, _length, people.in_place_of_a_person, _judges]
+    return [section.lead for make in makers if (section := make(record))]
+
+
 def _main(figures: Record) -> list[Cell]:
     return [score(figures["kappa"]), rate(figures["sensitivity"]), rate(figures["specificity"])]
 
@@ -45,8 +51,8 @@ def _unanswered(record: Record) -> Section | None:
     because = "" if own_judge(record)["swap_assumed"] else f", because {words.listed(why)}"
     positive, negative = words.sides(record)
     lead = (
-        f"The judge gave no answer on {counted(record['n_unresolved'], 'item')} ({of['n_pos']:,} {positive} and "
-        f"{of['n_neg']:,} {negative}){because}. Such items count as not {positive}, here as in use, "
+        f"The judge gave no answer on {counted(record['n_unresolved'], 'item')} ({of['n_pos']:,} with {positive} "
+        f"and {of['n_neg']:,} with {negative}){because}. Such items count as not {positive}, here as in use, "
         "which flatters specificity."
     )
     stats = [

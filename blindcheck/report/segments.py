@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from blindcheck.records import words
 from blindcheck.records.words import Record, counted, listed
 from blindcheck.report.parts import Cell, level, rate, score
-from blindcheck.report.picture import Track, track
+from blindcheck.report.picture import track
 from blindcheck.stats.criteria import OFFERED
 
 RATES = {"sensitivity": OFFERED.min_sensitivity, "specificity": OFFERED.min_specificity}
@@ -14,8 +14,9 @@ RATES = {"sensitivity": OFFERED.min_sensitivity, "specificity": OFFERED.min_spec
 @dataclass(frozen=True)
 class Rate:
     name: str
-    value: Cell
-    track: Track | None
+    text: str
+    interval: str
+    style: str  # Where its track is drawn. Empty if it has no interval.
     fails: bool
 
 
@@ -46,8 +47,9 @@ def segments(record: Record) -> Segments | None:
     def segment(column: str, group: Record) -> Segment:
         rates = []
         for figure, name in zip(RATES, names, strict=True):
-            drawn = None if group[figure]["lower"] is None else track(group[figure], True, bounds[figure], "min")
-            rates.append(Rate(name, rate(group[figure]), drawn, (column, group["name"], figure) in failing))
+            value = rate(group[figure])
+            style = "" if group[figure]["lower"] is None else track(group[figure], True, bounds[figure], "min").style
+            rates.append(Rate(name, value.text, value.detail, style, (column, group["name"], figure) in failing))
         title = "All others" if group["name"] is None else group["name"] or "(empty)"
         return Segment(Cell(title, counted(group["n"], "item")), rates, score(group["kappa"]))
 

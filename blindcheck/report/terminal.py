@@ -13,12 +13,11 @@ from blindcheck.records.formats import current
 from blindcheck.records.words import Record, counted
 from blindcheck.report import answers, people, picture
 from blindcheck.report.parts import Cell, level, score
-from blindcheck.report.sections import sections
+from blindcheck.report.sections import findings
 from blindcheck.stats.binary import FLAGS
 
 STYLES = {"good": "green", "bad": "red", "warn": "yellow", "plain": ""}
 MOST_COLUMNS = 100
-SECTIONS_TOLD = ("scale", "length", "confidence", "alternative", "judges")
 
 
 def printable(text: str) -> str:
@@ -39,15 +38,15 @@ def summary(record: Record, to: TextIO | None = None) -> str:
     named = f"judge {record['config_hash'][:12]}" if record["config_hash"] else "tied to no judge file"
     blocks: list[RenderableType] = [
         _text(record["title"], "bold"),
-        "",
+        Text(),
         Text("Can this judge be trusted? ") + _text(trust.headline, f"bold {STYLES[trust.tone]}"),
         _text(trust.detail),
         *(_text(sentence, "red") for sentence in words.failures(record)),
-        "",
+        Text(),
         figures,
-        "",
+        Text(),
         *map(_text, _facts(record)),
-        "",
+        Text(),
         *(_text(f"{mark.name}: {mark.text}", "yellow") for mark in words.marks(record)),
         _text(f"Record {record['hash'][:12]}, {named}.", "dim"),
     ]
@@ -72,9 +71,9 @@ def provisional(figures: Record, to: TextIO | None = None) -> str:
         missing = zip((short["missing_pos"], short["missing_neg"]), words.sides(figures), strict=True)
         more = words.listed([f"{n:,} more {side}" for n, side in missing if n])
         facts.append(f"A record needs {short['min_per_class']:,} labelled items on each side: {more}.")
-    blocks: list[RenderableType] = [_text(figures["title"], "bold"), "", _text(heading, "bold yellow"), ""]
+    blocks: list[RenderableType] = [_text(figures["title"], "bold"), Text(), _text(heading, "bold yellow"), Text()]
     if table.rows:
-        blocks += [table, ""]
+        blocks += [table, Text()]
     return _printed([*blocks, *(_text(fact) for fact in facts if fact)], to)
 
 
@@ -106,7 +105,7 @@ def _facts(record: Record) -> list[str]:
         facts.append(words.flips(record))
     if words.segments_tested(record) and not words.failing(record):
         facts.append("No segment clearly fails.")
-    facts += [section.lead for section in sections(record) if section.id in SECTIONS_TOLD]
+    facts += findings(record)
     if record["ceiling"]:
         facts.append(words.CEILING[record["ceiling"]["reading"]])
     return facts + [FLAGS[flag] for flag in record["agreement"]["flags"]]
@@ -130,8 +129,7 @@ def _printed(blocks: Sequence[RenderableType], to: TextIO | None) -> str:
     console = Console(file=to or io.StringIO(), force_jupyter=False)
     console.width = min(console.width, MOST_COLUMNS) if console.is_terminal else MOST_COLUMNS
     with console.capture() as captured:
-        for block in blocks:
-            console.print(block)
+        console.print(*blocks, sep="\n")
     text = "\n".join(line.rstrip() for line in captured.get().splitlines())
     text = text if console.encoding.startswith("utf") else text.translate(str.maketrans("“”−–", '""--'))
     return text.encode(console.encoding, "replace").decode(console.encoding)

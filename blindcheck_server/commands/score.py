@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if not record["served_models"]:
         terminal.say("The record names no served model, so a change of model at the provider would go unseen.")
-    judged = job.judge(served_models=record["served_models"])
+    judged = job.judge(served_models=record["served_models"], usual_failures=_usual_failures(record))
     marker, tally, why = passrate.Marker(record), passrate.Tally(), dict[str, str]()
 
     def lines() -> Iterator[dict[str, Any]]:
@@ -85,6 +85,11 @@ def _record_that_holds(args: argparse.Namespace) -> dict[str, Any]:
             "judge, and correct it with the wrong error rates. Validate a judge that Blindcheck can run."
         )
     return record
+
+
+def _usual_failures(record: Mapping[str, Any]) -> float:
+    """A record counts failed items and not failed calls, which is near enough to tell when far more fail."""
+    return record["unresolved"]["n_failed"] / record["n"]
 
 
 def _check_output(args: argparse.Namespace) -> None:

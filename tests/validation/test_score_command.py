@@ -175,3 +175,12 @@ def test_a_record_of_uploaded_verdicts_is_refused(scene, run):
     with pytest.raises(Refused, match="uploaded verdicts"):
         run()
     assert scene.server.calls == 0
+
+
+def test_far_more_failed_calls_than_in_the_record_pause_the_run(scene, run):
+    write_table_record(items(130))
+    write_items(items(60))
+    scene.server.respond = lambda request: completion("No verdict here.")
+    with pytest.raises(Paused, match="--accept-failures"):
+        run()
+    assert not Path("out.jsonl").exists()
