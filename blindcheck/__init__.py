@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from blindcheck.errors import BadInput, Refused
 
 if TYPE_CHECKING:
-    from blindcheck.result import Record, validate
+    from blindcheck.result import NoRecord, Record, validate
 
-__all__ = ["BadInput", "Record", "Refused", "validate"]
+__all__ = ["BadInput", "NoRecord", "Record", "Refused", "validate"]
 
 
 def __getattr__(name: str) -> Any:

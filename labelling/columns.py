@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from blindcheck.files import Row, pick
 from blindcheck.files.paths import is_chat
-from blindcheck.files.values import structure
+from blindcheck.files.values import structure, words
 
 SAMPLE_ROWS = 50
 
@@ -15,9 +15,9 @@ SAMPLE_ROWS = 50
 QUESTIONS = ("instruction", "prompt", "question", "query", "request", "task", "problem", "input", "inputs", "user")
 BACKGROUND = (
     *("system", "system prompt", "context", "contexts", "retrieved contexts", "passage", "document", "source text"),
-    *("article", "dimension", "criterion", "aspect"),
+    *("retrieval context", "article", "dimension", "criterion", "aspect"),
 )
-ANSWERS = ("response", "completion", "output", "answer", "reply", "generation", "prediction", "summary", "translation")
+ANSWERS = ("response", "completion", "output", "reply", "generation", "prediction", "answer", "summary", "translation")
 TEXTS = ("text", "conversation", "transcript", "dialogue", "messages", "content", "message", "body", "review")
 REFERENCES = ("reference", "expected", "ideal", "gold", "golden", "truth", "target", "correct")
 # Where other tools' exports keep what their users mean by these.
@@ -31,7 +31,8 @@ WRAPPERS = ("data", "inputs", "outputs", "vars", "body")
 
 _VERDICT_NAME = re.compile(
     r"\b(verdicts?|judge\w*|labels?|winner|preferred|preference|grades?|graded|grading|pass|passed"
-    r"|success|annotations?|evaluation|critique|decision|is \w+)\b|^correct(ness)?$|^predictions$"
+    r"|success|annotations?|evaluation|critique|decision|is \w+|metrics (meta)?data|assertions?)\b"
+    r"|^correct(ness)?$|^predictions$|^(reasons?|explanation|rationale|justification|feedback|comments?|drafts)$"
 )
 _SCORE_NAME = re.compile(r"\b(scores?|ratings?|rank|confidence|probability|reward|accuracy)\b")
 _MODEL_COLUMN = re.compile(r"\b(models?|provider|generator|engine|llm)( ([ab12]|name|id|version))*$")
@@ -45,9 +46,12 @@ _VERDICTS = frozenset(
     | {"a", "b", "tie", "model_a", "model_b", "win", "loss", "c", "i", "safe", "unsafe", "helpful", "unhelpful"}
 )
 _NUMBER = re.compile(r"\[?\s*-?\d{1,3}([.,]\d+)?(%|/\d+)?\s*\]?")
-_TELLING_KEY = re.compile(r'"(model|model_version|verdict|score|scores|winner|grade)":\s*(?!null)[^\s]')
+_VERDICT_KEY = re.compile(r'"(?:[\w.]+[._])?(verdict|scores?|winner|grade|label|passed|pass|rating)":\s*(?!null)[^\s]')
+_MODEL_KEY = re.compile(r'"(model|model_version)":\s*(?!null)[^\s]')
 _SERIES = re.compile(r"(.*?) ?\b([a-h]|\d|left|right)\b ?(.*)")
-_BOOKKEEPING = re.compile(r"\b(id|idx|uuid|url|at|time|timestamp|date|tokens?|length|type|version|cost|metadata|tags)$")
+_BOOKKEEPING = re.compile(
+    r"\b(id|idx|uuid|url|at|time|timestamp|date|tokens?|length|type|version|cost|metadata|tags|attributes)$"
+)
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ def guess(columns: Sequence[str], rows: Sequence[Row]) -> Guess:
         return Guess("pairwise" if len(several) == 2 else "select", context, several, reference)
     if answers := _named(rest, ANSWERS):
         # Beside a model's response, a plain "answer" is the one that was expected.
+        if any(name != "answer" and "answer" in name.split() for name in rest.values()):
+            answers.sort(key=lambda column: rest[column] == "answer")
         reference = reference or next((column for column in answers[1:] if rest[column] == "answer"), "")
         context = context or _named(rest, TEXTS)[:1]
         return _graded(context, answers[:1], reference)
@@ -81,6 +87,8 @@ def guess(columns: Sequence[str], rows: Sequence[Row]) -> Guess:
     longest = sorted(prose, key=lambda column: -sum(map(len, texts[column])))
     if lone := _named(rest, TEXTS) or longest:
         return _graded(context, lone[:1], reference)
+    if reference.startswith("outputs."):  # A LangSmith dataset holds references, and nothing to judge yet.
+        return _graded(context, [], reference)
     return _graded(context, [reference]) if reference else _graded(context[:-1], context[-1:])
 
 
@@ -88,26 +96,51 @@ def _graded(context: list[str], candidates: list[str], reference: str = "") -> G
     return Guess("grade" if reference else "classify", context, candidates, reference)
 
 
+def verdicts(columns: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    """The columns that look like verdicts, labels, scores or a judge's reasons, or that hold such a field."""
+    return [column for column in columns if _verdict_warning(column, rows)]
+
+
 def warning(column: str, rows: Sequence[Row]) -> str | None:
     """Why showing this column might tell annotators what to answer, if it might."""
+    return _verdict_warning(column, rows) or _model_warning(column, rows)
+
+
+def _verdict_warning(column: str, rows: Sequence[Row]) -> str | None:
     name = _words(column)
     values = _values(column, rows[:SAMPLE_ROWS])
     distinct = {value.casefold() for value in values}
-    answer = _answers(_words(_role_name(column))) or _is_reference(column, name) or name in QUESTIONS
+    answer = _is_under_test(column)
     figures = len(values) > 2 and all(map(_NUMBER.fullmatch, values)) and not _BOOKKEEPING.search(name)
     if _SCORE_NAME.search(name) or (figures and not answer):
         return f"“{column}” looks like a score. Annotators who see it are no longer blind."
     names_a_column = bool(values) and all(value in rows[0] for value in values)  # As a column of winners does.
     if _VERDICT_NAME.search(name) or names_a_column or (not answer and values and distinct <= _VERDICTS):
         return f"“{column}” looks like a verdict or a label. Annotators who see it are no longer blind."
+    if not answer and (key := _field(_VERDICT_KEY, values)):
+        return f"“{column}” holds a field named “{key}”, which may sway annotators. Choose a part of it instead."
+    return None
+
+
+def _model_warning(column: str, rows: Sequence[Row]) -> str | None:
+    name, values = _words(column), _values(column, rows[:SAMPLE_ROWS])
     short = [value for value in values if len(value) < 80 and value.count(" ") < 4]
     named = len(short) if _MODEL_COLUMN.search(name) else sum(bool(_MODEL.search(value)) for value in short)
     if 2 * named > len(values):
         return f"“{column}” looks like a model's name. Knowing who wrote an answer sways the people who label it."
-    for value in values:
-        if not answer and value[0] in "[{" and (key := _TELLING_KEY.search(value)):
-            return f"“{column}” holds a field named “{key[1]}”, which may sway annotators. Choose a part of it instead."
+    if not _is_under_test(column) and (key := _field(_MODEL_KEY, values)):
+        return f"“{column}” holds a field named “{key}”, which may sway annotators. Choose a part of it instead."
     return None
+
+
+def _field(pattern: re.Pattern[str], values: Sequence[str]) -> str | None:
+    return next((key[1] for value in values if value[0] in "[{" and (key := pattern.search(value))), None)
+
+
+def _is_under_test(column: str) -> bool:
+    """Whether it is a question, an answer or a reference, which may be a number or a yes without being a verdict."""
+    name = _words(column)
+    return _answers(_words(_role_name(column))) or _is_reference(column, name) or name in QUESTIONS
 
 
 def _usable(columns: Sequence[str], rows: Sequence[Row]) -> dict[str, list[str]]:
@@ -140,9 +173,7 @@ def _role_name(column: str) -> str:
 
 
 def _words(name: str) -> str:
-    """`modelAnswer_1` becomes "model answer 1"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    return " ".join(words(name))
 
 
 def _answers(name: str) -> bool:
@@ -150,8 +181,8 @@ def _answers(name: str) -> bool:
 
 
 def _is_reference(column: str, name: str) -> bool:
-    words = name.split()
-    named = any(word.removesuffix("s") in REFERENCES for word in words) and "language" not in words
+    parts = name.split()
+    named = any(word.removesuffix("s") in REFERENCES for word in parts) and "language" not in parts
     return column.startswith("outputs.") or (named and name != "correct")
 
 
@@ -173,10 +204,10 @@ def _rivals(names: dict[str, str], texts: dict[str, list[str]]) -> list[str]:
             groups["models"].append(column)
         elif series := _SERIES.fullmatch(name):
             groups[f"{series[1]}*{series[3]}"].append(column)
-        elif len(words := name.split()) > 1 and words[-1] in ANSWERS:
-            groups[words[-1]].append(column)
-        elif len(words) > 1 and words[0] in ANSWERS:
-            groups[words[0]].append(column)
+        elif len(parts := name.split()) > 1 and parts[-1] in ANSWERS:
+            groups[parts[-1]].append(column)
+        elif len(parts) > 1 and parts[0] in ANSWERS:
+            groups[parts[0]].append(column)
     rivals = [group for group in groups.values() if len(group) > 1]
     return max(rivals, key=lambda group: sum(len(text) for column in group for text in texts[column]), default=[])
 

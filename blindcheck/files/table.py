@@ -85,14 +85,18 @@ class Table:
         """The columns and paths of the first rows, and the columns of any later rows that have been read."""
         return list(dict.fromkeys([*offered(self.head), *map(storable, self._keys)]))
 
+    def keys(self) -> list[str]:
+        """The columns, without the paths into them. In JSON, a field may first appear in the last row."""
+        if self.head and self._reader == "documents" and not self._read_through:
+            deque(self, maxlen=0)
+        return list(map(storable, self._keys))
+
     def has(self, column: str) -> bool:
-        """Whether any row has this column or path. In JSON, a field may first appear in the last row."""
+        """Whether any row has this column or path."""
         if any(present(row, column) for row in self.head):
             return True
-        if self._reader == "documents" and not self._read_through:
-            deque(self, maxlen=0)
         steps = {fold(column), fold(first_step(column))}
-        return any(fold(key) in steps for key in self._keys) and any(present(row, column) for _, row in self)
+        return any(fold(key) in steps for key in self.keys()) and any(present(row, column) for _, row in self)
 
     def require(self, columns: Iterable[str]) -> None:
         for column in columns:

@@ -98,3 +98,9 @@ def structure(text: str) -> dict[str, Any] | list[Any] | None:
 def fold(name: str) -> str:
     """The form in which column names are compared: `Item ID` is `item_id`."""
     return "_".join(unicodedata.normalize("NFC", storable(name)).casefold().split())
+
+
+def words(name: str) -> list[str]:
+    """`modelAnswer_1` has the words model, answer and 1."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)
+    return re.findall(r"[^\W_]+", spaced.casefold())

@@ -12,6 +12,9 @@ from blindcheck.files.values import storable
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+# An id such as -abc31 must still join with the user's own data. With no bracket, bar or space, it can run nothing.
+_ID_COLUMNS = ("id", "item_id")
+_PLAIN_ID = re.compile(r"[\w-]+", re.ASCII)
 # A spreadsheet set to semicolons or tabs would start a new cell at one that is not inside quotes.
 _FORMULA_AFTER_SPLIT = re.compile(r"[;\t]")
 
@@ -22,7 +25,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iter
     plain, quoted = csv.writer(buffer), csv.writer(buffer, quoting=csv.QUOTE_ALL)
     buffer.write("\ufeff")
     for values in chain([columns], ([row.get(column) for column in columns] for row in rows)):
-        cells = [_cell(value) for value in values]
+        cells = [_cell(value, column in _ID_COLUMNS) for column, value in zip(columns, values, strict=True)]
         (quoted if any(map(_FORMULA_AFTER_SPLIT.search, cells)) else plain).writerow(cells)
         yield buffer.getvalue()
         buffer.seek(0)
@@ -46,8 +49,9 @@ def _json(value: Any) -> str:
     return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, is_id: bool) -> str:
     if value is None:
         return ""
     text = _json(value) if isinstance(value, bool | dict | list | tuple) else storable(str(value))
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    could_run = _FORMULA.match(text) and not _NUMBER.fullmatch(text) and not (is_id and _PLAIN_ID.fullmatch(text))
+    return f"'{text}" if could_run else text

@@ -1,63 +1,100 @@
-"""What else is known of items: their stratum, chance of being sampled, group and lengths."""
+"""What else is known of items: their stratum, chance of being sampled, segments, cluster and lengths."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 from blindcheck.errors import BadInput
-from blindcheck.records.evidence import Item
-from blindcheck.tables.sheet import Sheet, read_sheet, share, text
+from blindcheck.records.evidence import CONTEXT, Item
+from blindcheck.tables.labels import Settled
+from blindcheck.tables.options import Options
+from blindcheck.tables.sheet import Sheet, extra, share, text
 
 LEAST_CHANCE = 1e-9
 
 
-def columns(group_by: str | None) -> list[str]:
-    return ["stratum", "inclusion_prob", *([group_by] if group_by else [])]
+@dataclass
+class Details:
+    """Takes each from whichever of the sheets has it. `texts` is the one that holds the items' own texts, if any."""
 
+    sheets: Sequence[Sheet]
+    texts: Sheet | None
+    fields: dict[str, Callable[[str], Any]] = field(default_factory=dict)  # By the name in Item: its value for an id.
 
-def added(
-    items: list[Item], sheet: Sheet, ids: Sequence[str], source: Any, group_by: str | None, measured: Sequence[str]
-) -> list[Item]:
-    """Takes each from the labels' own sheet or else from `source`, the items' file. `measured` are its texts."""
-    sheets, lengths = [(sheet, ids)], {}
-    if source is not None:
-        extra = read_sheet(source, "items", [], [*columns(group_by), *measured])
-        if not extra.columns:
-            raise BadInput(f"{extra.name} has no column 'id', so its rows cannot be matched to the labels.")
-        sheets.append((extra, own_ids := extra.ids(unique=True)))
-        if absent := {item.id for item in items if item.gold} - set(own_ids):
-            raise BadInput(
-                f"{extra.name} has no item with the id {min(absent)!r}. Check that the files use the same ids."
-            )
-        if measured and all(column in extra for column in measured):
-            sizes = zip(*(map(len, extra.columns[column]) for column in measured), strict=True)
-            lengths = dict(zip(own_ids, sizes, strict=True))
-
-    def by_id(column: str, parse: Callable[[str], Any]) -> dict[str, Any]:
+    def by_id(self, column: str, parse: Callable[[str], Any]) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        for each, keys in sheets:
-            for index, value in enumerate(each.read(column, parse) if column in each else ()):
-                if value is not None and found.setdefault(keys[index], value) != value:
-                    raise BadInput(f"{each.where(index)} gives the item {keys[index]!r} a second {column!r}. Keep one.")
+        for sheet in self.sheets:
+            if column not in sheet:
+                continue
+            for index, (id, value) in enumerate(zip(sheet.columns["id"], sheet.read(column, parse), strict=True)):
+                if value is not None and found.setdefault(id, value) != value:
+                    raise BadInput(
+                        f"{sheet.where(index)} gives the item {id!r} a second {sheet.header(column)!r}. Keep one."
+                    )
         return found
 
-    if group_by and not any(group_by in each for each, _ in sheets):
-        raise BadInput(f"There is no column {group_by!r} to group by. Add it, or give a file that has it with --items.")
-    strata, chances = by_id("stratum", text), by_id("inclusion_prob", _chance)
-    groups = by_id(group_by, lambda cell: cell.strip()[:200] or None) if group_by else {}
-    if strata and not chances:
-        raise BadInput(
-            "The items have a 'stratum' but no 'inclusion_prob'. Unweighted figures from a stratified sample are "
-            "wrong: add each item's chance of being sampled, or remove 'stratum' if the sample was random."
-        )
-    for column, found in (("stratum", strata), ("inclusion_prob", chances)):
-        if found and (lacking := next((item for item in items if item.gold and item.id not in found), None)):
-            raise BadInput(f"The item {lacking.id!r} has no {column!r}, though others do. Give every item one.")
-    if not (chances or groups or lengths):
-        return items
-    return [
-        Item(*item[:5], strata.get(item.id), chances.get(item.id), groups.get(item.id), lengths.get(item.id, ()))
-        for item in items
-    ]
+    def add_sampling(self, labelled: Mapping[str, Settled]) -> None:
+        strata, chances = self.by_id("stratum", text), self.by_id("inclusion_prob", _chance)
+        if strata and not chances:
+            raise BadInput(
+                "The items have a 'stratum' but no 'inclusion_prob'. Unweighted figures from a stratified sample are "
+                "wrong: add each item's chance of being sampled, or remove 'stratum' if the sample was random."
+            )
+        for name, found in (("stratum", strata), ("inclusion_prob", chances)):
+            if not found:
+                continue
+            if lacking := next((id for id, (_, gold, _) in labelled.items() if gold and id not in found), None):
+                raise BadInput(f"The item {lacking!r} has no {name!r}, though others do. Give every item one.")
+            self.fields[name] = found.get
+
+    def add_segments(self, columns: Sequence[str]) -> None:
+        for column in columns:
+            self._require(column, "to group by")
+        found = [self.by_id(extra(column), lambda cell: cell.strip()[:200] or None) for column in columns]
+        if found:
+            self.fields["groups"] = lambda id: tuple([each.get(id) for each in found])
+
+    def add_clusters(self, column: str | None, options: Options) -> str | None:
+        """Returns what the clusters go by. With no column, items with the same context belong together."""
+        if column:
+            self._require(column, "to cluster by")
+            try:
+                found = self.by_id(extra(column), lambda cell: (text(cell) or "").removesuffix(".0") or None)
+            except BadInput as error:
+                raise BadInput(f"{error} Or choose another column with --cluster, or say --cluster none.") from None
+            self.fields["cluster"] = found.get
+            return column if found else None
+        if options.cluster is None and options.config and (cells := self._texts(options.config.fields.context)):
+            contexts = {id: hashlib.sha256(repr(row).encode()).hexdigest() for id, row in cells.items() if any(row)}
+            self.fields["cluster"] = contexts.get
+            return CONTEXT
+        return None
+
+    def add_lengths(self, columns: Sequence[str]) -> None:
+        if cells := self._texts(columns):
+            lengths = {id: tuple(map(len, row)) for id, row in cells.items()}
+            self.fields["lengths"] = lambda id: lengths.get(id, ())
+
+    def items(self, labelled: Mapping[str, Settled]) -> list[Item]:
+        settled = list(labelled.values())
+        known: dict[str, Any] = {name: map(value, labelled) for name, value in self.fields.items()}
+        known["id"] = labelled
+        known |= {name: [each[place] for each in settled] for place, name in enumerate(("labels", "gold", "drawn"))}
+        columns = [known[name] if name in known else repeat(Item._field_defaults[name]) for name in Item._fields]
+        return list(map(Item._make, zip(*columns, strict=False)))
+
+    def _require(self, column: str, purpose: str) -> None:
+        if not any(extra(column) in sheet for sheet in self.sheets):
+            raise BadInput(f"There is no column {column!r} {purpose}. Add it, or give a file that has it with --items.")
+
+    def _texts(self, columns: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        sheet = self.texts
+        if sheet is None or not columns or not all(extra(column) in sheet for column in columns):
+            return {}
+        rows = zip(*(sheet.columns[extra(column)] for column in columns), strict=True)
+        return dict(zip(sheet.columns["id"], rows, strict=True))
 
 
 def _chance(cell: str) -> float | None:

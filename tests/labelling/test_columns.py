@@ -1,7 +1,7 @@
 import pytest
 
 from blindcheck.files import Table
-from labelling.columns import Guess, guess, warning
+from labelling.columns import Guess, guess, verdicts, warning
 
 REPLY = "response.body.choices.0.message.content"
 
@@ -18,7 +18,7 @@ REPLY = "response.body.choices.0.message.content"
         ("formats/label-studio.json", Guess("classify", ["data.question"], ["data.answer"])),
         ("formats/langfuse-traces.csv", Guess("classify", ["input"], ["output"])),
         ("formats/langfuse-traces.json", Guess("classify", ["input"], ["output"])),
-        ("formats/langsmith-dataset.jsonl", Guess("classify", ["inputs.question"], ["outputs.answer"])),
+        ("formats/langsmith-dataset.jsonl", Guess("grade", ["inputs.question"], [], "outputs.answer")),
         ("formats/openai-batch-input.jsonl", Guess("classify", [], ["body.messages"])),
         ("formats/openai-batch-output.jsonl", Guess("classify", [], [REPLY])),
         ("formats/openai-chat.jsonl", Guess("classify", ["messages[:-1]"], ["messages[-1].content"])),
@@ -75,3 +75,22 @@ def test_usual_names(columns, expected):
 def test_warnings(column, values, looks_like):
     sentence = warning(column, [{column: value} for value in values])
     assert sentence is None if looks_like is None else looks_like in sentence
+
+
+@pytest.mark.parametrize("judged", ["prediction", "model_answer"])
+def test_a_plain_answer_beside_a_models_is_the_reference(judged):
+    row = {"question": "Which follows 1?", "answer": ["2", "number 2"], judged: "I think that it is 2."}
+    assert guess(list(row), [row]) == Guess("grade", ["question"], [judged], "answer")
+
+
+def test_verdicts_among_the_items_are_named_and_never_suggested():
+    row = {
+        "input": "When does it leave?",
+        "said": "At nine.",
+        "reason": "It gives the time that the timetable has, and nothing else.",
+        "success": True,
+        "metricsData": [{"name": "Correctness", "threshold": "0.5"}],
+        "extra": {"eval.score": "1"},
+    }
+    assert verdicts(list(row), [row]) == ["reason", "success", "metricsData", "extra"]
+    assert guess(list(row), [row]) == Guess("classify", ["input"], ["said"])

@@ -32,3 +32,8 @@ def test_a_semicolon_cannot_start_a_cell_of_its_own():
 @given(st.lists(st.fixed_dictionaries({"t": st.text(st.sampled_from('=a\n\r\0"\\\u2028\x85你🙂'))})))
 def test_json_lines_keep_every_text(rows):
     assert [json.loads(line) for line in "".join(jsonl_lines(rows)).splitlines()] == rows
+
+
+def test_an_id_that_can_run_nothing_is_exported_as_it_is():
+    rows = [{"id": "-abc31", "note": "-abc31"}, {"id": "-cmd|x!A1"}]
+    assert cells(["id", "note"], rows)[1:] == [["-abc31", "'-abc31"], ["'-cmd|x!A1", ""]]

@@ -33,7 +33,7 @@ def test_validate_then_verify_then_gate(cli, tmp_path, capsys):
     assert "| Kappa | 0.850 (" in (tmp_path / "summary.md").read_text()
 
     short = cli("validate", "short.csv", "-o", "none.json")
-    assert (short.returncode, short.stdout) == (1, "") and "1 more positive" in short.stderr
+    assert short.returncode == 1 and "Provisional" in short.stdout and "1 more positive" in short.stderr
     assert not (tmp_path / "none.json").exists()
 
 

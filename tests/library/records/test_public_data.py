@@ -16,7 +16,7 @@ from tests.endpoint import replay, serve
 def run(folder, judge, **options):
     """The record, and the folder's expected figures."""
     files = {"labels": folder / "labels.csv", "verdicts": folder / "verdicts.csv"}
-    record = validate(judge_name=judge, draws=200, **files | options)
+    record = validate(judge_name=judge, draws=200, **files | {"cluster": "none"} | options)
     return record, json.loads((folder / "expected.json").read_text())
 
 

@@ -131,7 +131,7 @@ def test_a_declared_grade_is_never_taken_for_missing():
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (frame().rename(columns={"human": "human_label"}), {}, "no column 'human'"),
+        (frame().rename(columns={"human": "mine"}), {}, "no column 'human'"),
         (frame(Human="pass"), {}, "2 columns named 'human'"),
         (frame(judge="yes"), {}, "share no value"),
         (frame("good", "poor"), {}, "Which of 'good' and 'poor' is positive"),
@@ -157,7 +157,7 @@ def test_a_declared_grade_is_never_taken_for_missing():
         (frame(), {"min_sensitivity": 80}, "between 0 and 1"),
         (frame(), {"conf": 95}, "such as 0.95"),
         (frame().iloc[:0], {}, "no rows"),
-        (None, {"labels": frame()}, "both --labels and --verdicts"),
+        (None, {"verdicts": frame()}, "both --labels and --verdicts"),
     ],
 )
 def test_bad_input_names_its_cause(table, options, message):
