@@ -31,10 +31,11 @@ QUEUE = """
 import django
 django.setup()
 from blindcheck_server import store
-from judging import actions, config
+from judging import actions
+from blindcheck.judges import load_judge_file
 from blindcheck.files import read_items
 store.migrate()
-settings, endpoint = config.load_judge_file("judge.toml")
+settings, endpoint = load_judge_file("judge.toml")
 endpoint = actions.save_endpoint(name="benchmark", **endpoint.model_dump())
 judge = actions.create_judge(project_id=1, name="benchmark", config=settings, endpoint=endpoint)
 run = actions.start_run(judge=judge, key="benchmark")

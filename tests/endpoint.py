@@ -12,12 +12,18 @@ import asyncio
 import csv
 import json
 import re
+import ssl
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 from typing import Any
 
 from aiohttp import web
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 DROP = object()  # Closes the connection with no response.
 
@@ -25,7 +31,7 @@ DROP = object()  # Closes the connection with no response.
 @dataclass
 class Raw:
     status: int
-    body: Any = ""
+    body: Any = ""  # Text, JSON, or an async function that writes to the response.
     headers: dict = field(default_factory=dict)
     delay: float = 0
 
@@ -120,9 +126,29 @@ def replay(folder, judge):
     return respond
 
 
+def self_signed(path):
+    """Writes a certificate for 127.0.0.1 with its key, and returns a server's context for it."""
+    key, name, now = (
+        ec.generate_private_key(ec.SECP256R1()),
+        x509.Name.from_rfc4514_string("CN=test"),
+        datetime.now(UTC),
+    )
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem) + private)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    return context
+
+
 @contextmanager
-def serve(respond, *, delay=0.0, port=0, keep=True):
-    """Runs the endpoint in a thread. Without `keep`, it counts requests and does not keep them."""
+def serve(respond, *, delay=0.0, port=0, keep=True, certificate=None):
+    """Runs the endpoint in a thread. Without `keep`, it counts requests and does not keep them.
+
+    Given a path for a `certificate`, it makes one there and speaks HTTPS.
+    """
     endpoint = Endpoint(respond, delay)
 
     async def handle(request):
@@ -132,7 +158,7 @@ def serve(respond, *, delay=0.0, port=0, keep=True):
         if keep:
             endpoint.requests.append(body)
             endpoint.headers.append(request.headers.copy())
-            endpoint.paths.append(request.path)
+            endpoint.paths.append(request.path_qs)
         endpoint.in_flight += 1
         endpoint.most_in_flight = max(endpoint.most_in_flight, endpoint.in_flight)
         try:
@@ -147,6 +173,11 @@ def serve(respond, *, delay=0.0, port=0, keep=True):
             wrap = message if request.path == "/v1/messages" else completion
             result = wrap(result, model=body["model"], usage=(len(raw) // 4, len(result) // 4))
         result = result if isinstance(result, Raw) else Raw(200, result)
+        if callable(result.body):
+            await (stream := web.StreamResponse(status=result.status)).prepare(request)
+            with suppress(ConnectionError):
+                await result.body(stream)
+            return stream
         if isinstance(result.body, str):
             return web.Response(status=result.status, text=result.body, headers=result.headers)
         return web.json_response(result.body, status=result.status, headers=result.headers)
@@ -167,8 +198,12 @@ def serve(respond, *, delay=0.0, port=0, keep=True):
 
     try:
         call(runner.setup())
-        call(web.TCPSite(runner, "127.0.0.1", port, backlog=1024).start())
-        endpoint.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+        call(
+            web.TCPSite(
+                runner, "127.0.0.1", port, backlog=1024, ssl_context=certificate and self_signed(certificate)
+            ).start()
+        )
+        endpoint.url = f"{'https' if certificate else 'http'}://127.0.0.1:{runner.addresses[0][1]}/v1"
         yield endpoint
     finally:
         call(runner.cleanup())

@@ -132,3 +132,35 @@ def test_bad_input_is_refused_before_any_call(command, server, tmp_path):
     assert "NOT_SET_ANYWHERE is not set" in refusal(*JUDGE)
     write_items(tmp_path, [*items(600), ("last", {"question": "?", "old": "x"})])
     assert "line 601" in refusal(*JUDGE)
+
+
+def test_too_many_failures_write_nothing_and_the_next_attempt_asks_again(command, server, tmp_path):
+    server.respond = lambda body: "Hm."
+    paused = command(*JUDGE)
+    assert (paused.returncode, "--accept-failures" in paused.stderr) == (4, True)
+    assert not (tmp_path / "out.jsonl").exists()
+    server.respond = longer
+    assert "20 answered, 0 unresolved, 0 failed" in command(*JUDGE).stderr
+
+
+@pytest.mark.parametrize("fresh", [[], ["--fresh"]])
+def test_accepted_failures_are_written_and_not_asked_about_again(command, server, tmp_path, fresh):
+    write_items(tmp_path, items(2))
+    server.respond = lambda body: "Hm."
+    assert command(*JUDGE, *fresh).returncode == 4
+    assert (command(*JUDGE, *fresh, "--accept-failures").returncode, server.calls) == (0, 4)
+    assert [line["outcome"] for line in output(tmp_path)] == ["failed"] * 2
+
+
+def test_headers_come_from_the_variable_that_the_file_names(command, server, tmp_path, monkeypatch):
+    write_judge(tmp_path, server, 'headers_env = "OUR_HEADERS"')
+    assert "OUR_HEADERS is not set" in command(*JUDGE).stderr
+    monkeypatch.setenv("OUR_HEADERS", "X-Team: evals")
+    assert (command(*JUDGE).returncode, server.headers[0]["X-Team"]) == (0, "evals")
+
+
+def test_the_id_column_can_be_chosen_or_rows_numbered(command, server, tmp_path):
+    write_items(tmp_path, [("same", texts | {"ticket": name}) for name, texts in items(2)])
+    for option, ids in ((["--id-column", "ticket"], ["i0", "i1"]), (["--number-rows"], ["1", "2"])):
+        assert command(*JUDGE, *option).returncode == 0
+        assert [line["id"] for line in output(tmp_path)] == ids
