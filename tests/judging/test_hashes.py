@@ -17,7 +17,7 @@ from tests.upgrade.released import release_files
 PINNED = json.loads((Path(__file__).parent / "released_hashes.json").read_text(encoding="utf-8"))
 HASH_IN_THE_RELEASE = """
 import json, sys
-from blindcheck.errors import BadInput
+from accounts.errors import BadInput
 from judging.config import read_judge_file
 for text in json.load(sys.stdin):
     try:
