@@ -22,9 +22,14 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token;
 });
 
+// The page stays as it is, with whatever has been typed into it.
+const SIGNED_OUT = `<p class="notice warn sign-in-expired" role="alert">
+  Your sign-in has expired. <a href="/" target="_blank">Sign in again in a new tab</a>, then carry on here.</p>`;
+
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  const status = detail.xhr.status;
-  if (status) document.getElementById("signed-out").hidden = status !== 401;
+  const notice = document.querySelector(".sign-in-expired");
+  if (detail.successful) notice?.remove();
+  else if (detail.xhr.status === 401 && !notice) document.querySelector("main").insertAdjacentHTML("afterbegin", SIGNED_OUT);
 });
 
 document.addEventListener("change", ({ target }) => {

@@ -120,6 +120,7 @@ def test_a_repeat_of_a_request_that_was_killed_says_so_and_can_then_be_sent(cast
     form = fresh_form(client, name="New")
     client.post("/projects/new/", form)
     Submission.objects.update(reply="", held_until=time.time() - 1)
+    monkeypatch.setattr(submissions, "RENEWAL_SECONDS", 0)
     assert "was interrupted" in client.post("/projects/new/", form).text
     assert Project.objects.filter(name="New").count() == 1
     assert client.post("/projects/new/", form).status_code == 302
