@@ -123,7 +123,10 @@ def _content(request: HttpRequest) -> str:
         parts += sorted(pair for pair in form_tag.typed(request) if pair[1])
         for name, uploads in sorted(request.FILES.lists()):
             for upload in uploads:
-                parts.append([name, upload.name, hashlib.file_digest(upload.file, "sha256").hexdigest()])  # type: ignore[arg-type]
+                hashed = hashlib.sha256()
+                for chunk in upload.chunks():
+                    hashed.update(chunk)
+                parts.append([name, upload.name, hashed.hexdigest()])
                 upload.seek(0)
     else:
         parts.append(hashlib.sha256(request.body).hexdigest())

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import Any
 
 import django.db.models.deletion
 import django.utils.timezone
@@ -6,12 +7,12 @@ from django.conf import settings
 from django.db import migrations, models
 
 
-def name_projects(apps, schema_editor):
+def name_projects(apps: Any, schema_editor: Any) -> None:
     for project in apps.get_model("accounts", "Project").objects.all():
         apps.get_model("accounts", "AuditEvent").objects.filter(project=project).update(project_name=project.name)
 
 
-def find_makers(apps, schema_editor):
+def find_makers(apps: Any, schema_editor: Any) -> None:
     """A password link lasts seven days, and was made just after the audit event that names its person."""
     users, events = (apps.get_model("accounts", name).objects for name in ("User", "AuditEvent"))
     for link in apps.get_model("accounts", "Link").objects.filter(purpose="password"):

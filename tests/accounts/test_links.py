@@ -1,14 +1,17 @@
 """A link works only while its maker could still make it, and never ends without a word."""
 
+import random
 import re
+from contextlib import suppress
 from importlib import import_module
 
 import pytest
 from django.apps import apps
 from django.test import Client
 
-from accounts import actions
+from accounts import actions, links
 from accounts.models import Link, User
+from blindcheck.errors import Refused
 from tests.cast import PASSWORD, client_of
 
 
@@ -77,10 +80,10 @@ def test_an_admins_link_outlives_make_admin_and_a_second_project(cast):
 
 def test_a_leads_link_outlives_an_invitation_to_their_other_project(cast):
     actions.set_roles(actor=cast.admin, project=cast.other_project, user=cast.lead, roles=["lead"])
-    links = [invite(cast.lead, project)[1] for project in (cast.project, cast.other_project)]
-    assert all(map(works, links))
-    Client().post(links[0], {"new_password1": PASSWORD, "new_password2": PASSWORD})
-    assert not any(map(works, links))
+    both = [invite(cast.lead, project)[1] for project in (cast.project, cast.other_project)]
+    assert all(map(works, both))
+    Client().post(both[0], {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    assert not any(map(works, both))
 
 
 def test_make_admin_says_that_a_leads_link_has_ended(cast):
@@ -120,3 +123,38 @@ def test_the_upgrade_finds_who_made_each_open_link(cast):
     Link.objects.update(made_by=None)
     import_module("accounts.migrations.0002_submissions_links_and_audit").find_makers(apps, None)
     assert [link.made_by for link in Link.objects.order_by("pk")] == [cast.lead, cast.admin, None]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_history_leaves_a_link_that_gives_its_maker_more_than_they_have(cast, seed):
+    rng, made, ended = random.Random(seed), {}, set()
+    projects, makers = [cast.project, cast.other_project], ["lead", "outsider", "reviewer"]
+
+    def powers(user):
+        return {project for project in projects if user.memberships.filter(project=project).exists()}
+
+    for name in ("ada", "bob"):
+        User.objects.create_user(name)
+    for _ in range(60):
+        maker, person = (User.objects.get(username=rng.choice(names)) for names in (makers, ["ada", "bob"]))
+        anyone, project, step = rng.choice([maker, person]), rng.choice(projects), rng.random()
+        with suppress(Refused):
+            if step < 0.5:
+                if link := actions.invite(actor=maker, project=project, name=person.username, roles=["reviewer"]):
+                    made[link.split("/")[2]] = maker.username
+            elif step < 0.8:
+                actions.set_roles(actor=cast.admin, project=project, user=anyone, roles=rng.choice([[], ["lead"]]))
+            elif step < 0.9:
+                actions.set_admin(actor=cast.admin, user=anyone, admin=not anyone.is_admin)
+            else:
+                actions.set_active(actor=cast.admin, user=anyone, active=not anyone.is_active)
+        for secret, name in made.items():
+            if (link := links.find(secret)) is None:
+                ended.add(secret)
+                continue
+            holder = User.objects.get(username=name)
+            led = {each.project for each in holder.memberships.filter(role="lead")}
+            assert secret not in ended
+            assert holder.is_active
+            assert holder.is_admin or (not link.user.is_admin and powers(link.user) <= led)
+    assert ended
