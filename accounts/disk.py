@@ -82,7 +82,8 @@ def _shrink(database: sqlite3.Connection, seconds: float) -> bool:
 
 def _connect(alias: str) -> sqlite3.Connection:
     """A connection of its own, since Django's would wait half a minute for a reader while it keeps writers out."""
-    database = sqlite3.connect(_file(alias), timeout=LOCK_SECONDS, isolation_level=None)
+    existing = f"{_file(alias).absolute().as_uri()}?mode=rw"  # A lost database must not come back empty.
+    database = sqlite3.connect(existing, uri=True, timeout=LOCK_SECONDS, isolation_level=None)
     database.executescript("PRAGMA secure_delete=ON; PRAGMA synchronous=NORMAL")
     return database
 

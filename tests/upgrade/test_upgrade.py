@@ -35,6 +35,17 @@ KEPT = {
     ],
 }
 FINISHING = ["running", "running stratified", "paused", "added file", "unsealed", "out of items", "draft"]
+# The release's command line prints verdicts on many items with one short answer and three parts of context.
+PRINTING = """
+import django; django.setup()
+from labelling import exposure
+exposure.note_printed((["Be brief.", f"Question {n}", f"Passage {n}"], ["yes"]) for n in range(50))
+"""
+ASKING = """
+from labelling.exposure import Fingerprint, has_seen_any
+contexts = ["Question 7"], ["Be brief.", "Question 7", "Passage 7", "More"], ["Question 7", "Passage 8"]
+print([has_seen_any(None, [Fingerprint.of(context, ["yes"])], ["any question"]) for context in contexts])
+"""
 
 
 def lost(old, new, where):
@@ -76,6 +87,7 @@ def upgraded(released, tmp_path_factory):
     folder = tmp_path_factory.mktemp("upgraded")
     with fresh_environment(folder) as environment, Installation(folder, environment) as installation:
         as_released(installation, released)
+        released.python("-c", PRINTING, environment=installation.environment)
         installation.run("migrate")
         yield installation
 
@@ -112,6 +124,10 @@ def test_datasets_get_the_hash_and_id_column_that_an_import_would_give(upgraded)
     content_hash = hashlib.sha256("".join(f"{row}\n" for (row,) in rows).encode()).hexdigest()
     found = upgraded.sql("main", "SELECT content_hash, id_column FROM labelling_dataset WHERE id = 1")
     assert found == [(content_hash, "id")]
+
+
+def test_an_item_that_was_seen_is_still_known_with_more_or_less_context(upgraded):
+    assert upgraded.run("shell", "--no-imports", "-c", ASKING).strip() == "[True, True, False]"
 
 
 @pytest.mark.parametrize(("result", "code"), [("passed", 0), ("tuned", 1), ("inconclusive", 3)])
