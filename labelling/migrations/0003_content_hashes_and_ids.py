@@ -2,7 +2,9 @@ import hashlib
 from collections import Counter
 
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from blindcheck import files
 
@@ -10,7 +12,7 @@ from blindcheck import files
 ID_COLUMNS = ("custom_id", "data.id", "id", "item_id", "itemid", "_id", "uid", "uuid", "sample_id", "example_id")
 
 
-def describe_datasets(apps, schema_editor):
+def describe_datasets(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     for dataset in apps.get_model("labelling", "Dataset").objects.filter(state="ready"):
         digest, possible = hashlib.sha256(), list(ID_COLUMNS)
         for position, key, row in dataset.items.order_by("position").values_list("position", "key", "row").iterator(20):
@@ -22,7 +24,7 @@ def describe_datasets(apps, schema_editor):
         dataset.save()
 
 
-def index_exposures(apps, schema_editor):
+def index_exposures(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     exposures = apps.get_model("labelling", "Exposure").objects.filter(context__contains=" ").order_by("pk")
     last = 0
     while batch := list(exposures.filter(pk__gt=last).values_list("pk", "user", "candidates", "context")[:2000]):
