@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from django.db import connections, transaction
-from django.db.models import PROTECT, ProtectedError, Sum
+from django.db.models import PROTECT, ForeignObjectRel, ProtectedError, Sum
 from django.db.models.functions import Length
 
 from accounts import disk
@@ -64,8 +64,8 @@ def _item_chunks(run_id: int) -> Iterator[list[int]]:
 
 def _refuse_if_needed(run_id: int) -> None:
     """Django would refuse too, but only at the last step, when the verdicts are already gone."""
-    for relation in Run._meta.related_objects:
-        if relation.on_delete is PROTECT:
-            users = relation.related_model._base_manager.filter(**{relation.field.name: run_id})  # type: ignore[union-attr]
+    for relation in Run._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ForeignObjectRel) and relation.on_delete is PROTECT:
+            users = relation.field.model._base_manager.filter(**{relation.field.name: run_id})
             if users.exists():
                 raise ProtectedError(f"The run {run_id} is still in use.", set(users))

@@ -47,15 +47,19 @@ def save_endpoint(
     try:
         with transaction.atomic(DATABASE):
             if endpoint is None:
-                endpoint = Endpoint.objects.create(**values, simulated=simulated, command_line=command_line)
+                saved = Endpoint.objects.create(**values, simulated=simulated, command_line=command_line)
             else:
-                _change(endpoint, **values, state=_state_after(_lock(endpoint), values))
-            if not endpoint.api_key_env:  # A variable may be set for the workers alone.
-                request_headers(endpoint)
-            endpoint.read_headers()
+                saved = _lock(endpoint)
+                _change(saved, **values, state=_state_after(saved, values))
+            # Headers that cannot be sent undo the save. A key's variable may be set for the workers alone.
+            saved.read_headers()
+            if not saved.api_key_env:
+                request_headers(saved)
     except IntegrityError:
         raise BadInput(f"`name`: there is already an endpoint named {name.strip()!r}. Choose another.") from None
-    return endpoint
+    if endpoint:
+        endpoint.refresh_from_db()
+    return saved
 
 
 def switch_endpoint(endpoint: Endpoint, *, on: bool) -> None:

@@ -49,7 +49,9 @@ def _act(request: Request, endpoint: Endpoint, step: str) -> None:
         did = step.replace("switch-", "switched ")
         outcome = f"is {did}"
     elif step == "forget-key":
-        actions.save_endpoint(**_settings(endpoint) | {"api_key_env": ""}, key="", endpoint=endpoint)
+        settings = _settings(endpoint)
+        del settings["api_key_env"]
+        actions.save_endpoint(**settings, key="", endpoint=endpoint)
         did, outcome = "removed the key of", "has no key now, and gets no calls"
     elif step == "forget-headers":
         actions.save_endpoint(**_settings(endpoint), headers="", endpoint=endpoint)

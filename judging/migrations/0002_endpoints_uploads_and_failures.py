@@ -1,11 +1,12 @@
 import re
+from typing import Any
 
 from django.db import migrations, models
 from django.db.models import F, Max, Q
 from django.db.models.functions import Length
 
 
-def fill_runs(apps, schema_editor):
+def fill_runs(apps: Any, schema_editor: Any) -> None:
     runs = apps.get_model("judging", "Run").objects.using(schema_editor.connection.alias)
     for pk, key in runs.filter(key__startswith="imported ").values_list("pk", "key"):
         if found := re.fullmatch(r"imported judge \d+ dataset (\d+)", key):
