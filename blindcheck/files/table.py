@@ -130,9 +130,10 @@ class Table:
 
     def _within_limits(self, source: Source, rows: Rows) -> Iterator[tuple[int, Row]]:
         count = total = 0
+        flat = self._reader in ("delimited", "workbook")
         for line, row in rows:
             try:
-                size = measure(row)
+                size = len(row) + sum(map(len, row.values())) if flat else measure(row)
             except RecursionError:
                 raise source.fault(line, limits.TOO_DEEP) from None
             count += 1

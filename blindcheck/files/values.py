@@ -102,5 +102,5 @@ def fold(name: str) -> str:
 
 def words(name: str) -> list[str]:
     """`modelAnswer_1` has the words model, answer and 1."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)", " ", name)
     return re.findall(r"[^\W_]+", spaced.casefold())

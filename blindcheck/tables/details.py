@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from blindcheck.errors import BadInput
@@ -56,14 +57,20 @@ class Details:
         if found:
             self.fields["groups"] = lambda id: tuple([each.get(id) for each in found])
 
-    def add_clusters(self, column: str | None, options: Options) -> str | None:
+    def add_clusters(self, column: str | None, options: Options, notes: list[str]) -> str | None:
         """Returns what the clusters go by. With no column, items with the same context belong together."""
         if column:
             self._require(column, "to cluster by")
             try:
                 found = self.by_id(extra(column), lambda cell: (text(cell) or "").removesuffix(".0") or None)
-            except BadInput as error:
-                raise BadInput(f"{error} Or choose another column with --cluster, or say --cluster none.") from None
+            except BadInput:
+                if options.cluster:
+                    raise
+                # It may be the raters' or the judge's own session.
+                notes.append(f"{column!r} differs within an item, so it does not say which items belong together.")
+                return None
+            if found and not options.cluster:
+                notes.append(f"Items that share a {column!r} belong together. --cluster none turns that off.")
             self.fields["cluster"] = found.get
             return column if found else None
         if options.cluster is None and options.config and (cells := self._texts(options.config.fields.context)):
@@ -78,12 +85,13 @@ class Details:
             self.fields["lengths"] = lambda id: lengths.get(id, ())
 
     def items(self, labelled: Mapping[str, Settled]) -> list[Item]:
-        settled = list(labelled.values())
+        """Built a column at a time, which is several times faster than a call of `Item` for each."""
         known: dict[str, Any] = {name: map(value, labelled) for name, value in self.fields.items()}
         known["id"] = labelled
-        known |= {name: [each[place] for each in settled] for place, name in enumerate(("labels", "gold", "drawn"))}
+        for place, name in enumerate(("labels", "gold", "drawn")):
+            known[name] = map(itemgetter(place), labelled.values())
         columns = [known[name] if name in known else repeat(Item._field_defaults[name]) for name in Item._fields]
-        return list(map(Item._make, zip(*columns, strict=False)))
+        return list(map(tuple.__new__, repeat(Item), zip(*columns, strict=False)))
 
     def _require(self, column: str, purpose: str) -> None:
         if not any(extra(column) in sheet for sheet in self.sheets):

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from blindcheck.errors import BadInput
 from blindcheck.files import Row, pick
+from blindcheck.files.values import fold
 from blindcheck.tables.inputs import Input
+from blindcheck.tables.spelling import spelling
 
 # promptfoo's other assertions are plain code, such as `contains`, and are read only when they are named.
 MODEL_GRADED = (
@@ -30,7 +32,11 @@ class Export(NamedTuple):
 
 
 def recognise(source: Input) -> Export | None:
-    has = set(source.top).issuperset
+    columns = set(map(fold, source.top))
+
+    def has(names: set[str]) -> bool:
+        return columns.issuperset(map(fold, names))
+
     if has({"data"}) and {"annotations.0.result", "predictions.0.result"} & set(source.columns):
         return Export("Label Studio", _label_studio)
     if has({"traceId", "source", "name", "value"}):
@@ -58,15 +64,16 @@ def _text(row: Row, *paths: str) -> str:
     return next(filter(None, (pick(row, path) for path in paths)), "")
 
 
-def _is_true(row: Row, path: str) -> bool:
-    return _text(row, path).lower() in ("true", "1", "1.0")
+def _flag(row: Row, path: str) -> bool | None:
+    """None for anything but a plain true or false, so that an odd cell is never taken for a fail."""
+    return {"true": True, "1": True, "false": False, "0": False}.get(spelling(_text(row, path)))
 
 
 def _label_studio(task: Row) -> Iterator[Score]:
     made: list[tuple[str, str, Any]] = [
         ("human", _text(each, "completed_by.id", "completed_by.email", "completed_by"), each)
         for each in task.get("annotations") or ()
-        if not _is_true(each, "was_cancelled")
+        if not _flag(each, "was_cancelled")
     ]
     # An export may list predictions by their ids alone.
     predictions = [each for each in task.get("predictions") or () if isinstance(each, dict)]
@@ -78,11 +85,11 @@ def _label_studio(task: Row) -> Iterator[Score]:
 
 
 def _langfuse(row: Row) -> Iterator[Score]:
-    side = {"ANNOTATION": "human", "EVAL": "judge"}.get(row["source"])
+    side = {"ANNOTATION": "human", "EVAL": "judge"}.get(_text(row, "source"))
     name, kind = _text(row, "name"), _text(row, "dataType")
     by = _text(row, "authorUserName", "authorUserId") if side == "human" else name
     value = _text(row, "stringValue") if kind == "CATEGORICAL" else _text(row, "value")
-    passed = _is_true(row, "value") if kind == "BOOLEAN" and value else None
+    passed = _flag(row, "value") if kind == "BOOLEAN" else None
     yield Score(side, name, by, value, passed, _text(row, "comment"))
 
 
@@ -96,10 +103,10 @@ def _promptfoo(row: Row) -> Iterator[Score]:
         name += f" {seen.count(name)}" if seen.count(name) > 1 else ""
         graded = kind.removeprefix("not-").startswith(MODEL_GRADED)
         side = "human" if kind == "human" else "judge" if graded else None
-        if _is_true(result, "metadata.graderError"):  # promptfoo counts this as a fail, but it is no verdict.
+        if _flag(result, "metadata.graderError"):  # promptfoo counts this as a fail, but it is no verdict.
             yield Score(side, name, name, "", None, _text(result, "reason"))
         else:
-            yield Score(side, name, name, _text(result, "score"), _is_true(result, "pass"), _text(result, "reason"))
+            yield Score(side, name, name, _text(result, "score"), _flag(result, "pass"), _text(result, "reason"))
 
 
 def _inspect(sample: Row) -> Iterator[Score]:
@@ -117,5 +124,5 @@ def _deepeval(case: Row) -> Iterator[Score]:
         if error := _text(metric, "error"):  # DeepEval counts this as a fail, but it is no verdict.
             yield Score("judge", name, name, "", None, error)
         else:
-            passed = _is_true(metric, "success")
+            passed = _flag(metric, "success")
             yield Score("judge", name, name, _text(metric, "score"), passed, _text(metric, "reason"))

@@ -12,6 +12,9 @@ from blindcheck.tables.spelling import spelling
 
 def take_rater(layout: Layout) -> None:
     """Only beside one column of labels, since `annotator` by itself may hold the labels."""
+    ids = [id for path in layout.roles.get("id", ()) for id in layout.source.sample(path)]
+    if layout.kind == "table" and len(set(ids)) == len(ids):
+        return  # With a row for each item, the labels are gold, whoever gave them.
     if "rater" not in layout.roles and len(layout.roles.get("human", ())) <= 1:
         column = layout.named(names.RATER_COLUMNS)
         others = [each for each in layout.free() if each != column and names.is_answer(each, "human")]
@@ -35,11 +38,13 @@ def take_answers(layout: Layout, role: str) -> None:
     plain = [column for column in candidates if names.side(column) == role]
     if not plain and layout.kind != "table" and not exports.recognise(layout.source):
         plain = [column for column in candidates if names.is_answer(column, role)]
-    if len(plain) == 1:
-        layout.take(role, plain, HOLDS[role])
-    elif plain and role == "human" and names.is_series(plain):
+    # A rater may have no label in the first rows, so the others of a series are found by their names alone.
+    series = [column for column in layout.free() if plain and names.is_series([plain[0], column])]
+    if role == "human" and len(series) > 1 and set(plain) <= set(series):
         layout.roles.pop("rater", None)
-        layout.take(role, plain, "a column for each rater")
+        layout.take(role, series, "a column for each rater")
+    elif len(plain) == 1:
+        layout.take(role, plain, HOLDS[role])
 
 
 def doubt(layout: Layout, role: str, given: Sequence[str] | None) -> Doubt:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from itertools import islice
@@ -15,7 +16,7 @@ from blindcheck.files import Row, Table, offered, pick
 from blindcheck.files.items import id_column
 from blindcheck.files.paths import first_step, present
 from blindcheck.files.table import HEAD_ROWS
-from blindcheck.files.values import fold, storable
+from blindcheck.files.values import as_text, fold, storable
 from blindcheck.tables.sheet import Sheet
 
 BATCH_ROWS = 100  # Few enough that long rows do not add up, and that the garbage collector seldom meets them.
@@ -162,13 +163,12 @@ def _plain(value: Any) -> Any:
 
 def _texts(series: Any) -> list[str]:
     cells = series.tolist()
-    kinds = set(map(type, cells))
-    if kinds <= {int, bool}:
+    with suppress(TypeError):  # Most columns are all text, and joining them is the quickest way to find out.
+        return _storable(cells)
+    if series.dtype.kind in "iub" and not series.hasnans:
         return list(map(str, cells))
-    if kinds != {str}:
-        gaps = series.isna().tolist()
-        cells = ["" if gap else pick({"": _plain(cell)}, "") for cell, gap in zip(cells, gaps, strict=True)]
-    return _storable(cells)
+    gaps = series.isna().tolist()
+    return ["" if gap else as_text(_plain(cell)) or "" for cell, gap in zip(cells, gaps, strict=True)]
 
 
 def _storable(cells: list[str]) -> list[str]:

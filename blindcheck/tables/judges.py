@@ -36,9 +36,9 @@ def from_table(sheet: Sheet, known: Classes, options: Options) -> Judge:
         name=storable(options.judge_name or (config.model if config else "The judge")),
         judgements=by_id,
         imported=True,
-        tuned=True in sheet.read("tuned", flag),
+        tuned=True in sheet.distinct("tuned", flag),
         swap_assumed=assumed,
-        **_identity(config, verdicts.one_hash(sheet, sheet.read("config_hash", text)), sheet.name),
+        **_identity(config, verdicts.one_hash(sheet, sheet.distinct("config_hash", text)), sheet.name),
     )
 
 
@@ -94,7 +94,8 @@ def marked_tuned(judges: Sequence[Judge], labels: Sheet) -> list[Judge]:
 
 def _judgements(sheet: Sheet, known: Classes, *, one_order: bool) -> list[Judgement]:
     @cache
-    def judgement(value: str | None, outcome: str | None, consistent: bool | None, confidence: Any) -> Judgement | None:
+    def judgement(value: str | None, outcome: str | None, consistent: bool | None, confidence: Any) -> Any:
+        """None if the cells contradict each other."""
         if outcome and (outcome == ANSWERED) != bool(value):
             return None
         outcome = outcome or (ANSWERED if value else UNRESOLVED)
@@ -102,7 +103,10 @@ def _judgements(sheet: Sheet, known: Classes, *, one_order: bool) -> list[Judgem
             consistent = None if outcome == FAILED else outcome == ANSWERED
         return Judgement(outcome, value, confidence if value else None, None if one_order else consistent)
 
-    values = sheet.read("judge", known.verdict_reader())
+    read = known.verdict_reader()
+    if not any(role in sheet for role in OF_AN_ITEM):
+        return sheet.read("judge", lambda cell: judgement(read(cell), None, None, None))
+    values = sheet.read("judge", read)
     cells = values, sheet.read("outcome", _outcome), sheet.read("consistent", flag), sheet.read("confidence", share)
     judgements: list[Any] = list(map(judgement, *cells))
     if not all(judgements):

@@ -62,9 +62,7 @@ def read_evidence(files: Files, options: Options) -> Reading:
     details.add_sampling(labelled)
     details.add_segments(options.group_by)
     details.add_lengths(_candidates(known, options))
-    cluster_by = details.add_clusters(cluster, options)
-    if cluster_by and options.cluster is None and cluster:
-        notes.append(f"Items that share a {cluster!r} are taken to belong together. --cluster none turns that off.")
+    cluster_by = details.add_clusters(cluster, options, notes)
 
     evidence = Evidence(
         title=storable(options.title or (f"{judge} against human labels" if judge else "Agreement between people")),

@@ -47,6 +47,10 @@ class Sheet:
                 raise BadInput(fault) from None
         return list(map(parsed.__getitem__, cells))
 
+    def distinct(self, column: str, parse: Callable[[str], T]) -> set[T]:
+        """The values of an optional column."""
+        return set(self.read(column, parse)) if column in self else set()
+
     def with_column(self, column: str, cells: list[str]) -> "Sheet":
         return replace(self, columns=self.columns | {column: cells})
 

@@ -55,3 +55,12 @@ def test_the_record_names_its_files_by_their_content(tmp_path):
     (file,) = record(labels=path, verdicts=verdicts())["sample"]["files"]
     content_hash = hashlib.sha256(path.read_bytes()).hexdigest()
     assert file == {"name": "labels.csv", "content_hash": content_hash, "size": 130, "n": 130}
+
+
+def test_the_raters_own_sessions_are_no_clusters():
+    twice = frame(id=IDS * 2, rater=["kim"] * 130 + ["lee"] * 130, label=human() * 2)
+    files = {"labels": twice.assign(session_id=twice.rater), "verdicts": verdicts()}
+    made = record(**files)
+    assert made["clusters"] is None and "'session_id'" in made.notes[-1]
+    with pytest.raises(BadInput, match="a second 'session_id'"):
+        record(**files, cluster="session_id")

@@ -125,3 +125,10 @@ def test_the_samples_with_both_sides_give_provisional_figures(data, name):
 def test_the_samples_with_verdicts_are_read(data, name, first):
     (run,) = read_verdicts(data / "formats" / name, ["pass", "fail"]).values()
     assert next(run.rows())[::3] == first
+
+
+@pytest.mark.parametrize(("odd", "value"), [("n/a", None), ("１", "pass")])
+def test_a_boolean_that_is_not_true_is_not_therefore_false(save, odd, value):
+    row = {"traceId": "t", "source": "EVAL", "name": "ok", "dataType": "BOOLEAN", "value": odd}
+    (run,) = read_verdicts(save([row]), ["pass", "fail"]).values()
+    assert run.verdicts("t")[0].value == value

@@ -106,3 +106,8 @@ def test_a_preview_lists_what_is_unclear_and_does_not_raise(tmp_path):
     assert [(doubt.role, doubt.likely) for doubt in file.unclear] == [("human", ["mine"])]
     assert file.columns[1].samples == ["pass", "fail"]
     assert not shown.is_clear and preview(files, Options(column={"human": ["mine"]})).is_clear
+
+
+def test_a_rater_who_starts_after_the_first_rows_is_not_left_out():
+    wide = frame(RATER1=human() * 2, RATER2=[None] * 250 + human()[-10:], judge=judge() * 2)
+    assert record(wide)["raters"]["n_people"] == 2
