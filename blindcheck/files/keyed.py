@@ -20,20 +20,19 @@ def shape(scanner: Scanner, *, holds_lists: bool) -> Shape | None:
         return None
     if holds_lists and not _are_ids(_first_keys(scanner)):
         return None  # A wrapper around a list, which may be too large to decode in one piece.
-    outer, inner, objects, flat = [], set[str](), 0, True
+    outer, inner, objects = [], set[str](), 0
     for key, value in islice(Scanner(scanner.source, scanner.text).pairs(), limits.COLUMNS + 1):
         outer.append(key)
         if isinstance(value, dict):
             objects += 1
             inner.update(value)
-            flat = flat and not any(isinstance(part, dict) for part in value.values())
     if not objects:
         return _by_id if _are_ids(outer) and not holds_lists else None
     if objects < len(outer) and not _are_ids(outer):
         return None
     # Where both levels could be ids, the longer one is: there are more items than raters.
     inner_are_rows = _are_ids(inner) and (len(inner) > len(outer) or not _are_ids(outer))
-    return _by_column if flat and inner_are_rows and len(outer) <= limits.COLUMNS else _by_id
+    return _by_column if inner_are_rows and len(outer) <= limits.COLUMNS else _by_id
 
 
 def _first_keys(scanner: Scanner) -> list[str]:
@@ -46,7 +45,7 @@ def _first_keys(scanner: Scanner) -> list[str]:
 
 
 def _are_ids(keys: Collection[str]) -> bool:
-    return len(keys) > MOST_NAMES or (bool(keys) and all(any(map(str.isdigit, key)) for key in keys))
+    return len(keys) > MOST_NAMES or sum(any(map(str.isdigit, key)) for key in keys) > 0.9 * len(keys)
 
 
 def _by_id(scanner: Scanner) -> Iterator[Row]:

@@ -156,7 +156,7 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return {str(key): _plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple) or getattr(value, "ndim", None):
         return list(map(_plain, value))
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 

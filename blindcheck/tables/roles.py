@@ -124,7 +124,10 @@ def _take_id(layout: Layout, export: exports.Export | None, given: Sequence[str]
     if given and layout.kind != "items" and not export:
         usual = ["item_id"]  # The user named another file's column, and a plain `id` here may only count the rows.
     column = (export.id or source.usual_id()) if export else None
-    if column := column or next(filter(None, map(source.find, usual)), None) or (not given and source.usual_id()):
+    column = column or next(filter(None, map(source.find, usual)), None)
+    if not column and not given:
+        column = source.usual_id()
+    if column:
         layout.roles["id"] = [column]
 
 

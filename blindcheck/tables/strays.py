@@ -23,9 +23,9 @@ def refuse_other_kinds(by_people: set[str], by_judge: set[str], real: set[str]) 
     numbers = [number for name in by_judge if (number := as_number(name)) is not None]
     scores = [name for name in strangers if as_number(name) is not None]
     # Whole numbers beside the people's own may be grades that no person happened to give.
-    on_one_scale = all(as_number(name) is not None for name in by_people) and (
-        len(by_people | real) > 2 or len(scores) < 3
-    )
+    grades = [number for name in by_people | real if (number := as_number(name)) is not None]
+    within = bool(grades and numbers) and min(grades) <= min(numbers) and max(numbers) <= max(grades)
+    on_one_scale = within or len(grades) > 2 or (bool(grades) and len(scores) < 3)
     if len(scores) > 1 and not (on_one_scale and all(map(WHOLE.fullmatch, scores))):
         middle = (min(numbers) + max(numbers)) / 2
         raise Unclear(
@@ -86,7 +86,7 @@ def refuse_strays(by_people: set[str], by_judge: set[str]) -> None:
     """A slip such as `pass.` would become a class of its own, and so count as negative."""
     seen = by_people | by_judge
     for name in sorted(seen - {TIE}, key=lambda name: (name in by_people and name in by_judge, -len(name), name)):
-        if as_number(name) is not None:
+        if WHOLE.fullmatch(name) or (as_number(name) is not None and name in by_people):
             continue
         alike = [other for other in sorted(seen - {name}) if other == _MARKUP.sub("", name).strip(".,;!*_`'\" ")]
         if name not in by_judge:

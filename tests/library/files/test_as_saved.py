@@ -67,13 +67,14 @@ def test_a_formula_that_was_never_calculated_is_its_text(read, saved, text):
             {"kim": {"q0": "x", "q1": "y"}, "lee": {"q1": "z", "q2": "x"}},
             [{"id": "q0", "kim": "x"}, {"id": "q1", "kim": "y", "lee": "z"}, {"id": "q2", "lee": "x"}],
         ),
+        ({"kim": {"q0": {"a": "x"}}}, [{"id": "q0", "kim": '{\n  "a": "x"\n}'}]),
         ({"id": {"0": "a"}, "text": {"0": "b"}}, [{"key": "0", "id": "a", "text": "b"}]),
         (
             {"testRunData": {"testCases": [{"name": "t", "input": "a"}], "metricsScores": [{"metric": "m"}]}},
             [{"id": "t", "name": "t", "input": "a"}],
         ),
     ],
-    ids=["by id", "by id, with a list", "own id", "one value", "by rater", "pandas", "DeepEval"],
+    ids=["by id", "by id, with a list", "own id", "one value", "by rater", "by rater, nested", "pandas", "DeepEval"],
 )
 def test_json_that_is_no_plain_list(read, document, rows):
     assert read(json.dumps(document), "a.json") == rows

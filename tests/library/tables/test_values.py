@@ -77,3 +77,12 @@ def test_a_column_that_only_has_a_roles_name_can_be_passed_over():
     table = frame(human=human(), judge=judge(), confidence="HIGH")
     assert suggestion(table) == "--column confidence="
     assert counts(table, column={"confidence": None}) == COUNTS
+
+
+def test_a_half_point_that_only_the_judge_gives_is_no_class():
+    with pytest.raises(BadInput, match="by the judge but by no person"):
+        record(frame(human=human(1, 0), judge=["0.5", *judge(1, 0)[1:]]), positive=1)
+
+
+def test_whole_grades_between_the_peoples_are_no_scores():
+    assert record(frame(human=human(5, 1), judge=[2, 3, 4, *judge(5, 1)[3:]]), positive=5)["classes"] == list("12345")
