@@ -3,13 +3,14 @@
 from collections import Counter
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
 
 from blindcheck.errors import BadInput, Refused
 from blindcheck.records import figures, segments, signing
-from blindcheck.records.evidence import CONTEXT, Criteria, Evidence, Judge, Method
+from blindcheck.records.evidence import CONTEXT, Criteria, Evidence, Judge, Method, item_column
 from blindcheck.records.model import FORMAT, Record
 from blindcheck.records.rows import Rows, store
 from blindcheck.stats import clusters
@@ -31,7 +32,7 @@ def build(evidence: Evidence, judge: str | None = None, method: Method | None = 
 def provisional(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> dict[str, Any]:
     """The figures of too few labels, shaped like a record, but with no decision, hash or signature."""
     short = shortfall(evidence)
-    if short and all(item.gold is None for item in evidence.items):
+    if short and not any(item_column(evidence.items, "gold")):
         raise Refused(short["message"])
     return _body(evidence, judge, method or Method()) | {"criteria": None, "provisional": short}
 
@@ -49,7 +50,7 @@ def among_people(evidence: Evidence, method: Method | None = None) -> dict[str, 
 def shortfall(evidence: Evidence) -> dict[str, Any] | None:
     """How many labels of each side are missing for a record, or None if there are enough."""
     least = max(evidence.sample.min_per_class, MIN_PER_CLASS)
-    gold = Counter(item.gold for item in evidence.items)
+    gold = Counter(item_column(evidence.items, "gold"))
     sides = evidence.positive, [name for name in evidence.classes if name not in evidence.positive]
     counts = [sum(gold[name] for name in names) for names in sides]
     missing = [max(least - count, 0) for count in counts]
@@ -123,7 +124,7 @@ def _few_clusters_as_segments(evidence: Evidence) -> Evidence:
     column, columns = evidence.cluster_by, list(evidence.group_by or ())
     if column is None or column in columns:
         return evidence
-    keys = [item.cluster for item in evidence.items if item.gold is not None]
+    keys = list(compress(item_column(evidence.items, "cluster"), item_column(evidence.items, "gold")))
     distinct = [key for key in dict.fromkeys(keys) if key is not None]
     if not 1 < len(distinct) + keys.count(None) < min(clusters.LEAST_CLUSTERS, len(keys)):
         return evidence
@@ -169,8 +170,9 @@ def _sample(evidence: Evidence, stored: dict[str, Any]) -> dict[str, Any]:
     sample = asdict(evidence.sample)
     pool = sample.pop("pool")
     sample["files"] = [each._asdict() for each in evidence.sample.files]
-    labelled = Counter(item.stratum for item in evidence.items if item.gold is not None)
-    dropped = Counter(item.dropped or "no human label" for item in evidence.items if item.gold is None)
+    gold, strata, reasons = (item_column(evidence.items, name) for name in ("gold", "stratum", "dropped"))
+    labelled = Counter(compress(strata, gold))
+    dropped = Counter(why or "no human label" for why, label in zip(reasons, gold, strict=True) if label is None)
     return sample | {
         "min_per_class": max(evidence.sample.min_per_class, MIN_PER_CLASS),
         "strata": [

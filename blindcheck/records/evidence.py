@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from blindcheck.errors import BadInput
@@ -31,6 +32,29 @@ class Item(NamedTuple):
     lengths: Sequence[int] = ()  # Characters in each candidate, in the order of `Evidence.classes`; one for a grade.
     groups: Sequence[str | None] = ()  # Its value in each column of `Evidence.group_by`.
     cluster: str | None = None  # Items with the same value belong together. One with None stands alone.
+
+
+class ItemColumns(Sequence[Item]):
+    """Many items, as a list for each field. A million tuples would keep the garbage collector busy."""
+
+    def __init__(self, **columns: list[Any]) -> None:
+        """Takes `id` and any other fields of Item. The rest have their defaults."""
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns["id"])
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[place] for place in range(len(self))[index]]
+        return Item(**{name: cells[index] for name, cells in self.columns.items()})
+
+
+def item_column(items: Sequence[Item], name: str) -> list[Any]:
+    """One field of every item."""
+    if isinstance(items, ItemColumns):
+        return items.columns[name] if name in items.columns else [Item._field_defaults[name]] * len(items)
+    return list(map(attrgetter(name), items))
 
 
 class Judgement(NamedTuple):

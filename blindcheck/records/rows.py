@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from blindcheck.records.evidence import Evidence, Item, Judgement, Label
+from blindcheck.records.evidence import Evidence, Item, Judgement, Label, item_column
 from blindcheck.stats import clusters
 from blindcheck.stats.design import Design
 from blindcheck.stats.intervals import MISSING, Codes
@@ -22,7 +22,7 @@ ABSENT = Judgement("failed")
 
 def store(evidence: Evidence) -> dict[str, Any]:
     """Three tables, each a list per column. A column that would be empty is left out."""
-    items = _columns(evidence.items, Item._fields)
+    items = _without_empty({name: item_column(evidence.items, name) for name in Item._fields})
     labels = items.pop("labels", [])
     if lengths := items.get("lengths"):
         width = max(map(len, lengths))
@@ -48,7 +48,10 @@ def store(evidence: Evidence) -> dict[str, Any]:
 
 
 def _columns(rows: Sequence[tuple[Any, ...]], names: Sequence[str]) -> dict[str, list[Any]]:
-    columns = {name: list(map(itemgetter(index), rows)) for index, name in enumerate(names)}
+    return _without_empty({name: list(map(itemgetter(index), rows)) for index, name in enumerate(names)})
+
+
+def _without_empty(columns: Columns) -> dict[str, list[Any]]:
     measured = ("confidence", "consistent")  # Here 0 and False say something.
     return {
         name: column

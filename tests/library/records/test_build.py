@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score, recall_score
 import blindcheck
 from blindcheck.combine import Verdict, combine
 from blindcheck.records.build import build
-from blindcheck.records.evidence import Criteria, History, Item, Label, Method, Sample
+from blindcheck.records.evidence import Criteria, History, Item, ItemColumns, Label, Method, Sample
 from blindcheck.records.judgements import summarise
 from blindcheck.stats.intervals import Draws
 from tests.library.records import simulated
@@ -87,6 +87,17 @@ def test_tie_breaks_stay_out_of_agreement_and_dropped_items_are_counted():
     assert (record["n"], record["n_dropped"]) == (200, 1)
     assert record["sample"]["dropped"] == [{"reason": "nobody could label it", "n": 1}]
     assert record["kappa"] == build(evidence)["kappa"]
+
+
+def test_items_given_as_columns_make_the_same_record():
+    evidence = simulated.in_clusters(simulated.evidence(130), 13)
+    names = ("id", "labels", "gold", "drawn", "groups", "lengths", "cluster")
+    items = ItemColumns(**{name: [getattr(item, name) for item in evidence.items] for name in names})
+    assert list(items) == evidence.items and items[2:5] == evidence.items[2:5]
+    first, second = build(evidence), build(replace(evidence, items=items))
+    assert [first[key] for key in ("rows", "sample", "segments")] == [
+        second[key] for key in ("rows", "sample", "segments")
+    ]
 
 
 def test_later_looks_decide_on_wider_intervals():
