@@ -46,7 +46,9 @@ _VERDICTS = frozenset(
     | {"a", "b", "tie", "model_a", "model_b", "win", "loss", "c", "i", "safe", "unsafe", "helpful", "unhelpful"}
 )
 _NUMBER = re.compile(r"\[?\s*-?\d{1,3}([.,]\d+)?(%|/\d+)?\s*\]?")
-_VERDICT_KEY = re.compile(r'"(?:[\w.]+[._])?(verdict|scores?|winner|grade|label|passed|pass|rating)":\s*(?!null)[^\s]')
+_VERDICT_KEY = re.compile(
+    r'"(?:[\w.]+[._])?(verdict|scores?|winner|grade|label|passed|pass|rating)(?:\.value)?":\s*(?!null|"")[^\s]'
+)
 _MODEL_KEY = re.compile(r'"(model|model_version)":\s*(?!null)[^\s]')
 _SERIES = re.compile(r"(.*?) ?\b([a-h]|\d|left|right)\b ?(.*)")
 _BOOKKEEPING = re.compile(

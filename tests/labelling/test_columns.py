@@ -90,7 +90,7 @@ def test_verdicts_among_the_items_are_named_and_never_suggested():
         "reason": "It gives the time that the timetable has, and nothing else.",
         "success": True,
         "metricsData": [{"name": "Correctness", "threshold": "0.5"}],
-        "extra": {"eval.score": "1"},
+        "extra": {"gen_ai.evaluation.score.value": "1"},
     }
     assert verdicts(list(row), [row]) == ["reason", "success", "metricsData", "extra"]
     assert guess(list(row), [row]) == Guess("classify", ["input"], ["said"])
