@@ -3,12 +3,11 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
 from blindcheck.errors import BadInput
-from blindcheck.records.evidence import CONTEXT, Item
+from blindcheck.records.evidence import CONTEXT, ItemColumns
 from blindcheck.tables.labels import Settled
 from blindcheck.tables.options import Options
 from blindcheck.tables.sheet import Sheet, extra, share, text
@@ -84,14 +83,11 @@ class Details:
             lengths = {id: tuple(map(len, row)) for id, row in cells.items()}
             self.fields["lengths"] = lambda id: lengths.get(id, ())
 
-    def items(self, labelled: Mapping[str, Settled]) -> list[Item]:
-        """Built a column at a time, which is several times faster than a call of `Item` for each."""
-        known: dict[str, Any] = {name: map(value, labelled) for name, value in self.fields.items()}
-        known["id"] = labelled
+    def items(self, labelled: Mapping[str, Settled]) -> ItemColumns:
+        columns = {name: list(map(value, labelled)) for name, value in self.fields.items()}
         for place, name in enumerate(("labels", "gold", "drawn")):
-            known[name] = map(itemgetter(place), labelled.values())
-        columns = [known[name] if name in known else repeat(Item._field_defaults[name]) for name in Item._fields]
-        return list(map(tuple.__new__, repeat(Item), zip(*columns, strict=False)))
+            columns[name] = list(map(itemgetter(place), labelled.values()))
+        return ItemColumns(id=list(labelled), **columns)
 
     def _require(self, column: str, purpose: str) -> None:
         if not any(extra(column) in sheet for sheet in self.sheets):
