@@ -206,7 +206,8 @@ class RunScheduler:
 
     def _check_failures(self, stored: list[ledger.Done]) -> None:
         # A run's last calls can settle the question even if they did not fail, since less evidence is asked then.
-        may_matter = bool(stored) and (self.idle or any(not call.value for call in stored))
+        may_be_last = not (self.ready or self.retries)
+        may_matter = bool(stored) and (may_be_last or any(not call.value for call in stored))
         if may_matter and ledger.pause_if_too_many_failed(self.run.pk, self.config.calls_per_item):
             self.close()
 

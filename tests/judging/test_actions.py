@@ -56,7 +56,7 @@ def test_a_missing_key_pauses_the_run_and_names_its_variable():
     assert "NOT_SET_ANYWHERE is not set" in work(run).pause_reason
 
 
-def test_the_handover_can_be_repeated(endpoint):
+def test_adding_items_can_be_repeated(endpoint):
     run = start(endpoint, 600)
     assert actions.start_run(judge=run.judge, key=run.key) == run
     assert actions.add_items(run=run, items=items(700) + items(700)) == 100

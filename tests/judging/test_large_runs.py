@@ -4,6 +4,7 @@ import tracemalloc
 
 import pytest
 from django.db import connections
+from django.db.models import PROTECT, ProtectedError
 from django.test.utils import CaptureQueriesContext
 
 from accounts.leases import Lease
@@ -175,3 +176,11 @@ def test_a_huge_setting_is_refused_in_a_new_judge_and_opens_in_a_stored_one(sett
     judge = start(None, 0).judge
     type(judge).objects.update(config=huge.canonical())
     assert type(judge).objects.get().settings.hash == huge.hash
+
+
+def test_a_run_that_a_validation_needs_loses_nothing_to_a_delete(monkeypatch):
+    monkeypatch.setattr(Call._meta.get_field("run").remote_field, "on_delete", PROTECT)  # As a validation's row does.
+    actions.import_verdicts(run=(run := start(None, 0)), rows=verdicts([0]))
+    with pytest.raises(ProtectedError):
+        actions.delete_runs([run])
+    assert (values(run), Run.objects.get().key) == (["old"], run.key)

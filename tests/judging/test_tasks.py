@@ -65,7 +65,7 @@ def test_workers_that_are_killed_stopped_and_doubled_judge_every_item_once(envir
             for process in (one, other):
                 process.wait(30)  # Far less than the calls in flight would take.
         until(lambda: not server.in_flight)
-        assert sql("SELECT calls_done, holder FROM judging_run, judging_endpoint") == (150, "")
+        assert sql("SELECT calls_done, judging_endpoint.holder FROM judging_run, judging_endpoint") == (150, "")
 
         server.respond = longer
         with worker():
