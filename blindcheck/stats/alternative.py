@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from blindcheck.stats import clusters
+from blindcheck.stats import clusters, student
 from blindcheck.stats.design import Design
 from blindcheck.stats.intervals import MISSING, Codes, Floats
 from blindcheck.stats.rates import mean_and_error
@@ -85,14 +85,12 @@ def alternative_annotator(
 
 def _p_value(leads: Floats, design: Design | None) -> float:
     """Of the one-sided t test that the person's mean lead is under EPSILON."""
-    from scipy.special import stdtr  # Slow to import, and most records have too few people for this test.
-
     lead, error = mean_and_error(leads, design)
     if error < 1e-12:
         return float(lead >= EPSILON)
     effect = clusters.effect(leads - lead, design)
     error *= math.sqrt(max(effect.measured, 1))
-    return float(stdtr(effect.degrees or len(leads) - 1, (lead - EPSILON) / error))
+    return student.below((lead - EPSILON) / error, effect.degrees or len(leads) - 1)
 
 
 def benjamini_yekutieli(p_values: Floats, level: float) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 
 from blindcheck.stats.design import Design
 from blindcheck.stats.intervals import Codes, Floats, z_score
+from blindcheck.stats.student import t_score
 
 LEAST_CLUSTERS = 20
 # A good judge makes too few errors to show whether they come together. So the prior's imagined items count this many
@@ -36,9 +37,7 @@ class Effect:
         """What to divide counts by for an interval at this level. It allows for the effect being an estimate."""
         if self.degrees is None:
             return 1.0
-        from scipy.special import stdtrit  # Slow to import, and most records have no clusters.
-
-        doubt = (float(stdtrit(self.degrees, (1 + conf) / 2)) / z_score(conf)) ** 2
+        doubt = (t_score(conf, self.degrees) / z_score(conf)) ** 2
         # With one large cluster among single items the doubt is vast, but the effect cannot be.
         return max(1.0, self.cautious, min(self.cautious * doubt, MOST_OVER_ALIKE * self.if_alike))
 
@@ -86,7 +85,8 @@ def effect(influence: Floats, design: Design | None, imagined: float = 0.0) -> E
     # A cluster pulls the estimate towards itself, so its distance is measured from the others' estimate (jackknife).
     together = ((np.bincount(cluster, pulls) / (1 - shares)) ** 2).sum()
     apart = ((pulls / (1 - weights / weights.sum())) ** 2).sum()
-    independent = float(pulls @ pulls) if design.equal else _stratified_variance(np.nan_to_num(influence), design)
+    # Sums of squares, since a long dot product starts BLAS threads that cost more than all the rest.
+    independent = float((pulls**2).sum()) if design.equal else _stratified_variance(np.nan_to_num(influence), design)
     prior = IMAGINED_ALIKE * imagined * float(np.mean(weights**2))
     typical_size = float(sizes @ sizes) / len(cluster)
     measured = 1 + float(together - apart) / independent if independent > 0 else 1.0
@@ -98,7 +98,7 @@ def _degrees(sizes: Codes, shares: Floats, effect: float, typical_size: float) -
     """Satterthwaite's (1946). The more alike a cluster's items are, the more the largest clusters rule the variance."""
     likeness = np.clip((effect - 1) / (typical_size - 1), 0, 1)
     variances = shares**2 * (likeness + (1 - likeness) / np.maximum(sizes, 1))
-    return max(float(variances.sum() ** 2 / (variances @ variances)) - 1, 1.0)
+    return max(float(variances.sum() ** 2 / (variances**2).sum()) - 1, 1.0)
 
 
 def _stratified_variance(influence: Floats, design: Design) -> float:

@@ -5,7 +5,7 @@ from scipy import stats
 
 from benchmarks import coverage_clusters, coverage_clusters_others, coverage_questions
 from benchmarks.coverage_clusters import Clusters
-from blindcheck.stats import binary
+from blindcheck.stats import binary, student
 from blindcheck.stats.alternative import alternative_annotator, benjamini_yekutieli
 from blindcheck.stats.clusters import clustered, numbered
 from blindcheck.stats.correction import rogan_gladen
@@ -97,6 +97,14 @@ def test_a_segment_where_the_judge_guesses_may_have_any_rate():
     assert by_segment(*record, {"easy": (50, 100), "coin": (100, 200)}).corrected.estimate is None
 
 
+@pytest.mark.parametrize("degrees", [1, 19.5, 99, 100, 400, 20_000])
+def test_students_distribution_is_scipys(degrees):
+    for conf in (0.8, 0.95, 0.9999):
+        t = stats.t.ppf((1 + conf) / 2, degrees)
+        assert student.t_score(conf, degrees) == approx(t, rel=1e-4)
+        assert [student.below(each, degrees) for each in (-t, t)] == approx([(1 - conf) / 2, (1 + conf) / 2], abs=1e-5)
+
+
 def test_false_discoveries_are_controlled_as_in_scipy():
     for p_values in np.random.default_rng(1).random((200, 6)) ** 5:
         expected = stats.false_discovery_control(p_values, method="by") <= 0.05
@@ -108,5 +116,5 @@ def test_clusters_make_the_alternative_annotator_test_harder_to_pass():
     wrong = (np.arange(400) < 60).astype(np.intp)
     arguments = item, rater, np.zeros(1200, np.intp), wrong, 2, False
     independent = alternative_annotator(*arguments)
-    assert independent.people[0].p_value == approx(stats.ttest_1samp(wrong, 0.2, alternative="less").pvalue)
+    assert independent.people[0].p_value == approx(stats.ttest_1samp(wrong, 0.2, alternative="less").pvalue, abs=1e-6)
     assert independent.passed and not alternative_annotator(*arguments, clustered(None, np.arange(400) // 10)).passed
