@@ -150,10 +150,10 @@ def _register(dataset_id: int, url: str, annotators: int, concurrency: int | Non
     from blindcheck.judges import parse_config
     from judging import actions as judging
     from labelling.models import Dataset
-    from validation.rounds import drafts, versions
+    from validation.rounds import drafts, registration, versions
 
     lead, dataset = User.objects.get(username="lead"), Dataset.objects.get(pk=dataset_id)
-    draft = drafts.create(dataset=dataset, **{"seed": 1, "simulated": True} | design)
+    draft = drafts.create(dataset=dataset, **{"seed": 1, "simulated": True, "labels_per_item": 1} | design)
     name = f"simulated-{draft.pk}"
     people = [User.objects.create_user(f"{name}-{number}") for number in range(annotators)]
     for user in people:
@@ -164,6 +164,6 @@ def _register(dataset_id: int, url: str, annotators: int, concurrency: int | Non
     judge = versions.create(actor=lead, project_id=dataset.project_id, name=name, config=config, endpoint=endpoint)
     drafts.change(draft, annotator_ids=[user.pk for user in people])
     drafts.add_judge(draft, judge)
-    drafts.register(actor=lead, draft=draft)
+    registration.register(actor=lead, draft=draft)
     desk = reverse("label", args=[draft.queue_id])
     return Running(draft.pk, desk, [links.issue(Link.Purpose.DEMO, user, desk) for user in people])

@@ -13,7 +13,7 @@ from labelling import importing
 from tests.cast import Cast
 from tests.scene import Scene, items
 from validation.models import Record
-from validation.rounds import actions, drafts, lifecycle, recording
+from validation.rounds import actions, drafts, recording, snapshots
 from validation.scoring import scorings
 
 ANNOTATORS, JUDGES = 50, 5
@@ -34,18 +34,19 @@ def build(endpoint, folder: Path, size: int, labelled: int, characters: int) -> 
             scene.label(validation, user, count=count)
         return scene.work(validation)
 
-    lifecycle.GRACE *= 0
+    snapshots.GRACE *= 0
     judges = [scene.judge(f"Judge {number}", model=f"model-{number}") for number in range(JUDGES)]
     design = {"dataset": dataset, "judges": judges, "people": people, "labels_per_item": 2, "group_by": "topic"}
     recorded = scene.start(size=labelled, **design)
     while recorded.state != "recorded":
         recorded = label(recorded, min(max(labelled // 50, 4), 40))
     improved = scene.judge("Judge 0", after=judges[0], model="improved")
-    actions.measure(actor=scene.lead, validation=recorded, judge=improved)
+    actions.measure(actor=scene.lead, round=recorded, judge=improved)
     scene.work()
     Record.objects.filter(entrant__judge=improved).delete()
+    recorded.reload()
     began = time.perf_counter()
-    recording.issue(recorded, recorded.covered)
+    recording.issue(recorded, recorded.history.covered)
     seconds = time.perf_counter() - began
     first, record = (Record.objects.get(entrant__judge=judge) for judge in (judges[0], improved))
     new_items = scene.cast.dataset(items(500, start=10**7))

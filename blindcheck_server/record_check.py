@@ -67,7 +67,7 @@ def _open_installation() -> bool:
 
 def _ask_installation(record: Record) -> Finding:
     record_status = import_module("validation.rounds.record_status")
-    moved = "A re-check found that the judge has moved." if record_status.file_is_stale(record) else ""
+    moved = record_status.moved(record["hash"], record["config_hash"], record["validated_at"])
     return Finding(moved, datetime.now(UTC), "this installation", signing.own_signer() == record["signature"]["signer"])
 
 

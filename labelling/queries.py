@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 from django.db.models import Count, Max, Min, QuerySet
 
 from accounts.models import Role
+from labelling import items
 from labelling.exposure import batches
 from labelling.models import Annotator, Assignment, Entry, Label, Queue
 from labelling.settling import FINAL
@@ -23,6 +25,7 @@ class Given(NamedTuple):
     note: str
     skips: int
     at: datetime | None = None
+    shown: Sequence[int] = ()  # The order in which this person saw the answers.
 
 
 class Labelled(NamedTuple):
@@ -52,6 +55,25 @@ def roster(queue: Queue) -> set[int]:
     return set(places.values_list("pk", flat=True))
 
 
+def departed(queue: Queue) -> QuerySet[Annotator]:
+    """Those on the roster who have lost their role or their account."""
+    return queue.annotators.filter(state=Annotator.State.ACTIVE).exclude(pk__in=roster(queue))
+
+
+def kept_on(queue: Queue) -> list[int]:
+    """The user ids of all who have not been removed."""
+    return list(queue.annotators.exclude(state=Annotator.State.REMOVED).values_list("user", flat=True))
+
+
+def with_work_left(queue: Queue) -> list[Annotator]:
+    """Those on the roster who could still answer an entry that is being handed out."""
+    waiting = queue.entries.filter(state=Entry.State.OPEN, rank__lt=queue.horizon)
+    final = Assignment.objects.filter(entry__in=waiting, state__in=FINAL)
+    answered, total = dict(final.values_list("annotator").annotate(Count("pk"))), waiting.count()
+    places = queue.annotators.filter(pk__in=roster(queue)).select_related("user").order_by("user__username")
+    return [place for place in places if answered.get(place.pk, 0) < total]
+
+
 def stalled(queue: Queue) -> QuerySet[Entry]:
     """The entries that wait for a label, though everyone on the roster has answered them or is barred from them."""
     people, waiting = roster(queue), queue.entries.filter(state=Entry.State.OPEN)
@@ -59,10 +81,11 @@ def stalled(queue: Queue) -> QuerySet[Entry]:
     return waiting.filter(pk__in=final.annotate(count=Count("pk")).filter(count=len(people)).values("entry"))
 
 
-def lost_to_exposure(queue: Queue) -> int:
-    """The entries that nobody may label: those that wait, and those that the lead has dropped already."""
+def would_drop(queue: Queue) -> int:
+    """If some entries wait that nobody may label: how many those are, with any that the lead has dropped already."""
+    waiting = stalled(queue).filter(gold="").count()
     dropped = queue.entries.filter(state=Entry.State.DROPPED, assignments__note=SEEN).distinct()
-    return stalled(queue).filter(gold="").count() + dropped.count()
+    return waiting and waiting + dropped.count()
 
 
 def length(queue: Queue) -> int:
@@ -91,14 +114,16 @@ def last_label_at(queue: Queue) -> datetime | None:
     return Label.objects.filter(assignment__annotator__queue=queue).aggregate(last=Max("at"))["last"]
 
 
-def labelled(queue: Queue, ranks: Sequence[int], *, timed: bool = False) -> Iterator[Labelled]:
-    """The entries with these ranks, which must be in order. Reading the answers' times takes a third longer."""
-    columns = ["entry", "annotator__user", "state", "value", "note", "skips", *["at"] * timed]
-    for batch in batches(ranks, 500):
+def labelled(queue: Queue, ranks: Sequence[int], *, detailed: bool = False) -> Iterator[Labelled]:
+    """The entries with these ranks, which must be in order. The answers' times and orders take half as long again."""
+    columns = ["entry", "annotator__user", "state", "value", "note", "skips", *["at", "shown"] * detailed]
+    for batch in batches(ranks):
         entries = queue.entries.filter(rank__in=batch).order_by("rank")
-        rows = list(entries.values_list("pk", "rank", "state", "wanted", "gold", "item__row"))
+        rows = list(entries.values_list("pk", "item", "rank", "state", "wanted", "gold"))
         answers: dict[int, list[Given]] = {row[0]: [] for row in rows}
         assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
         for entry_id, *given in assignments.values_list(*columns):
             answers[entry_id].append(Given(*given))
-        yield from (Labelled._make((*entry, answers[pk])) for pk, *entry in rows)
+        stored = chain.from_iterable(items.with_ids(row[1] for row in rows))
+        for (pk, _, *entry), item in zip(rows, stored, strict=True):
+            yield Labelled._make((*entry, item.row, answers[pk]))

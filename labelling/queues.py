@@ -9,9 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Count, Max, Q
 
-from accounts import audit
 from accounts.models import Role, User
-from blindcheck.errors import BadInput, Refused
 from labelling import claims, queries
 from labelling.models import Annotator, Assignment, Entry, Queue
 from labelling.settling import Answer, settle
@@ -30,49 +28,54 @@ def add_entries(queue_id: UUID, items: Iterable[tuple[int, int]]) -> None:
         Entry.objects.bulk_create(entries, ignore_conflicts=True, batch_size=1000)
 
 
-def set_annotators(*, actor: User, queue_id: UUID, user_ids: Collection[int]) -> None:
-    with locked(queue_id) as queue:
-        members = User.objects.filter(memberships__project=queue.project_id, memberships__role=Role.ANNOTATOR)
-        people = list(members.filter(pk__in=user_ids, is_active=True).order_by("username"))
-        if len(people) != len(set(user_ids)):
-            raise BadInput("Only active people with the annotator role in this project can label.")
-        Annotator.objects.bulk_create([Annotator(queue=queue, user=user) for user in people], ignore_conflicts=True)
-        places = queue.annotators.exclude(state=Annotator.State.UNSEALED)
-        places.filter(user__in=people).update(state=Annotator.State.ACTIVE)
-        places.exclude(user__in=people).update(state=Annotator.State.REMOVED, lease_until=None)
-        _settle_all(queue)
-        names = ", ".join(user.username for user in people) or "nobody"
-        audit.log(actor, queue.project_id, "set the annotators of", f"{queue.name}: {names}")
+def set_annotators(queue: Queue, user_ids: Collection[int]) -> list[User]:
+    """Call it with the queue locked. Returns those of these people who may label in its project."""
+    members = User.objects.filter(memberships__project=queue.project_id, memberships__role=Role.ANNOTATOR)
+    people = list(members.filter(pk__in=user_ids, is_active=True).order_by("username"))
+    Annotator.objects.bulk_create([Annotator(queue=queue, user=user) for user in people], ignore_conflicts=True)
+    places = queue.annotators.exclude(state=Annotator.State.UNSEALED)
+    places.filter(user__in=people).update(state=Annotator.State.ACTIVE)
+    places.exclude(user__in=people).update(state=Annotator.State.REMOVED, lease_until=None)
+    _settle_all(queue)
+    return people
 
 
-def remove_departed(queue: Queue) -> None:
+def remove_departed(queue_id: UUID) -> None:
     """Someone who has lost their role or their account must not hold up the items that wait for them."""
-    departed = queue.annotators.filter(state=Annotator.State.ACTIVE).exclude(pk__in=queries.roster(queue))
-    if departed.exists():
-        with locked(queue.pk) as queue:
-            departed.update(state=Annotator.State.REMOVED, lease_until=None)
-            _settle_all(queue)
-
-
-def carry_on(queue_id: UUID, drop_at_most: int) -> None:
-    """Settles what waits for one more annotator: on fewer labels or, for a very few items, by dropping them."""
     with locked(queue_id) as queue:
-        stalled = dict(queries.stalled(queue).values_list("pk", "gold"))
-        if not all(stalled.values()) and (lost := queries.lost_to_exposure(queue)) > drop_at_most:
-            raise Refused(f"Dropping {lost:,} items would bias the result. Add an annotator, or start afresh.")
-        # This holds for the entries that wait now. For any that come to wait later, the lead is asked again.
-        barred = Assignment.objects.filter(entry__in=stalled, state=Assignment.State.BARRED)
-        barred.update(state=Assignment.State.CANNOT, value="", note=queries.SEEN)
-        queue.short_handed |= 0 < len(queries.roster(queue)) < queue.labels_per_item
-        queue.save(update_fields=["short_handed"])
+        queries.departed(queue).update(state=Annotator.State.REMOVED, lease_until=None)
         _settle_all(queue)
 
 
-def bar_unsealer(queue_id: UUID, user: User) -> None:
-    with locked(queue_id) as queue:
-        barred = {"state": Annotator.State.UNSEALED, "lease_until": None}
-        Annotator.objects.update_or_create(queue=queue, user=user, defaults=barred)
-        _settle_all(queue)
+def carry_on(queue: Queue, drop_at_most: int) -> None:
+    """Settles what waits for one more annotator: on fewer labels or, for a very few items, by dropping them.
+
+    Call it with the queue locked. It holds for the entries that wait now; for later ones, the lead is asked again.
+    """
+    if queries.would_drop(queue) > drop_at_most:
+        return
+    stalled = list(queries.stalled(queue).values_list("pk", flat=True))
+    barred = Assignment.objects.filter(entry__in=stalled, state=Assignment.State.BARRED)
+    barred.update(state=Assignment.State.CANNOT, value="", note=queries.SEEN)
+    queue.short_handed |= 0 < len(queries.roster(queue)) < queue.labels_per_item
+    queue.save(update_fields=["short_handed"])
+    _settle_all(queue)
+
+
+def bar_unsealer(queue: Queue, user_id: int) -> None:
+    """Call it with the queue locked."""
+    barred = {"state": Annotator.State.UNSEALED, "lease_until": None}
+    Annotator.objects.update_or_create(queue=queue, user_id=user_id, defaults=barred)
+    _settle_all(queue)
+
+
+def delete(queue_id: UUID) -> bool:
+    """False if it had gone already. Its lock keeps any label from arriving between the rows that are deleted."""
+    with transaction.atomic():
+        queue = Queue.objects.select_for_update().filter(pk=queue_id).first()
+        if queue:
+            queue.delete()
+    return queue is not None
 
 
 def _settle_all(queue: Queue) -> None:

@@ -16,7 +16,7 @@ from tests.journeys.installed import fresh_environment
 from tests.needs import DATA, need
 from tests.scene import Scene, mostly_right
 from tests.server import Server
-from validation.rounds import lifecycle
+from validation.rounds import snapshots
 
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -59,7 +59,7 @@ def cast(db):
 @pytest.fixture
 def scene(cast, monkeypatch):
     """Needs `pytestmark = BOTH_DATABASES`."""
-    monkeypatch.setattr(lifecycle, "GRACE", timedelta(0))
+    monkeypatch.setattr(snapshots, "GRACE", timedelta(0))
     monkeypatch.setattr(batch, "LOOK_SECONDS", 0.01)
     monkeypatch.setattr(batch, "IDLE_SECONDS", 0)
     with serve(mostly_right) as server:

@@ -49,8 +49,9 @@ class World:
     @classmethod
     def build(cls, scene, people, labels_per_item=1):
         first = scene.record()
+        actions.open_round(actor=scene.lead, round=first.entrant.round)
         improved = scene.judge(after=first.entrant.judge, rubric="Which one is right?")
-        actions.measure(actor=scene.lead, validation=first.entrant.validation, judge=improved)
+        actions.measure(actor=scene.lead, round=first.entrant.round, judge=improved)
         scene.work()
         record = Record.objects.get(entrant__judge=improved)
         scored = scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(20, start=3000)))

@@ -8,7 +8,9 @@ import random
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
+from django.db.models import Q
 
 from blindcheck.judges import parse_config
 from judging import actions as judging
@@ -16,8 +18,8 @@ from judging import batch, ledger
 from labelling import desk, importing
 from tests.endpoint import parts, says
 from validation import tasks
-from validation.models import Record
-from validation.rounds import drafts, jobs, versions
+from validation.models import Record, Round
+from validation.rounds import drafts, jobs, registration, uploads, versions
 
 BOTH_DATABASES = pytest.mark.django_db(databases="__all__")
 CANDIDATES = ["alpha_model", "beta_model"]
@@ -66,7 +68,22 @@ def ids(record):
     return set(body(record)["rows"]["items"]["id"])
 
 
+def upload_verdicts(scene, dataset, rows, **options):
+    lines = [f"{row['id']},elsewhere,{order},0,{row['truth']}" for row in rows for order in (1, 2)]
+    upload = SimpleUploadedFile("verdicts.csv", "\n".join(["item_id,judge,order,draw,verdict", *lines]).encode())
+    return uploads.import_judge(
+        actor=scene.lead, dataset=dataset, name="Ours", config=parse_config(JUDGE), upload=upload, **options
+    )
+
+
+def fix_seed(round_id):
+    """A spot check's seed comes from its record's hash, which has the time in it."""
+    Round.objects.filter(pk=round_id).update(settings=Round.objects.get(pk=round_id).settings | {"seed": 1})
+
+
 class Scene:
+    expects_problems = False
+
     def __init__(self, cast, server):
         self.cast, self.server, self.lead = cast, server, cast.lead
         self.endpoint = judging.save_endpoint(name="Loopback", base_url=server.url, key="sk-SECRET-KEY", concurrency=64)
@@ -79,14 +96,14 @@ class Scene:
     def draft(self, rows=None, *, dataset=None, judges=None, people=None, **design):
         people = [user.pk for user in people or [self.cast.annotator]]
         dataset = dataset or self.cast.dataset(rows or items())
-        draft = drafts.create(dataset=dataset, **{"seed": 1, "annotator_ids": people} | design)
+        draft = drafts.create(dataset=dataset, **{"seed": 1, "annotator_ids": people, "labels_per_item": 1} | design)
         for judge in judges or [self.judge()]:
             drafts.add_judge(draft, judge)
         return draft
 
     def start(self, rows=None, **design):
         validation = self.draft(rows, **design)
-        drafts.register(actor=self.lead, draft=validation)
+        registration.register(actor=self.lead, draft=validation)
         return self.work(validation)
 
     def work(self, job=None):
@@ -94,10 +111,11 @@ class Scene:
         for _ in range(3):
             while True:
                 for model, step in tasks.STEPS.values():
-                    waiting = model.objects.exclude(due_at=None)
+                    waiting = model.objects.filter(Q(watched=True) | Q(due_at__isnull=False))
                     waiting.update(due_at="2000-01-01T00:00Z")
                     for pk in list(waiting.values_list("pk", flat=True)):
                         jobs.take_step(model, pk, step)
+                    assert self.expects_problems or not model.objects.exclude(problem="").exists()
                 if not (endpoints := set(ledger.due_runs().values_list("judge__endpoint", flat=True))):
                     break
                 for endpoint_id in endpoints:
@@ -125,4 +143,4 @@ class Scene:
 
     def record(self, rows=None, **design):
         validation = self.finish(self.start(rows, **design), design.get("people"))
-        return Record.objects.filter(entrant__validation=validation).order_by("pk")[0]
+        return Record.objects.filter(entrant__round=validation).order_by("pk")[0]

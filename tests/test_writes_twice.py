@@ -14,7 +14,7 @@ from blindcheck.judges import parse_config, to_toml
 from tests.accounts.forms import hidden_fields
 from tests.cast import PASSWORD, Tab, client_of
 from tests.routes import Visitor, World, routes, undone
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
 
 pytestmark = BOTH_DATABASES
 
@@ -35,6 +35,7 @@ ANSWERS_AGAIN = {
     "api:export-validation": {},
     "api:export-scores": {},
     "api:gate": {"config": JUDGE},
+    "api:get-status": {"record_hash": "0" * 64, "config_hash": "0" * 64, "validated_at": "2026-01-01T00:00:00Z"},
 }
 
 
@@ -95,6 +96,9 @@ def writes(at):
             Send({"do": "annotators", "annotator_ids": at.people}),
             Send({"do": "add-items"}, files=uploaded),
         ],
+        "add-items": [Send(on={"dataset_id": at.fresh_dataset})],
+        "open-round": [Send(on={"validation_id": at.undecided})],
+        "set-id-column": [Send({"id_column": ""}, {"dataset_id": at.unused_dataset})],
         "steer-run": [Send({"do": "pause"}, {"run_id": at.unstarted_run})],
         "record-act": [Send({"do": do}) for do in ("confirm", "recheck")],
         "edit-judge": [Send(judge | {"do": do}) for do in ("save", "measure")],
@@ -102,10 +106,20 @@ def writes(at):
             Send({"record": at.record_id}, files=uploaded),
             Send({"record": at.record_id, "dataset": at.fresh_dataset, "do": "start"}),
         ],
-        "scoring-act": [Send(spot_check)],
+        "scoring-act": [Send(spot_check), Send({"do": "cancel"}, {"scoring_id": at.unfinished_scoring})],
         "api:invite": [Send({"name": "someone", "roles": ["annotator"]})],
         "api:upload-dataset": [Send(files=uploaded)],
         "api:delete-dataset": [Send(on={"dataset_id": at.unused_dataset}, method="DELETE")],
+        "api:set-id-column": [Send({"id_column": ""}, {"dataset_id": at.unused_dataset}, "PATCH")],
+        "api:open-validation": [Send(on={"validation_id": at.undecided})],
+        "api:cancel-recheck": [Send(on={"record_id": at.other_id})],
+        "api:cancel-scoring": [Send(on={"scoring_id": at.unfinished_scoring})],
+        "api:add-verdicts": [
+            Send(
+                on={"dataset_id": at.fresh_dataset, "judge_id": at.uploaded_judge},
+                files={"verdicts": ("verdicts.csv", verdicts)},
+            )
+        ],
         "api:create-judge": [Send(new_judge)],
         "api:create-version": [Send(new_judge)],
         "api:import-judge": [
@@ -164,6 +178,11 @@ class Stage:
         runs = self.api("GET", f"validations/{at.unstarted}/progress")["judges"]
         at.unstarted_run = runs[0]["run_id"]
         self.api("POST", f"runs/{runs[1]['run_id']}", {"step": "pause"})
+
+        self.api("POST", f"records/{at.other_id}/recheck")
+        scored = {"record_id": at.record_id, "dataset_id": cast.dataset(items(3, start=9500)).pk}
+        at.unfinished_scoring = self.api("POST", "scorings", scored)["id"]
+        at.uploaded_judge = upload_verdicts(scene, cast.dataset(items(5, start=9600)), items(5, start=9600)).pk
 
         unused = {"provider": "compatible", "base_url": at.endpoint_url, "name": "Unused", "timeout": 300}
         self.visitor.client.post("/admin/endpoints/", unused)

@@ -1,67 +1,63 @@
-"""Deleting for good. The judge database goes first, so a crash half way leaves something that can be deleted again."""
+"""Deleting for good. A round is first marked, so whatever a crash leaves of it, the reconciler removes."""
 
-from django.db import connection, transaction
-from django.db.models import Q
+from django.db import transaction
 
 from accounts import audit
 from accounts.models import Project, User
+from blindcheck.errors import Refused
+from blindcheck.records.words import listed
 from judging import actions as judging
 from judging.models import DATABASE, Judge, Run
-from labelling import importing
+from labelling import importing, queues
 from labelling.models import Dataset, Queue
-from validation.models import Drift, Entrant, Recheck, Scoring, SpentSample, Validation
+from validation.dataset_uses import rounds_on, uses_of
+from validation.models import Event, Round, Scoring, Wording
+from validation.rounds import purging
+from validation.rules.history import Act
 
 
-def delete_validation(*, actor: User, validation: Validation) -> None:
-    _delete([validation.pk], [])
-    if validation.registered_at:
-        audit.log(actor, validation.project_id, "deleted the validation", validation.name)
+def delete_round(*, actor: User, round: Round) -> None:
+    with transaction.atomic(DATABASE):
+        for each in [round, *Round.objects.filter(scoring__record__entrant__round=round)]:
+            purging.mark(each, actor)
+    purging.purge(round)
 
 
-def delete_dataset(*, actor: User, dataset: Dataset) -> None:
-    """With every validation, record and scoring that rests on it."""
-    scorings = Scoring.objects.filter(dataset_id=dataset.pk).values_list("pk", flat=True)
-    _delete([validation.pk for validation in using(dataset)], list(scorings))
-    judging.delete_runs(Run.objects.filter(key__startswith="imported ", key__endswith=f" dataset {dataset.pk}"))
-    Queue.objects.filter(entries__item__dataset=dataset).delete()
-    audit.log(actor, dataset.project_id, "deleted the dataset", dataset.name)
-    importing.delete(dataset)
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log would still hold the text.
+def delete_dataset(*, actor: User, dataset: Dataset, shown: str | None = None) -> None:
+    """With all that rests on it. `shown` is the digest of what the lead was told would go."""
+    uses = uses_of(dataset)
+    if uses.obstacle:
+        raise Refused(uses.obstacle)
+    if shown is not None and shown != uses.digest:
+        raise Refused("What rests on this dataset has changed since the page was shown, so nothing was deleted.")
+    _delete_dataset(actor, dataset)
 
 
 def delete_project(*, actor: User, project: Project) -> None:
     for dataset in project.datasets.all():
-        delete_dataset(actor=actor, dataset=dataset)
+        _delete_dataset(actor, dataset)
     judging.delete_runs(Run.objects.filter(judge__project_id=project.pk))
-    Judge.objects.filter(project_id=project.pk).delete()
-    for model in (SpentSample, Drift):
-        model.objects.filter(project_id=project.pk).delete()
+    with transaction.atomic(DATABASE):
+        Judge.objects.filter(project_id=project.pk).delete()
+        Wording.objects.filter(project_id=project.pk).delete()
+        # That a model has moved is no matter of one project's.
+        Event.objects.filter(project_id=project.pk).exclude(act=Act.MODEL_MOVED).delete()
     with transaction.atomic():
-        audit.log(actor, None, "deleted the project", project.name)
+        audit.log(actor, project.pk, "deleted the project", project.name)
         project.delete()
 
 
-def using(dataset: Dataset) -> list[Validation]:
-    return [each for each in Validation.objects.filter(project_id=dataset.project_id) if dataset.pk in each.dataset_ids]
-
-
-def _delete(validation_ids: list[int], scoring_ids: list[int]) -> None:
-    with transaction.atomic(DATABASE):
-        scorings = Scoring.objects.filter(Q(pk__in=scoring_ids) | Q(record__entrant__validation__in=validation_ids))
-        validations = Validation.objects.filter(Q(pk__in=validation_ids) | Q(scoring__in=scorings))
-        queue_ids = list(validations.values_list("queue_id", flat=True))
-        run_ids = {
-            *Entrant.objects.filter(validation__in=validations).values_list("run", flat=True),
-            *Recheck.objects.filter(record__entrant__validation__in=validations).values_list("runs", flat=True),
-            *scorings.values_list("run", flat=True),
-        }
-        judge_ids = list(Entrant.objects.filter(validation__in=validations).values_list("judge", flat=True))
-        Scoring.objects.filter(spot_checks__in=validations.filter(state="recorded")).update(spot_result=None)
-        scoring_ids = list(scorings.values_list("pk", flat=True))
-        validations.delete()
-        Scoring.objects.filter(pk__in=scoring_ids).delete()
-        judging.delete_runs(Run.objects.filter(pk__in=run_ids).exclude(pk__in=Entrant.objects.values("run")))
-        # A judge that ran elsewhere is nothing without its verdicts.
-        Judge.objects.filter(pk__in=judge_ids, endpoint=None, runs=None, parent=None, children=None).delete()
-    Queue.objects.filter(pk__in=queue_ids).delete()
+def _delete_dataset(actor: User, dataset: Dataset) -> None:
+    going = uses_of(dataset).described()
+    with transaction.atomic():
+        importing.withdraw(dataset)  # From here on, nothing new can come to rest on it.
+        subject = f"{dataset.name}, with {listed(going)}" if going else dataset.name
+        audit.log(actor, dataset.project_id, "deleted the dataset", subject)
+    for round in rounds_on(dataset):
+        delete_round(actor=actor, round=round)
+    purging.purge_scorings(Scoring.objects.filter(dataset_id=dataset.pk))
+    judging.delete_runs(Run.objects.filter(dataset_id=dataset.pk))
+    # The release could leave a queue behind whose validation had gone.
+    for queue_id in set(Queue.objects.filter(entries__item__dataset=dataset).values_list("pk", flat=True)):
+        queues.delete(queue_id)
+    importing.delete(dataset)

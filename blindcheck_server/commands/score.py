@@ -19,8 +19,9 @@ from blindcheck.records import words
 from blindcheck.records.formats import current
 from blindcheck.report.terminal import printable
 from blindcheck_server import record_check, terminal
-from blindcheck_server.judging_files import FileJob, add_run_arguments
+from blindcheck_server.judging_files import FileJob, Paused, add_run_arguments
 from judging import queries
+from validation.rounds import movements
 
 MOST_PRINTED = 20
 
@@ -53,7 +54,11 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if not record["served_models"]:
         terminal.say("The record names no served model, so a change of model at the provider would go unseen.")
-    judged = job.judge(served_models=record["served_models"], usual_failures=_usual_failures(record))
+    try:
+        judged = job.judge(served_models=record["served_models"], usual_failures=_usual_failures(record))
+    except Paused as paused:
+        movements.note_other_model(paused.run)
+        raise
     marker, tally, why = passrate.Marker(record), passrate.Tally(), dict[str, str]()
 
     def lines() -> Iterator[dict[str, Any]]:

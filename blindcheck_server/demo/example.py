@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.urls import reverse
+from round.models import Round
+from round.rounds import actions, drafts, reconciler, registration, versions
 
 from accounts import actions as accounts
 from accounts import links
@@ -16,10 +18,8 @@ from blindcheck.judges import parse_config
 from blindcheck.stats import sampling
 from judging import actions as judging
 from judging.models import Judge
-from labelling import desk, importing, queues
+from labelling import desk, importing
 from labelling.models import Queue
-from validation.models import Validation
-from validation.rounds import drafts, lifecycle, versions
 
 JUDGE = {
     "model": "simulated-judge",
@@ -37,7 +37,7 @@ Rows = Sequence[dict[str, str]]
 
 @dataclass(frozen=True)
 class Example:
-    finished: Validation
+    finished: Round
     links: dict[str, str]  # By role.
     next_report_link: str  # Signs the reviewer in on the record that the newcomer's labels complete.
 
@@ -59,7 +59,7 @@ def create(rows: Rows, endpoint_url: str) -> Example:
 
     ongoing = _start(lead, project, judge, "This month's replies", rows[half:], simulated[:1], 1, min_per_class=50)
     _label(ongoing, simulated[:1], _enough(ongoing, rows[half:]) - LEFT_TO_LABEL, slips=0)
-    queues.set_annotators(actor=lead, queue_id=ongoing.queue_id, user_ids=[newcomer.pk])
+    actions.set_annotators(actor=lead, round=ongoing, user_ids=[newcomer.pk])
 
     def link(user: User, view: str, *args: object) -> str:
         return links.issue(Link.Purpose.DEMO, user, reverse(view, args=args))
@@ -80,10 +80,11 @@ def _person(lead: User, project: Project, name: str, role: str) -> User:
 
 def _start(
     lead: User, project: Project, judge: Judge, name: str, rows: Rows, people: list[User], labels: int, **design: int
-) -> Validation:
+) -> Round:
     upload = SimpleUploadedFile(f"{name}.jsonl", "".join(files.jsonl_lines(rows)).encode())
     draft = drafts.create(
         dataset=importing.start_import(actor=lead, project=project, upload=upload),
+        name=name,
         seed=SEED,
         guidelines=GUIDELINES,
         group_by="topic",
@@ -92,26 +93,26 @@ def _start(
         **design,
     )
     drafts.add_judge(draft, judge)
-    drafts.register(actor=lead, draft=draft)
-    lifecycle.advance(draft)
+    registration.register(actor=lead, draft=draft)
+    reconciler.advance(draft)
     return draft
 
 
-def _enough(validation: Validation, rows: Rows) -> int:
+def _enough(round: Round, rows: Rows) -> int:
     """How many items of the sample it takes, if they are labelled rightly."""
-    positive = {row["id"] for row in rows if row["right"] in validation.question.positive_classes}
-    keys = validation.sample.order_by("rank").values_list("key", flat=True)
-    return sampling.stop_at([key in positive for key in keys], validation.min_per_class) or len(rows)
+    positive = {row["id"] for row in rows if row["right"] in round.question.positive}
+    keys = round.sample.order_by("rank").values_list("key", flat=True)
+    return sampling.stop_at([key in positive for key in keys], round.design.min_per_class) or len(rows)
 
 
 @transaction.atomic
-def _label(validation: Validation, people: list[User], items: int, slips: float) -> None:
+def _label(round: Round, people: list[User], items: int, slips: float) -> None:
     rng, busy = random.Random(SEED), True
-    Queue.objects.filter(pk=validation.queue_id).update(horizon=items)
+    Queue.objects.filter(pk=round.queue_id).update(horizon=items)
     while busy:
         busy = False
         for user in people:
-            with desk.visit(user, validation.queue_id) as visit:
+            with desk.visit(user, round.queue_id) as visit:
                 for held in visit.hand():
                     right = importing.fields(held.entry.item, ["right"])["right"]
                     choice = held.shown.index(visit.queue.classes.index(right))

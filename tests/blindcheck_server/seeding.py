@@ -17,7 +17,7 @@ from blindcheck_server import store  # noqa: E402
 from judging import actions as judging  # noqa: E402
 from tests.cast import Cast, client_of  # noqa: E402
 from tests.scene import Scene, items  # noqa: E402
-from validation.rounds import drafts, lifecycle  # noqa: E402
+from validation.rounds import reconciler, registration  # noqa: E402
 
 
 def seed(endpoints, validations, annotators=3, uploads=0):
@@ -35,8 +35,8 @@ def seed(endpoints, validations, annotators=3, uploads=0):
         rows = items(design.pop("items", 200), start=start)
         start += len(rows)
         draft = scene.draft(rows, judges=[scene.judge(model=f"model-{number}")], people=people, **design)
-        drafts.register(actor=cast.lead, draft=draft)
-        lifecycle.advance(draft)
+        registration.register(actor=cast.lead, draft=draft)
+        reconciler.advance(draft)
     for _ in range(uploads):
         cast.dataset([{"id": number, "text": "simulated " * 50} for number in range(6000)], "large.jsonl")
     return {user.username: client_of(user).cookies["sessionid"].value for user in [cast.lead, *people]}

@@ -26,7 +26,7 @@ def main():
     def make(rows, settings):
         queue = Queue.objects.create(project=cast.project, seed=1, horizon=len(rows), state="open", **settings)
         queues.add_entries(queue.pk, cast.dataset(rows).items.values_list("position", "pk"))
-        queues.set_annotators(actor=cast.lead, queue_id=queue.pk, user_ids=[user.pk for user in cast.annotators])
+        queues.set_annotators(queue, [user.pk for user in cast.annotators])
         return str(queue.pk), [links.issue("demo", user, f"/label/{queue.pk}/") for user in cast.annotators]
 
     def change(queue_id, settings):

@@ -37,7 +37,7 @@ def main():
     from blindcheck_server import store
     from tests.cast import Cast
     from tests.scene import Scene
-    from validation.rounds import drafts, lifecycle
+    from validation.rounds import reconciler, registration
 
     store.migrate()
     order = json.load(sys.stdin)
@@ -45,8 +45,8 @@ def main():
         cast = Cast()
     scene, people = Scene(cast, SimpleNamespace(url=order["url"])), cast.annotators[: order["people"]]
     draft = scene.draft(order["rows"], people=people, **order["design"])
-    drafts.register(actor=cast.lead, draft=draft)
-    lifecycle.advance(draft)
+    registration.register(actor=cast.lead, draft=draft)
+    reconciler.advance(draft)
     desk, page = f"/label/{draft.queue_id}/", draft.get_absolute_url()
     annotators = [links.issue("demo", user, desk) for user in people]
     print(

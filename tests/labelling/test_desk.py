@@ -29,7 +29,7 @@ def make_queue(cast, *, size=6, people=None, per_item=1, **settings):
 
 
 def staff(cast, queue, people):
-    queues.set_annotators(actor=cast.lead, queue_id=queue.pk, user_ids=[user.pk for user in people])
+    queues.set_annotators(queue, [user.pk for user in people])
 
 
 def numbers(tab):
@@ -78,9 +78,9 @@ def test_someone_who_leaves_the_project_holds_items_up_only_until_the_lead_carri
     queue = make_queue(cast, per_item=2, people=cast.annotators[:2])
     Tab(cast.annotator, queue.pk).answer(PASS)
     actions.set_roles(actor=cast.lead, project=cast.project, user=cast.annotators[1], roles=[])
-    queues.remove_departed(queue)
+    queues.remove_departed(queue.pk)
     assert outcome(queue)[0] == "open"  # Two labels were registered, so one will do only if the lead says so.
-    queues.carry_on(queue.pk, drop_at_most=0)
+    queues.carry_on(queue, drop_at_most=0)
     assert outcome(queue) == ("agreed", "pass")
     assert queries.settled_run(queue) == 1
 

@@ -12,7 +12,7 @@ from tests.cast import Tab, client_of
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
 from validation.models import Record
-from validation.rounds import actions, disclosure, drafts, progress, record_status
+from validation.rounds import actions, drafts, exports, progress, record_status, registration
 from validation.scoring import rechecks, scorings
 
 pytestmark = BOTH_DATABASES
@@ -25,23 +25,26 @@ def ids(record):
 
 def test_a_later_version_is_never_measured_unmarked_on_the_items_that_shaped_it(scene):
     first = scene.record(items(300))
-    dataset, improved = first.entrant.validation.dataset, scene.judge(after=first.entrant.judge, rubric="Better?")
-    assert ids(scene.record(dataset=dataset, judges=[improved])).isdisjoint(ids(first))
+    actions.open_round(actor=scene.lead, round=first.entrant.round)
+    dataset, improved = first.entrant.round.dataset, scene.judge(after=first.entrant.judge, rubric="Better?")
+    second = scene.record(dataset=dataset, judges=[improved])
+    assert ids(second).isdisjoint(ids(first))
+    actions.open_round(actor=scene.lead, round=second.entrant.round)
     third = scene.draft(dataset=dataset, judges=[scene.judge(after=improved, rubric="Best?")])
     with pytest.raises(BadInput, match="of these items are fresh"):
-        drafts.register(actor=scene.lead, draft=third)
+        registration.register(actor=scene.lead, draft=third)
     drafts.set_dataset(third, scene.cast.dataset(items(start=1000)))
-    drafts.register(actor=scene.lead, draft=third)
+    registration.register(actor=scene.lead, draft=third)
 
 
 def test_an_added_file_that_reuses_ids_never_gets_another_items_verdicts(scene):
     validation = scene.start(items(120, prevalence=0.2), whole_dataset=True)
-    type(validation).objects.update(drawn=120)
+    validation.segments.update(taken=10)
     validation.sample.filter(rank__gte=10).delete()  # As if the rest had been passed over, though they were judged.
     validation.queue.entries.filter(rank__gte=10).delete()
-    validation.entrants.update(fed=10)
+    validation.entrants.update(sample_cursor=10)
     more = [row | {"id": f"hidden-id-{n}"} for n, row in enumerate(items(start=1000))]
-    actions.add_items(actor=scene.lead, validation=validation, dataset=scene.cast.dataset(more))
+    actions.add_items(actor=scene.lead, round=validation, dataset=scene.cast.dataset(more))
     scene.finish(scene.work(validation))
     assert Record.objects.get().headline["kappa"]["estimate"] > 0.8
 
@@ -54,19 +57,17 @@ def test_items_whose_verdicts_the_only_annotator_has_seen_wait_and_only_a_very_f
     assert scene.finish(validation, alone).state == "running"
     assert f"seen a verdict on {seen} sampled items" in client_of(scene.lead).get(validation.get_absolute_url()).text
     if seen == 2:
-        actions.carry_on(actor=scene.lead, validation=validation)
+        actions.carry_on(actor=scene.lead, round=validation)
     else:
         with pytest.raises(Refused, match="would bias the result"):
-            actions.carry_on(actor=scene.lead, validation=validation)
-        actions.set_annotators(actor=scene.lead, validation=validation, user_ids=[scene.cast.annotator.pk])
+            actions.carry_on(actor=scene.lead, round=validation)
+        actions.set_annotators(actor=scene.lead, round=validation, user_ids=[scene.cast.annotator.pk])
         scene.label(validation, count=seen)
     scene.work()
     assert json.loads(Record.objects.get().body)["n_dropped"] == (2 if seen == 2 else 0)
 
 
-def test_a_spot_check_needs_someone_who_has_not_read_the_doubtful_items_and_tiny_scorings_bar_their_readers(
-    scene, alone
-):
+def test_a_tiny_scoring_bars_whoever_reads_its_rate(scene, alone):
     record, lead = scene.record(), client_of(scene.lead)
     large, tiny = (
         scene.work(scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(n, start=start))))
@@ -75,9 +76,6 @@ def test_a_spot_check_needs_someone_who_has_not_read_the_doubtful_items_and_tiny
     for scored in (large, tiny):
         lead.get(scored.get_absolute_url())
     assert Exposure.objects.count() == 3
-    lead.get(f"{large.get_absolute_url()}items/")
-    with pytest.raises(Refused, match="Choose someone who has not"):
-        scorings.start_spot_check(actor=scene.lead, scoring=large, size=30, annotator_ids=[scene.lead.pk])
 
 
 def test_the_seal_holds_against_a_cancelled_copy_and_a_scoring_of_the_same_content(scene):
@@ -85,9 +83,9 @@ def test_the_seal_holds_against_a_cancelled_copy_and_a_scoring_of_the_same_conte
     judge, rows = record.entrant.judge, items(start=1000)
     scene.start(rows, judges=[judge])
     twin = scene.start([row | {"id": f"twin-{n}"} for n, row in enumerate(rows)], judges=[judge])
-    actions.cancel(actor=scene.lead, validation=twin)
+    actions.cancel(actor=scene.lead, round=twin)
     with pytest.raises(Refused, match="sealed until"):
-        disclosure.export(scene.lead, twin, "verdicts", "csv")
+        exports.export(scene.lead, twin, "verdicts", "csv")
     with pytest.raises(Refused, match="sealed until"):
         scorings.start(actor=scene.lead, record=record, dataset=twin.dataset)
 
@@ -98,16 +96,16 @@ def test_an_extension_survives_an_export_a_late_label_and_a_broken_tuned_judge_a
     tab = Tab(scene.lead, validation.queue_id)
     validation = scene.work(validation)
     tab.answer(0)
-    exported = "".join(disclosure.export(scene.lead, validation, "verdicts", "jsonl")).splitlines()
+    exported = "".join(exports.export(scene.lead, validation, "verdicts", "jsonl")).splitlines()
     assert {json.loads(line)["item_id"] for line in exported} == ids(Record.objects.get())
     scene.server.respond = lambda body: error(404) if body["model"] == "mistyped" else mostly_right(body)
-    actions.measure(actor=scene.lead, validation=validation, judge=scene.judge("Broken", model="mistyped"))
+    actions.measure(actor=scene.lead, round=validation, judge=scene.judge("Broken", model="mistyped"))
 
-    actions.extend(actor=scene.lead, validation=validation)
-    actions.cancel(actor=scene.lead, validation=validation)
-    assert (validation.state, validation.look) == ("recorded", 1)
-    type(validation).objects.update(growth=1.5)
-    actions.extend(actor=scene.lead, validation=validation)
+    actions.extend(actor=scene.lead, round=validation)
+    actions.cancel(actor=scene.lead, round=validation)
+    assert (validation.state, validation.history.look) == ("recorded", 1)
+    type(validation).objects.update(settings=validation.settings | {"growth": 1.5})
+    actions.extend(actor=scene.lead, round=validation)
     scene.finish(scene.work(validation), alone)
     second = json.loads(Record.objects.get(look=2).body)
     assert (second["n_dropped"], second["history"]["read_by"]) == (0, ["Annotator 1"])
@@ -115,13 +113,13 @@ def test_an_extension_survives_an_export_a_late_label_and_a_broken_tuned_judge_a
 
 def test_extending_cannot_clear_a_failed_recheck(scene):
     record = scene.record(**OPEN_QUESTION)
-    assert actions.can_extend(record.entrant.validation)
+    assert actions.can_extend(record.entrant.round)
     scene.server.respond = judge_who_errs(every=2)
     scene.work(rechecks.start(actor=scene.lead, record=record))
-    with pytest.raises(Refused, match="not stale"):
-        actions.extend(actor=scene.lead, validation=record.entrant.validation)
-    again = scene.record(dataset=record.entrant.validation.dataset, judges=[record.entrant.judge])
-    assert (record_status.is_stale(again), again.headline["sensitivity"]["estimate"] < 0.7) == (False, True)
+    with pytest.raises(Refused, match="that holds"):
+        actions.extend(actor=scene.lead, round=record.entrant.round)
+    again = scene.record(dataset=record.entrant.round.dataset, judges=[record.entrant.judge])
+    assert (bool(record_status.why_moved(again)), again.headline["sensitivity"]["estimate"] < 0.7) == (False, True)
 
 
 def test_a_mistyped_model_can_be_mended_without_losing_the_labels(scene):
@@ -136,14 +134,14 @@ def test_a_mistyped_model_can_be_mended_without_losing_the_labels(scene):
     assert "rubric must stay the same" in lead.post(url, form | {"rubric": "Another?"}).text
     lead.post(url, form)
     assert (scene.work(validation).state, Run.objects.count()) == ("recorded", 1)
-    assert not Record.objects.get().entrant.tuned
+    assert not Record.objects.get().tuned
 
 
 def test_losing_one_of_two_annotators_does_not_issue_a_record_on_single_labels(scene):
     first, second = scene.cast.annotators[:2]
     validation = scene.finish(scene.start(people=[first, second], labels_per_item=2), [first])
-    actions.set_annotators(actor=scene.lead, validation=validation, user_ids=[first.pk])
+    actions.set_annotators(actor=scene.lead, round=validation, user_ids=[first.pk])
     assert scene.work(validation).state == "running"
     assert "too few annotators" in progress.of(validation, scene.lead).unstaffed
-    actions.carry_on(actor=scene.lead, validation=validation)
+    actions.carry_on(actor=scene.lead, round=validation)
     assert scene.work(validation).state == "recorded"

@@ -2,12 +2,10 @@ import json
 from datetime import timedelta
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
 from sklearn.metrics import cohen_kappa_score
 
 from blindcheck.errors import BadInput, Refused
-from blindcheck.judges import parse_config
 from blindcheck.records.verify import verify
 from blindcheck.stats import sampling
 from judging import actions as judging
@@ -16,16 +14,25 @@ from labelling import desk, queries
 from labelling.models import Label, Queue
 from tests.cast import Tab, client_of
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
+from tests.scene import BOTH_DATABASES, CANDIDATES, items, judge_who_errs, mostly_right, upload_verdicts
 from validation import deleting
-from validation.models import Record, Validation
-from validation.rounds import actions, drafts, jobs, lifecycle, progress, record_status, uploads
+from validation.models import Record, Round
+from validation.rounds import (
+    actions,
+    drafts,
+    jobs,
+    progress,
+    reconciler,
+    registration,
+    snapshots,
+)
+from validation.rules import deciding
 
 pytestmark = BOTH_DATABASES
 
 
 def body(validation, **where):
-    return json.loads(Record.objects.get(entrant__validation=validation, **where).body)
+    return json.loads(Record.objects.get(entrant__round=validation, **where).body)
 
 
 def test_the_record_is_built_by_itself_on_the_seeded_order_and_only_the_sample_is_judged(scene):
@@ -35,8 +42,8 @@ def test_the_record_is_built_by_itself_on_the_seeded_order_and_only_the_sample_i
     record = body(scene.finish(validation))
     assert min(record["n_pos"], record["n_neg"]) >= 50
     assert record["rows"]["items"]["id"] == [rows[n]["id"] for n in sampling.random_order(1000, 1)[: record["n"]]]
-    assert scene.server.calls <= 2 * (record["n"] + lifecycle.JUDGE_AHEAD) + 5
-    assert verify(record, validation.question.canonical()).holds
+    assert scene.server.calls <= 2 * (record["n"] + deciding.JUDGE_AHEAD) + 5
+    assert verify(record, validation.entrants.get().judge.config).holds
     assert {group["name"] for group in record["groups"]} == {"hidden-topic-0", "hidden-topic-1"}
     assert Tab(scene.cast.annotator, validation.queue_id).idle == "closed"
 
@@ -62,7 +69,7 @@ def test_a_quick_annotator_does_not_run_far_past_what_is_needed(scene):
 
 
 def test_the_last_label_can_be_changed_during_the_grace(scene, monkeypatch):
-    monkeypatch.setattr(lifecycle, "GRACE", timedelta(hours=1))
+    monkeypatch.setattr(snapshots, "GRACE", timedelta(hours=1))
     validation = scene.start()
     golds = [row["truth"] == CANDIDATES[0] for row in (items()[n] for n in sampling.random_order(200, 1))]
     needed = sampling.stop_at(golds)
@@ -71,11 +78,11 @@ def test_the_last_label_can_be_changed_during_the_grace(scene, monkeypatch):
     assert (scene.work(validation).state, Queue.objects.get().state) == ("running", "full")
     tab = Tab(scene.cast.annotator, validation.queue_id)
     last = tab.client.get(f"{tab.url}item/").json()
-    tab.answer(1 - last["choice"], card=last)
+    tab.answer(1 - int(last["answer"]), card=last)
     scene.work()
     assert Queue.objects.get().state == "open"
-    tab.answer(last["choice"], card=last)
-    monkeypatch.setattr(lifecycle, "GRACE", timedelta(0))
+    tab.answer(last["answer"], card=last)
+    monkeypatch.setattr(snapshots, "GRACE", timedelta(0))
     assert body(scene.work(validation))["n"] == needed
 
 
@@ -105,12 +112,12 @@ def test_running_out_names_the_short_class_and_more_items_finish_it(scene):
     validation = scene.finish(scene.start(rows))
     short = 50 - sum(row["truth"] == CANDIDATES[0] for row in rows)
     assert (validation.state, Record.objects.count()) == ("exhausted", 0)
-    assert f"needs {short} more positives (alpha_model)" in progress.of(validation, scene.lead).short
+    assert f"needs {short} more items labelled alpha_model" in progress.of(validation, scene.lead).short
 
     # The second file repeats the first, and gives its new items ids that the first one used.
     new = [row | {"id": f"hidden-id-{n}"} for n, row in enumerate(items(100, start=1000))]
     again = [row | {"id": f"again-{n}"} for n, row in enumerate(rows)]
-    actions.add_items(actor=scene.lead, validation=validation, dataset=scene.cast.dataset(new + again))
+    actions.add_items(actor=scene.lead, round=validation, dataset=scene.cast.dataset(new + again))
     ids = body(scene.finish(scene.work(validation)))["rows"]["items"]["id"]
     assert len(set(ids)) == len(ids) > 120
     assert all(item_id.endswith("(file 2)") for item_id in ids[120:])
@@ -118,14 +125,14 @@ def test_running_out_names_the_short_class_and_more_items_finish_it(scene):
 
 def test_pause_resume_and_cancel(scene):
     validation, lead = scene.start(), scene.lead
-    actions.pause(actor=lead, validation=validation)
+    actions.pause(actor=lead, round=validation)
     assert scene.label(scene.work(validation)) == 0
-    actions.resume(actor=lead, validation=validation)
+    actions.resume(actor=lead, round=validation)
     assert scene.label(scene.work(validation), count=150) == 150
-    actions.cancel(actor=lead, validation=validation)
+    actions.cancel(actor=lead, round=validation)
     assert (scene.work(validation).state, Record.objects.count(), Label.objects.count()) == ("cancelled", 0, 150)
     with pytest.raises(Refused, match="cancelled"):
-        actions.resume(actor=lead, validation=validation)
+        actions.resume(actor=lead, round=validation)
 
 
 def test_registration_locks_the_design(scene):
@@ -133,8 +140,8 @@ def test_registration_locks_the_design(scene):
     with pytest.raises(Refused, match="locked"):
         drafts.change(validation, criteria={"min_kappa": 0.1})
     copy = drafts.copy(validation)
-    assert (copy.state, copy.criteria) == ("draft", validation.criteria)
-    assert copy.seed != validation.seed
+    assert (copy.state, copy.design.criteria) == ("draft", validation.design.criteria)
+    assert copy.design.seed != validation.design.seed
 
 
 @pytest.mark.parametrize(
@@ -177,8 +184,8 @@ def test_a_dropped_item_is_counted_with_its_reason(scene):
 
 def test_a_stratified_sample_waits_for_the_pool_and_is_weighted(scene):
     draft = scene.draft(items(700, prevalence=0.12), stratified=True, guess={"prevalence": 0.12})
-    drafts.register(actor=scene.lead, draft=draft)
-    jobs.take_step(Validation, draft.pk, lifecycle.advance)
+    registration.register(actor=scene.lead, draft=draft)
+    jobs.take_step(Round, draft.pk, reconciler.advance)
     assert Tab(scene.cast.annotator, draft.queue_id).idle == "waiting"
     record = body(scene.finish(scene.work(draft)))
     assert record["n"] < 300
@@ -196,7 +203,7 @@ def test_a_stratified_sample_waits_for_the_pool_and_is_weighted(scene):
 def test_a_stratified_sample_that_runs_out_takes_another_pool(scene):
     validation = scene.finish(scene.start(items(110, prevalence=0.2), stratified=True))
     assert validation.state == "exhausted"
-    actions.add_items(actor=scene.lead, validation=validation, dataset=scene.cast.dataset(items(90, start=500)))
+    actions.add_items(actor=scene.lead, round=validation, dataset=scene.cast.dataset(items(90, start=500)))
     record = body(scene.finish(scene.work(validation)))
     assert sum(stratum["pool"] for stratum in record["sample"]["strata"]) == 200
 
@@ -208,8 +215,8 @@ def test_an_inconclusive_validation_is_extended_twice_and_names_who_had_read_it(
     for look in (1, 2):
         validation = scene.finish(scene.work(validation), [reader])
         client_of(reader).get(Record.objects.get(look=look).get_absolute_url())
-        assert actions.extension(validation)[:2] == (round(1.2 * validation.covered), 400)
-        actions.extend(actor=scene.lead, validation=validation)
+        assert actions.extension(validation)[:2] == (round(1.2 * validation.history.covered), 400)
+        actions.extend(actor=scene.lead, round=validation)
     tab = Tab(reader, validation.queue_id)
     earlier = tab.client.get(f"{tab.url}item/").json()
     assert tab.post(token=earlier["token"], answer=2).status_code == 409
@@ -217,20 +224,12 @@ def test_an_inconclusive_validation_is_extended_twice_and_names_who_had_read_it(
     assert (last["conf"], last["sample"]["min_per_class"], last["history"]["read_by"]) == (0.98, 72, ["Annotator 1"])
     assert last["history"]["earlier_records"] == [body(validation, look=look)["hash"] for look in (1, 2)]
     with pytest.raises(Refused, match="only twice"):
-        actions.extend(actor=scene.lead, validation=validation)
+        actions.extend(actor=scene.lead, round=validation)
 
 
 def test_the_whole_dataset_is_judged_on_request(scene):
     scene.finish(scene.start(items(300), whole_dataset=True))
     assert Run.objects.get().items_done == 300
-
-
-def upload_verdicts(scene, dataset, rows, **options):
-    lines = [f"{row['id']},elsewhere,{order},0,{row['truth']}" for row in rows for order in (1, 2)]
-    upload = SimpleUploadedFile("verdicts.csv", "\n".join(["item_id,judge,order,draw,verdict", *lines]).encode())
-    return uploads.import_judge(
-        actor=scene.lead, dataset=dataset, name="Ours", config=parse_config(JUDGE), upload=upload, **options
-    )
 
 
 def test_imported_verdicts_are_validated_just_the_same(scene):
@@ -244,10 +243,10 @@ def test_imported_verdicts_are_validated_just_the_same(scene):
 def test_a_step_that_is_repeated_or_cut_short_changes_nothing(scene):
     validation = scene.start()
     scene.label(validation, count=120)
-    Queue.objects.update(state="closed")  # As a worker leaves it that dies just before the record.
-    stale = Validation.objects.get()
+    Queue.objects.update(state="closed", frozen=120)  # As a worker leaves it that dies just before the record.
+    stale = Round.objects.get()
     scene.work()
-    lifecycle.advance(stale)
+    reconciler.advance(stale)
     assert Record.objects.count() == 1
     assert queries.length(stale.queue) == stale.sample.count() == 200
 
@@ -255,19 +254,14 @@ def test_a_step_that_is_repeated_or_cut_short_changes_nothing(scene):
 def test_a_held_job_is_left_alone_until_its_lease_ends(scene):
     validation, steps = scene.start(), []
     jobs.wake(validation)
-    jobs.take_step(Validation, validation.pk, lambda job: jobs.take_step(Validation, job.pk, steps.append))
+    jobs.take_step(Round, validation.pk, lambda job: jobs.take_step(Round, job.pk, steps.append) or jobs.NOW)
     assert not steps
 
 
 @pytest.mark.parametrize("column", ["body", "page"])
-def test_one_edited_digit_or_a_changed_rubric_shows_on_the_report(scene, column):
+def test_one_edited_digit_shows_on_the_report(scene, column):
     record, reviewer = scene.record(), client_of(scene.cast.reviewer)
-    assert "It is intact, and the judge has not changed" in reviewer.get(record.get_absolute_url()).text
-    scene.judge(after=record.entrant.judge, rubric="Which is kinder?")
-    assert record_status.open_record(record).standing.changed == ["rubric"]
-    assert "Changed since: rubric" in reviewer.get(record.get_absolute_url()).text
-    for listing in (record.entrant.validation.get_absolute_url(), f"/projects/{scene.cast.project.pk}/validations/"):
-        assert "void: the judge has changed" in reviewer.get(listing).text
+    assert "does not match its hash" not in reviewer.get(record.get_absolute_url()).text
     Record.objects.update(**{column: getattr(record, column).replace('"n_dropped": 0', '"n_dropped": 1')})
     page = reviewer.get(record.get_absolute_url()).text
     assert "does not match its hash" in page
@@ -289,7 +283,7 @@ def test_deleting_removes_the_text_from_both_databases(scene, what):
     scene.work()
     assert sum("Question 1" in text for text in stored_text()) == 2
     if what == "dataset":
-        deleting.delete_dataset(actor=scene.lead, dataset=record.entrant.validation.dataset)
+        deleting.delete_dataset(actor=scene.lead, dataset=record.entrant.round.dataset)
     else:
         deleting.delete_project(actor=scene.cast.admin, project=scene.cast.project)
         judging.delete_endpoint(scene.endpoint)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from django.utils import timezone
 
 import blindcheck
 from blindcheck.errors import BadInput, Refused
@@ -16,7 +15,8 @@ from blindcheck_server.judging_files import Paused
 from tests.endpoint import completion, says
 from tests.library.records import simulated
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs
-from validation.models import Drift, Record
+from validation.models import Record
+from validation.rounds import record_status
 
 pytestmark = BOTH_DATABASES
 SCORE = ("judge.toml", "items.jsonl", "--record", "record.json", "-o", "out.jsonl")
@@ -103,7 +103,7 @@ def test_on_the_validated_data_the_corrected_rate_is_that_of_ppi_python(scene, r
     assert not Path("out.jsonl").exists()
 
     calls = scene.server.calls
-    Drift.objects.create(project_id=scene.cast.project.pk, judge_hash=record.entrant.judge.hash, at=timezone.now())
+    assert "another-model" in record_status.why_moved(record)
     for _ in ("with its row", "once that is deleted"):
         with pytest.raises(Refused, match="no longer holds"):
             run()

@@ -11,10 +11,9 @@ from accounts import actions as accounts
 from labelling import exposure
 from labelling.models import Assignment, Exposure
 from tests.cast import Tab, client_of
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
-from tests.validation.test_lifecycle import upload_verdicts
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
 from validation.models import Record
-from validation.rounds import drafts, progress
+from validation.rounds import drafts, progress, registration
 from validation.scoring import scorings
 
 pytestmark = BOTH_DATABASES
@@ -30,15 +29,18 @@ def numbers(text, before="hidden-id-"):
     return set(map(int, re.findall(rf"{before}(\d+)", text)))
 
 
+def other_judge(scene):
+    return scene.judge("Other", fields={"context": ["q"], "candidates": ["x", "y"]})
+
+
 def asked_of_the_lead(scene):
     """The same items in another file, with other ids and column names and the candidates swapped."""
     rows = [
         {"q": row["question"], "x": row["beta_model"], "y": row["alpha_model"], "id": -n}
         for n, row in enumerate(items())
     ]
-    judge = scene.judge("Other", fields={"context": ["q"], "candidates": ["x", "y"]})
-    validation = scene.draft(rows, judges=[judge], people=[scene.lead, scene.cast.annotators[1]])
-    drafts.register(actor=scene.cast.person("second", "lead"), draft=validation)
+    validation = scene.draft(rows, judges=[other_judge(scene)], people=[scene.lead, scene.cast.annotators[1]])
+    registration.register(actor=scene.cast.person("second", "lead"), draft=validation)
     scene.work()
     scene.label(validation, scene.lead, choose=lambda user, row: "x")
     asked = Assignment.objects.filter(entry__queue=validation.queue_id, state="labelled")
@@ -47,8 +49,10 @@ def asked_of_the_lead(scene):
 
 def test_each_way_of_seeing_verdicts_bars_exactly_the_items_that_it_showed(scene, lead):
     record = scene.record()
-    report, validation = record.get_absolute_url(), record.entrant.validation
+    report, validation = record.get_absolute_url(), record.entrant.round
     scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=validation.dataset)).get_absolute_url()
+    other_judge(scene)  # It exists before the round is opened, so its sample need not pass these items over.
+    lead.post(f"{validation.get_absolute_url()}open/")
     ways = {
         "cell": lambda: lead.get(f"{report}items/", {"gold": CANDIDATES[0], "judge": CANDIDATES[0], "page": 2}),
         "disagreements": lambda: lead.get(f"{report}items/"),
@@ -56,7 +60,7 @@ def test_each_way_of_seeing_verdicts_bars_exactly_the_items_that_it_showed(scene
         "rows": lambda: lead.post(f"{report}download/", {"form": "csv"}),
         "verdicts": lambda: lead.post(f"{validation.get_absolute_url()}export/", {"what": "verdicts.jsonl"}),
         "labels": lambda: lead.post(f"{validation.get_absolute_url()}export/", {"what": "labels.csv"}),
-        "doubtful": lambda: lead.get(f"{scored}items/"),
+        "doubtful": lambda: lead.get(f"{scored}items/", {"page": 1}),
         "scores": lambda: lead.post(f"{scored}act/", {"form": "csv"}),
     }
     prints = [exposure.Fingerprint.of([row["question"]], [row[name] for name in CANDIDATES]) for row in items()]
@@ -81,11 +85,12 @@ def test_whoever_uploads_verdicts_is_not_asked(scene, lead):
 
 def test_a_lone_lead_who_has_read_the_mistakes_gets_a_wholly_fresh_sample_and_drops_nothing(scene, lead):
     first = scene.record(items(300), people=[scene.lead])
+    lead.post(f"{first.entrant.round.get_absolute_url()}open/")
     lead.get(f"{first.get_absolute_url()}items/")
-    copy = drafts.copy(first.entrant.validation)
-    drafts.register(actor=scene.lead, draft=copy)
+    copy = drafts.copy(first.entrant.round)
+    registration.register(actor=scene.lead, draft=copy)
     scene.finish(scene.work(copy), [scene.lead])
-    second = json.loads(Record.objects.get(entrant__validation=copy).body)
+    second = json.loads(Record.objects.get(entrant__round=copy).body)
     assert second["n_dropped"] == 0
     assert set(second["rows"]["items"]["id"]).isdisjoint(json.loads(first.body)["rows"]["items"]["id"])
 
@@ -138,7 +143,7 @@ def test_the_record_says_if_the_command_line_has_printed_verdicts(scene):
 
 def test_exports_give_the_same_figures_through_validate_and_are_safe_in_a_spreadsheet(scene, lead, cli, tmp_path):
     record = scene.record([row | {"id": f"=名前{n}"} for n, row in enumerate(items())])
-    url = f"{record.entrant.validation.get_absolute_url()}export/"
+    url = f"{record.entrant.round.get_absolute_url()}export/"
     for what in ("labels.csv", "verdicts.csv", "labels.jsonl", "verdicts.jsonl"):
         (tmp_path / what).write_bytes(lead.post(url, {"what": what}).getvalue())
     for name in ("labels.csv", "verdicts.csv"):

@@ -14,8 +14,8 @@ from labelling import importing
 from labelling.models import Dataset
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
-from validation.models import Record, Validation
-from validation.rounds import actions, drafts
+from validation.models import Record, Round
+from validation.rounds import actions, drafts, registration, registration
 
 pytestmark = BOTH_DATABASES
 COLUMNS = {"name": "Named", "mode": "pairwise", "use:question": "context"} | {
@@ -34,7 +34,7 @@ class Lead:
         )
 
     def step(self, step, form=None, query="", **options):
-        url = f"{self.project}/validations/{Validation.objects.latest('pk').pk}/setup/{step}/{query}"
+        url = f"{self.project}/validations/{Round.objects.latest('pk').pk}/setup/{step}/{query}"
         return (self.client.get if form is None else self.client.post)(url, form, follow=True, **options)
 
 
@@ -48,9 +48,9 @@ def at(response):
 
 
 def test_a_broken_file_is_named_and_leaves_nothing(lead):
-    response = lead.upload(b'{"id": 1, "text": "a"}\n{"id": 1, "text": "b"}')
+    response = lead.upload(b'{"id": 1, "text": "a"}\n{"id": 2, "text": ')
     assert (response.status_code, "line 2" in response.text) == (400, True)
-    assert (Dataset.objects.count(), Validation.objects.count()) == (0, 0)
+    assert (Dataset.objects.count(), Round.objects.count()) == (0, 0)
 
 
 @pytest.mark.parametrize("padding", ["", ";;"])
@@ -65,7 +65,7 @@ def test_the_planners_advice_is_taken_unless_the_lead_chooses(lead, scene, preva
     scene.draft(items(3000), mode="pairwise")
     typed = {field.name: field.value() for field in lead.step("plan").context["form"] if field.value() is not None}
     lead.step("plan", typed | {"prevalence": prevalence})
-    assert Validation.objects.get().stratified is stratified
+    assert Round.objects.get().design.stratified is stratified
 
 
 def test_a_large_file_shows_its_progress_and_then_its_columns(lead, monkeypatch):
@@ -82,7 +82,7 @@ def test_columns_that_do_not_fit_the_mode_are_named_and_a_draft_resumes_where_it
     assert "takes exactly 1 column(s) to be judged, not 2" in lead.step("items", COLUMNS | {"mode": "classify"}).text
     assert at(lead.step("plan")) == "items"
     lead.step("items", COLUMNS)
-    assert at(lead.client.get(Validation.objects.get().get_absolute_url(), follow=True)) == "judge"
+    assert at(lead.client.get(Round.objects.get().get_absolute_url(), follow=True)) == "judge"
 
 
 def test_the_form_makes_the_same_judge_as_its_file_and_can_change_it(lead, scene):
@@ -102,7 +102,7 @@ def test_the_form_makes_the_same_judge_as_its_file_and_can_change_it(lead, scene
 
     assert lead.step("judge", {"do": "change", "judge": judge.pk}).context["form"]["temperature"].value() == 0.7
     page = lead.step("judge", typed | {"do": "add", "endpoint": scene.endpoint.pk, "temperature": ""}).text
-    assert ("needs a `temperature` above 0" in page, Judge.objects.count()) == (True, 0)
+    assert ("needs a “Temperature” above 0" in page, Judge.objects.count()) == (True, 0)
 
 
 def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(lead, scene):
@@ -117,10 +117,10 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
     assert "Give one of them as the model: x, y" in send("z").text
     assert at(send("y")) == "people"
     accounts.set_roles(actor=scene.lead, project=scene.cast.project, user=scene.lead, roles=["lead", "annotator"])
-    uploader = Validation.objects.get()
-    uploader.annotator_ids = [scene.lead.pk]
+    uploader = Round.objects.get()
+    uploader.design = uploader.design.changed({"annotator_ids": [scene.lead.pk]})
     with pytest.raises(BadInput, match="Only 0 of the annotators can label"):
-        drafts.check(uploader, scene.lead)
+        registration.check(uploader)
     people = lead.step("people")
     assert (
         "lead has seen verdicts" in people.text,
@@ -130,11 +130,11 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
     assert "max_swap" not in form.fields
     typed = {field.name: field.value() for field in form if field.value() is not None}
     rare = lead.step("plan", typed | {"prevalence": "3"}, headers={"HX-Request": "true"}).text
-    assert ("The items may run out" in rare, Validation.objects.get().guess) == (True, {})
+    assert ("The items may run out" in rare, Round.objects.get().design.guess) == (True, None)
     assert "greater than or equal to 50" in lead.step("plan", typed | {"min_per_class": 49}).text
     assert re.search(r'notice warn">[^<]*truth', lead.step("plan", typed).text)
     lead.step("start", {})
-    assert Validation.objects.values_list("state", "criteria__min_sensitivity").get() == ("running", 0.8)
+    assert Round.objects.values_list("state", "criteria__min_sensitivity").get() == ("running", 0.8)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,6 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
         "langfuse-traces.csv",
         "langfuse-traces.json",
         "openai-chat.jsonl",
-        "langsmith-dataset.jsonl",
         "openai-batch-output.jsonl",
         "promptfoo-results.json",
     ],
@@ -180,9 +179,9 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     lead.step("items", COLUMNS)
     lead.step("judge", {"do": "add", "rubric": "Which?", "verdicts": verdicts(good=True, poor=False)}, "?imported")
     assert list(Judge.objects.order_by("pk").values_list("name", "config__model")) == [("good",) * 2, ("poor",) * 2]
-    validation = Validation.objects.get()
+    validation = Round.objects.get()
     drafts.change(validation, annotator_ids=[scene.cast.annotator.pk], criteria={})
-    drafts.register(actor=scene.lead, draft=validation)
+    registration.register(actor=scene.lead, draft=validation)
     scene.finish(scene.work(validation))
 
     poor = Judge.objects.get(name="poor")
@@ -192,7 +191,7 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     scene.work()
     records = Record.objects.order_by("pk")
     assert [record.headline["kappa"]["estimate"] for record in records] == [1, 0, 1]
-    assert (records[2].entrant.tuned, records[2].entrant.judge.parent) == (True, poor)
+    assert (records[2].tuned, records[2].entrant.judge.parent) == (False, poor)
 
     improved, fresh = records[2].entrant.judge, scene.cast.dataset(items(start=500))
     confirmation = drafts.copy(validation, only=improved)
@@ -206,7 +205,7 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     scene.finish(scene.work(confirmation))
     assert Record.objects.filter(entrant__judge=improved, entrant__tuned=False).get().headline["kappa"]["estimate"] == 1
 
-    Validation.objects.update(more_dataset_ids=[scene.cast.dataset(items(start=900)).pk])
+    Round.objects.update(more_dataset_ids=[scene.cast.dataset(items(start=900)).pk])
     again = {"do": "measure", "rubric": "Which?", "model": "third", "verdicts": verdicts(x=True)}
     assert "has drawn from several" in lead.client.post(url, again).text
 
@@ -224,10 +223,11 @@ def test_going_on_to_the_people_keeps_a_judge_that_was_typed_and_adds_none_that_
 
 def test_a_confirmation_is_planned_on_its_fresh_items(lead, scene):
     record = scene.record(items(300))
+    actions.open_round(actor=scene.lead, round=record.entrant.round)
     improved = scene.judge(after=record.entrant.judge, rubric="Better?")
-    actions.measure(actor=scene.lead, validation=record.entrant.validation, judge=improved)
-    draft = drafts.copy(scene.work(record.entrant.validation), only=improved)
-    assert draft.guess["sensitivity"] == pytest.approx(record.headline["sensitivity"]["estimate"], abs=0.002)
+    actions.measure(actor=scene.lead, round=record.entrant.round, judge=improved)
+    draft = drafts.copy(scene.work(record.entrant.round), only=improved)
+    assert draft.design.guess.sensitivity == pytest.approx(record.headline["sensitivity"]["estimate"], abs=0.002)
     drafts.change(draft, guess={"prevalence": 0.25})
     for step in ("plan", "start"):
         page = lead.step(step).text

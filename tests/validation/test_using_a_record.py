@@ -14,9 +14,10 @@ from blindcheck.judges import parse_config
 from labelling.models import Label
 from tests.cast import client_of
 from tests.endpoint import completion, replay, says
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
-from validation.models import Recheck, Record, Scoring, Validation
-from validation.rounds import drafts, record_status
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, fix_seed, items, judge_who_errs, mostly_right
+from validation import deleting
+from validation.models import Recheck, Record, Round, Scoring
+from validation.rounds import drafts, record_status, registration
 from validation.scoring import rechecks, scorings
 
 pytestmark = BOTH_DATABASES
@@ -41,6 +42,7 @@ def test_on_llmbar_a_better_judge_is_tuned_until_it_is_confirmed_on_fresh_items(
     assert (first.headline["result"], gate(scene, poor)) == ("not_met", "not_met")
 
     labels, project = Label.objects.count(), f"/projects/{scene.cast.project.pk}"
+    lead.post(f"{first.entrant.round.get_absolute_url()}open/")
     form = {"do": "measure", "rubric": JUDGE["rubric"], "model": "GPT-4/Vanilla", "endpoint": scene.endpoint.pk}
     lead.post(f"{project}/judges/{poor.pk}/edit/", form)
     scene.work()
@@ -58,9 +60,9 @@ def test_on_llmbar_a_better_judge_is_tuned_until_it_is_confirmed_on_fresh_items(
         assert f"{count} item" in lead.get(link).text
 
     lead.post(f"{tuned.get_absolute_url()}act/", {"do": "confirm"})
-    draft = Validation.objects.latest("pk")
+    draft = Round.objects.latest("pk")
     drafts.change(draft, seed=1)  # Even the very same order must give other items.
-    drafts.register(actor=scene.lead, draft=draft)
+    registration.register(actor=scene.lead, draft=draft)
     scene.finish(scene.work(draft))
     ids = [set(json.loads(record.body)["rows"]["items"]["id"]) for record in (tuned, Record.objects.latest("pk"))]
     assert ids[0].isdisjoint(ids[1])
@@ -80,7 +82,7 @@ def test_the_gate_needs_a_record_with_criteria_for_this_very_judge(scene):
 def score(scene, record, dataset):
     form = {"record": record.pk, "dataset": dataset.pk}
     lead, url, calls = client_of(scene.lead), f"/projects/{scene.cast.project.pk}/scoring/new/", scene.server.calls
-    assert f"<dd>{2 * dataset.size}</dd>" in lead.post(url, form).text
+    assert f"<dd>{2 * dataset.size}</dd>" in lead.post(url, form, follow=True).text
     assert scene.server.calls == calls
     lead.post(url, form | {"do": "start"})
     return scene.work(Scoring.objects.latest("pk"))
@@ -91,7 +93,7 @@ def test_scoring_the_validated_data_is_corrected_as_ppi_python_does(scene, monke
     scene.server.respond = judge_who_errs(every=6)
     rows = [row | {"model": ("openai/Some-Model", "other")[n % 4 > 0]} for n, row in enumerate(items(300))]
     record = scene.record(rows)
-    scored = score(scene, record, record.entrant.validation.dataset)
+    scored = score(scene, record, record.entrant.round.dataset)
     download = client_of(scene.lead).post(f"{scored.get_absolute_url()}act/", {"form": "jsonl"}).getvalue()
     calls = {line["id"]: float(line["positive"]) for line in map(json.loads, download.splitlines())}
     labelled = json.loads(record.body)["rows"]["items"]
@@ -112,7 +114,7 @@ def test_scoring_new_data_and_a_blind_spot_check_on_it(scene):
     assert "assumes that the judge errs" in lead.get(scored.get_absolute_url()).text
 
     lead.post(f"{scored.get_absolute_url()}act/", {"size": 56, "annotator_ids": scene.cast.annotator.pk})
-    scored.spot_checks.update(seed=1)
+    fix_seed(scored.spot_checks.get().pk)
     check = scene.finish(scene.work(scored.spot_checks.get()))
     spot = scene.work(scored).spot_result
     assert (check.state, spot["n"]) == ("recorded", 56)
@@ -121,19 +123,15 @@ def test_scoring_new_data_and_a_blind_spot_check_on_it(scene):
     assert lead.get(check.get_absolute_url()).status_code == 200
 
 
-def test_scoring_is_refused_before_any_call_unless_the_record_holds_and_stops_on_another_model(scene):
+def test_scoring_is_refused_before_any_call_on_sealed_items_and_stops_on_another_model(scene):
     record, dataset = scene.record(), scene.cast.dataset(items(150, start=1000))
     judge, calls = record.entrant.judge, scene.server.calls
-    scene.judge(after=judge, rubric="Which is kinder?")
-    with pytest.raises(Refused, match="Changed since: rubric"):
-        scorings.start(actor=scene.lead, record=record, dataset=dataset)
-    scene.judge(after=judge)  # Going back to the same settings makes the record hold again.
     running = scene.start(dataset=dataset, judges=[judge], caps={"calls": 0})
     with pytest.raises(Refused, match="sealed until"):
         scorings.start(actor=scene.lead, record=record, dataset=dataset)
     assert (scene.server.calls, Scoring.objects.count()) == (calls, 0)
 
-    running.delete()
+    deleting.delete_round(actor=scene.lead, round=running)
     scene.server.respond = lambda body: completion(says("A"), model="a-newer-model")
     scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=dataset))
     assert scored.result is None
@@ -163,6 +161,8 @@ def test_a_recheck_tells_drift_from_noise_and_a_stale_record_is_refused(scene, l
     assert scene.server.calls - calls >= 4 * record.covered
     assert Recheck.objects.get().moved is moved
     assert gate(scene, record.entrant.judge) == ("stale" if moved else "passed")
-    assert ("The record is stale" in client_of(scene.cast.reviewer).get(record.get_absolute_url()).text) is moved
-    assert ("stale: the" in client_of(scene.lead).get(f"/projects/{scene.cast.project.pk}/judges/").text) is moved
-    assert drafts.copy(record.entrant.validation).entrants.get().run.fresh is moved
+    assert ("The judge has moved" in client_of(scene.cast.reviewer).get(record.get_absolute_url()).text) is moved
+    assert (
+        "the judge has moved" in client_of(scene.lead).get(f"/projects/{scene.cast.project.pk}/judges/").text
+    ) is moved
+    assert scene.start(judges=[record.entrant.judge]).entrants.get().run.fresh is moved

@@ -22,11 +22,11 @@ from labelling import desk, importing
 from labelling.models import Annotator, Assignment, Dataset, Queue
 from tests.cast import client_of
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, fix_seed, items, judge_who_errs, upload_verdicts
 from tests.validation.api.conftest import Caller
-from tests.validation.test_lifecycle import upload_verdicts
-from validation.models import OPEN, Entrant, Record, Scoring, Validation
+from validation.models import Entrant, Record, Round, Scoring
 from validation.rounds import recording
+from validation.rules.history import UNDER_WAY
 
 pytestmark = BOTH_DATABASES
 MORE = os.environ.get("BLINDCHECK_TEST_WALKS")
@@ -34,7 +34,7 @@ SEEDS, STEPS = (range(*map(int, MORE.split("-"))), 90) if MORE else ([4, 11], 25
 ANSWERS = (200, 201, 204, 302, 400, 403, 404, 409)
 ROWS = items(600) + items(300, prevalence=0.35, start=600)
 CLASSES = [*CANDIDATES, "tie"]
-QUEUE_STATES = {"paused": {"paused"}, "recorded": {"closed"}, "cancelled": {"closed"}}
+QUEUE_STATES = {"paused": {"paused"}, "recorded": {"closed"}, "cancelled": {"cancelled"}}
 
 
 def number(item_id):
@@ -80,14 +80,14 @@ class Walk:
         self.ask("post", "validations", design)
 
     def copy(self):
-        record, validation = self.pick(Record.objects.all()), self.pick(Validation.objects.all())
+        record, validation = self.pick(Record.objects.all()), self.pick(Round.objects.all())
         path = f"records/{record.pk}/confirm" if record else f"validations/{validation.pk}/copy"
         if draft := self.ask("post", path):
             self.ask("patch", f"validations/{draft['id']}", {"seed": self.rng.randrange(1000)})
             self.ask("post", f"validations/{draft['id']}/register")
 
     def press(self):
-        validation = self.pick(Validation.objects.all())
+        validation = self.pick(Round.objects.all())
         likely = {"paused": ["resume"], "recorded": ["extend"]}.get(validation.state, ["carry-on"])
         button = self.rng.choice(["pause", "resume", "cancel", "extend", "unseal", "carry-on", *likely * 6])
         self.ask("post", f"validations/{validation.pk}/{button}")
@@ -104,10 +104,10 @@ class Walk:
 
     def improve(self):
         """Measures another judge, or mends one."""
-        entrant = self.pick(Entrant.objects.exclude(validation__state="draft"))
+        entrant = self.pick(Entrant.objects.exclude(round__state="draft"))
         if not entrant:
             return
-        validation = entrant.validation
+        validation = entrant.round
         if self.rng.random() < 0.3:
             self.ask("post", f"validations/{validation.pk}/measure", {"judge_id": self.judge(validation.dataset).pk})
             return
@@ -136,31 +136,35 @@ class Walk:
         if scoring := self.pick(Scoring.objects.all()):
             people = [self.rng.choice(self.people).pk]
             if check := self.ask("post", f"scorings/{scoring.pk}/spot-check", {"size": 20, "annotator_ids": people}):
-                Validation.objects.filter(pk=check["id"]).update(seed=1)  # So that the walk can be repeated.
+                fix_seed(check["id"])  # So that the walk can be repeated.
 
     def delete(self):
-        kind, model = self.rng.choice([("validations", Validation), ("datasets", Dataset)])
+        kind, model = self.rng.choice([("validations", Round), ("datasets", Dataset)])
         self.ask("delete", f"{kind}/{self.pick(model.objects.all()).pk}")
 
     def export(self):
-        lead, validation = self.scene.lead, self.pick(Validation.objects.all())
+        lead, validation = self.scene.lead, self.pick(Round.objects.all())
         what = self.rng.choice(["labels", "verdicts"])
         text = self.ask("post", f"validations/{validation.pk}/export?what={what}") or ""
         rows = [row for row in map(json.loads, text.splitlines()) if row.get("rater") != lead.username]
         shown = {number(row["item_id"]) for row in rows if row.get("verdict") or row.get("label")}
-        assert not (shown and validation.is_open) or validation.unsealings.exists(), "the seal did not hold"
+        assert not (shown and validation.is_under_way) or validation.events.filter(act="unsealed").exists(), (
+            "the seal did not hold"
+        )
         self.seen[lead.pk] |= shown
 
     def read(self):
         """Opens a page of each kind, and now and then one that shows items."""
         user = self.rng.choice([*self.pages])
-        found = [self.pick(model.objects.all()) for model in (Validation, Record, Scoring)]
+        found = [self.pick(model.objects.all()) for model in (Round, Record, Scoring)]
         urls = [each.get_absolute_url() for each in found if each]
         if judge := self.pick(Judge.objects.all()):
             urls += [f"/projects/{judge.project_id}/{path}/" for path in ("validations", f"judges/{judge.pk}")]
         urls += [f"{each.get_absolute_url()}items/" for each in found[1:] if each and self.rng.random() < 0.3]
+        if found[1] and any(url.endswith("/items/") for url in urls):
+            self.ask("post", f"validations/{found[1].entrant.round_id}/open", user=user)
         for url in urls:
-            response = self.pages[user].get(url, follow=True)
+            response = self.pages[user].get(url, {"page": 1}, follow=True)
             assert response.status_code in ANSWERS, url
             if url.endswith("/items/"):
                 self.seen[user.pk] |= set(map(int, re.findall(r"Question (\d+)\?", response.text)))
@@ -187,7 +191,7 @@ class Walk:
 
     def change_label(self):
         """Also answers items that have lapsed, were skipped, or were held while the queue closed."""
-        validation = self.pick(Validation.objects.all())
+        validation = self.pick(Round.objects.all())
         for user in self.roster(validation):
             with desk.visit(user, validation.queue_id) as visit:
                 for held in filter(None, [self.pick(visit.mine.all()), *visit.held]):
@@ -208,7 +212,7 @@ class Walk:
 
     def step(self):
         (step,) = self.rng.choices([*self.WEIGHTS], [*self.WEIGHTS.values()])
-        if not Validation.objects.exclude(state__in=["draft", "cancelled"]).exists():
+        if not Round.objects.exclude(state__in=["draft", "cancelled"]).exists():
             step = Walk.register
         print(step.__name__)
         step(self)
@@ -220,13 +224,13 @@ class Walk:
         people = [self.cast.person(f"newcomer{n}", "annotator") for n in range(2)]
         for run in Run.objects.filter(state="paused") | Run.objects.filter(state="running").exclude(max_calls=None):
             assert self.ask("post", f"runs/{run.pk}", {"step": "resume", "caps": {}}) is not None
-        for validation in Validation.objects.filter(state__in=OPEN):
+        for validation in Round.objects.filter(state__in=UNDER_WAY):
             path = f"validations/{validation.pk}"
             self.ask("post", f"{path}/resume")
             self.ask("put", f"{path}/annotators", {"annotator_ids": [user.pk for user in people]})
             for start in range(10_000, 20_000, 1000):
                 validation = self.scene.work(validation)
-                if not validation.is_open:
+                if not validation.is_under_way:
                     break
                 if validation.state == "exhausted":
                     more = self.cast.dataset(items(100, start=start))
@@ -235,10 +239,10 @@ class Walk:
                         self.ask("post", f"{path}/cancel")
                 for user in people:
                     self.sit(validation, user, 100, slips=0)
-            assert not validation.is_open, f"{validation.pk} is still {validation.state}"
+            assert not validation.is_under_way, f"{validation.pk} is still {validation.state}"
         self.scene.work()
-        for entrant in Entrant.objects.filter(validation__state="recorded"):
-            assert entrant.records.filter(look=entrant.validation.look).exists()
+        for entrant in Entrant.objects.filter(round__state="recorded"):
+            assert entrant.records.filter(look=entrant.round.look).exists()
         assert not Scoring.objects.filter(result=None).exists()
         assert not Record.objects.filter(rechecks__isnull=False, rechecks__moved=None).exists()
         for record in Record.objects.all():
@@ -249,7 +253,7 @@ class Walk:
 
     def check(self):
         queues = dict(Queue.objects.values_list("pk", "state"))
-        for validation in Validation.objects.exclude(state="draft"):
+        for validation in Round.objects.exclude(state="draft"):
             assert not validation.problem
             state = queues.pop(validation.queue_id)
             assert state in QUEUE_STATES.get(validation.state, set(Queue.State) - {"paused"})
@@ -265,12 +269,12 @@ class Walk:
 
     def check_record(self, record):
         """Its rows are the unbroken start of the sample, with the labels and the judgements that are stored."""
-        body, validation = json.loads(record.body), record.entrant.validation
+        body, validation = json.loads(record.body), record.entrant.round
         rows, names = body["rows"], recording.pseudonyms(validation.queue)
         ids = rows["items"]["id"]
         assert ids == list(validation.sample.filter(rank__lt=len(ids)).order_by("rank").values_list("key", flat=True))
         assert len(set(map(number, ids))) == len(ids) == body["n"] + body["n_dropped"]
-        assert min(body["n_pos"], body["n_neg"]) >= round(50 * validation.growth ** (record.look - 1))
+        assert min(body["n_pos"], body["n_neg"]) >= round(50 * validation.design.growth ** (record.look - 1))
 
         stored, written = defaultdict(list), defaultdict(list)
         labels = Assignment.objects.filter(entry__queue=validation.queue, state="labelled").order_by("at", "pk")
@@ -279,8 +283,8 @@ class Walk:
         for rank, *label in zip(*map(rows["labels"].get, ("item", "rater", "value")), strict=True):
             written[rank].append(tuple(label))
         for rank, settled in enumerate(rows["items"]["gold"]):
-            first = stored[rank][: validation.labels_per_item]
-            split = len(first) == validation.labels_per_item and not gold.agreed([value for _, value in first])
+            first = stored[rank][: validation.design.labels_per_item]
+            split = len(first) == validation.design.labels_per_item and not gold.agreed([value for _, value in first])
             assert written[rank] == stored[rank][: len(first) + split]
             values = [value for _, value in written[rank]]
             assert settled in ([gold.agreed(values)] if gold.agreed(values) else values or [None])
@@ -352,7 +356,7 @@ class Walk:
         accounts.set_roles(actor=self.scene.lead, project=self.cast.project, user=user, roles=roles)
 
     def any_open(self):
-        return self.pick(Validation.objects.filter(state__in=OPEN)) or self.pick(Validation.objects.all())
+        return self.pick(Round.objects.filter(state__in=UNDER_WAY)) or self.pick(Round.objects.all())
 
     def pick(self, rows):
         found = list(rows.order_by("pk").values_list("pk", flat=True))

@@ -7,11 +7,11 @@ from typing import Any, Literal
 from ninja import Field, Schema
 from pydantic import ConfigDict
 
+from blindcheck import design
 from blindcheck.stats import planner
-from judging.caps import Caps
 from labelling.models import Annotator
 from validation import models
-from validation.rounds import actions, progress
+from validation.rounds import actions, progress, registration
 
 
 class Answer(Schema):
@@ -53,6 +53,9 @@ class Dataset(Answer):
     percent: int
     error: str
     size: int
+    id_column: str | None = Field(description="Empty if the rows are numbered, and null until it is imported.")
+    id_note: str = Field(description="Why the rows were numbered, if that may not be what you want.")
+    content_hash: str = Field(description="By which a record names its data.")
     columns: list[str]
     created_at: datetime
 
@@ -72,6 +75,7 @@ class ListedValidation(Answer):
     name: str
     state: Literal["draft", "running", "paused", "exhausted", "recorded", "cancelled"]
     look: int = Field(description="1, or 2 and 3 after an extension.")
+    opened: bool = Field(description="Its labels have come out, so they cannot certify a judge written since.")
     dataset_ids: list[int]
     scoring_id: int | None = Field(description="Set if this is a spot check.")
     simulated: bool
@@ -82,39 +86,46 @@ class ListedValidation(Answer):
 class Validation(ListedValidation):
     judge_ids: list[int]
     record_ids: list[int] = Field(description="Oldest first. There is one for each judge and look.")
+    question_name: str
     annotator_ids: list[int]
     labels_per_item: int
     guidelines: str
-    criteria: dict[str, float | None]
+    criteria: design.Criteria
     min_per_class: int
     size: int | None
     stratified: bool
-    group_by: str
+    group_by: str | list[str] = Field(description="A list only if there are several columns.")
+    cluster: str
     growth: float
     seed: int
     whole_dataset: bool
-    caps: Caps = Field(description="As registered. Its progress has each run's present caps.")
+    caps: design.Caps = Field(description="As registered. Its progress has each run's present caps.")
     can_extend: bool
 
-    @staticmethod
-    def resolve_judge_ids(validation: models.Validation) -> list[int]:
-        return list(validation.entrants.values_list("judge", flat=True))
 
-    @staticmethod
-    def resolve_record_ids(validation: models.Validation) -> list[int]:
-        records = models.Record.objects.filter(entrant__validation=validation)
-        return list(records.order_by("pk").values_list("pk", flat=True))
+def listed(round: models.Round) -> dict[str, Any]:
+    history = round.history
+    return vars(round) | {"look": history.look, "opened": history.opened, "dataset_ids": round.dataset_ids}
 
-    @staticmethod
-    def resolve_annotator_ids(validation: models.Validation) -> list[int]:
-        if not validation.registered_at:
-            return validation.annotator_ids
-        roster = validation.queue.annotators.filter(state=Annotator.State.ACTIVE)
-        return list(roster.order_by("user").values_list("user", flat=True))
 
-    @staticmethod
-    def resolve_can_extend(validation: models.Validation) -> bool:
-        return actions.can_extend(validation)
+def validation(round: models.Round) -> dict[str, Any]:
+    chosen = round.design if round.registered_at else registration.written_out(round)
+    roster = Annotator.objects.filter(queue=round.queue_id, state=Annotator.State.ACTIVE).order_by("user")
+    records = models.Record.objects.filter(entrant__round=round).order_by("pk")
+    return (
+        chosen.model_dump()
+        | listed(round)
+        | {
+            "judge_ids": list(round.entrants.values_list("judge", flat=True)),
+            "record_ids": list(records.values_list("pk", flat=True)),
+            "annotator_ids": list(roster.values_list("user", flat=True))
+            if round.registered_at
+            else chosen.annotator_ids,
+            "group_by": chosen.group_by if len(chosen.group_by) > 1 else "".join(chosen.group_by),
+            "min_per_class": 0 if round.kind == round.Kind.SPOT_CHECK else chosen.min_per_class,
+            "can_extend": actions.can_extend(round),
+        }
+    )
 
 
 @dataclass(frozen=True)
@@ -145,10 +156,16 @@ class Headline(Answer):
 
 
 class Standing(Answer):
-    holds: bool = Field(description="It is intact, not stale, and its judge has not changed.")
+    holds: bool = Field(description="It is intact, and its judge has not moved.")
     intact: bool
-    changed: list[str] = Field(description="The settings in which the judge's latest version differs.")
-    stale: bool = Field(description="A re-check found that the judge has moved.")
+    changed: list[str] = Field(description="Always empty: a record is about its own judge, whatever came after it.")
+    stale: bool = Field(description="The judge has moved.")
+    moved: str = Field(description="The evidence for that.")
+
+
+class FileStatus(Answer):
+    moved: str = Field(description="Why the record's judge has moved. Empty if nothing of the kind is known here.")
+    signer: str = Field(description="This server's public key.")
 
 
 class ListedRecord(Answer):
@@ -163,15 +180,11 @@ class ListedRecord(Answer):
 
     @staticmethod
     def resolve_validation_id(record: models.Record) -> int:
-        return record.entrant.validation_id
+        return record.entrant.round_id
 
     @staticmethod
     def resolve_judge_id(record: models.Record) -> int:
         return record.entrant.judge_id
-
-    @staticmethod
-    def resolve_tuned(record: models.Record) -> bool:
-        return record.entrant.tuned
 
 
 class Recheck(Answer):
@@ -215,6 +228,13 @@ class Decision(Answer):
     checks: list[Check]
 
 
+class SegmentRate(Answer):
+    name: str
+    raw: Figure
+    corrected: Figure
+    own_rates: bool = Field(description="It is corrected with the judge's error rates in this segment.")
+
+
 class PassRate(Answer):
     n: int
     positive: list[str] = Field(description="The answers that count as a pass.")
@@ -227,11 +247,16 @@ class PassRate(Answer):
     low_confidence: int
     self_judged: int
     tuned: bool
+    clusters: dict[str, Any] | None = Field(None, description="What the items were grouped `by`, into `n` clusters.")
+    segment_by: str | None = None
+    segments: list[SegmentRate] = []
+    warning: str = ""
 
 
 class SpotResult(Answer):
     n: int
     dropped: int
+    left_out: float = Field(0, description="The share of items that no annotator was blind to. It widens the interval.")
     corrected: Figure
     note: str
 

@@ -10,7 +10,6 @@ from ninja import File, Form, UploadedFile
 from accounts.access import LEADS, READERS, Request
 from blindcheck.errors import BadInput
 from blindcheck.judges import MAX_FILE_BYTES, JudgeConfig, parse_config, read_judge_file
-from judging.forms import JudgeForm
 from judging.models import Endpoint, Judge
 from validation.api import answers, bodies
 from validation.api.projects import DATASET, find_dataset
@@ -51,7 +50,8 @@ def get_judge(request: Request, project_id: int, judge_id: int) -> Judge:
 def create_version(request: Request, project_id: int, judge_id: int, body: bodies.NextVersion) -> Judge:
     """Make the judge's next version
 
-    Records of earlier versions stop holding for it. If nothing differs from the latest version, that one is returned.
+    A record is about its own version, so the new one needs a record of its own.
+    If nothing differs from the latest version, that one is returned.
     """
     old, config = find_judge(request, judge_id), settings(body.config)
     endpoint = old.endpoint if body.endpoint_id is None else _endpoint(body.endpoint_id)
@@ -84,6 +84,20 @@ def import_judge(
     return uploads.import_judge(actor=request.user, dataset=dataset, name=name, config=config, upload=verdicts)
 
 
+@routes.route("POST", f"{DATASET}/verdicts/{{int:judge_id}}", LEADS, answers.Judge)
+def add_verdicts(
+    request: Request, project_id: int, dataset_id: int, judge_id: int, verdicts: File[UploadedFile]
+) -> Judge:
+    """Add an uploaded judge's verdicts on another dataset
+
+    Its validations can then take that dataset's items too.
+    """
+    dataset, judge = find_dataset(request, dataset_id), find_judge(request, judge_id)
+    drafts.require_columns(dataset, judge.settings.fields.columns)
+    uploads.add_verdicts(actor=request.user, dataset=dataset, judge=judge, upload=verdicts)
+    return judge
+
+
 def find_judge(request: Request, judge_id: int) -> Judge:
     return get_object_or_404(Judge, project_id=request.project.pk, pk=judge_id)
 
@@ -98,4 +112,4 @@ def _endpoint(endpoint_id: int) -> Endpoint:
 
 
 def _name(name: str, config: JudgeConfig) -> str:
-    return bodies.cleaned(JudgeForm.base_fields, {"name": name})["name"] or config.model
+    return name.strip() or config.model

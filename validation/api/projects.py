@@ -2,17 +2,18 @@
 
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import File, UploadedFile
+from ninja import File, Form, UploadedFile
 
 from accounts import actions
 from accounts.access import ADMIN, LEADS, Request, roles_of
-from accounts.forms import InviteForm
 from accounts.models import Project, User
+from blindcheck.errors import BadInput
 from labelling import importing
 from labelling.models import Dataset
-from validation import deleting
+from validation import dataset_uses, deleting
 from validation.api import answers, bodies
 from validation.api.routes import ANYONE, PROJECT, Routes
 
@@ -49,21 +50,25 @@ def invite(request: Request, project_id: int, body: bodies.Invitation) -> dict[s
 
     A new name gets a link, which you send them yourself. If another project has invited them too, an admin makes it.
     """
-    given = bodies.valid(InviteForm(body.model_dump()))
-    path = actions.invite(actor=request.user, project=request.project, **given)
-    user = User.objects.get(username__iexact=given["name"])
+    name = _username(body.name)
+    if not body.roles:
+        raise BadInput("`roles`: Name at least one role.")
+    path = actions.invite(actor=request.user, project=request.project, name=name, roles=body.roles)
+    user = User.objects.get(username__iexact=name)
     roles = sorted(roles_of(user, project_id) - {ADMIN})
     return _member(user, roles) | {"link": path and request.build_absolute_uri(path)}
 
 
 @datasets.route("POST", f"{PROJECT}/datasets", LEADS, answers.Dataset, 201)
-def upload_dataset(request: Request, project_id: int, file: File[UploadedFile]) -> Dataset:
+def upload_dataset(
+    request: Request, project_id: int, file: File[UploadedFile], id_column: Form[str | None] = None
+) -> Dataset:
     """Upload a file of items
 
     CSV, TSV, xlsx, JSON, JSON Lines or Parquet. A small file is `ready` at once. For a large one, ask again until its
-    state is `ready` or `failed`.
+    state is `ready` or `failed`. A file that the project already has gives that dataset again.
     """
-    return importing.start_import(actor=request.user, project=request.project, upload=file)
+    return importing.start_import(actor=request.user, project=request.project, upload=file, id_column=id_column)
 
 
 @datasets.route("GET", f"{PROJECT}/datasets", LEADS, list[answers.Dataset])
@@ -78,17 +83,35 @@ def get_dataset(request: Request, project_id: int, dataset_id: int) -> Dataset:
     return find_dataset(request, dataset_id)
 
 
+@datasets.route("PATCH", DATASET, LEADS, answers.Dataset)
+def set_id_column(request: Request, project_id: int, dataset_id: int, body: bodies.IdColumn) -> Dataset:
+    """Choose the column that holds the items' ids, before the dataset is used"""
+    dataset_uses.set_id_column(
+        actor=request.user, dataset=(dataset := find_dataset(request, dataset_id)), column=body.id_column
+    )
+    return dataset
+
+
 @datasets.route("DELETE", DATASET, LEADS)
 def delete_dataset(request: Request, project_id: int, dataset_id: int) -> None:
     """Delete a dataset for good
 
-    Every validation, label, record and scoring that rests on it goes with it.
+    Every validation, label, record and scoring that rests on it goes with it. It is refused while one of those has
+    labels on other data.
     """
     deleting.delete_dataset(actor=request.user, dataset=find_dataset(request, dataset_id))
 
 
 def find_dataset(request: Request, dataset_id: int) -> Dataset:
     return get_object_or_404(request.project.datasets, pk=dataset_id)
+
+
+def _username(typed: str) -> str:
+    name = User.normalize_username(typed.strip())
+    try:
+        return User._meta.get_field("username").clean(name, None)
+    except ValidationError as error:
+        raise BadInput(f"`name`: {error.messages[0]}") from None
 
 
 def _member(user: User, roles: list[str]) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from django.shortcuts import get_object_or_404
 
 from accounts.access import LEADS, READERS, Request, enter
 from blindcheck.errors import BadInput
-from blindcheck.records.words import Standing
+from blindcheck.records import signing
+from blindcheck.records.status import Status
 from validation.api import answers, bodies
 from validation.api.judges import settings
 from validation.api.routes import PROJECT, Routes
-from validation.models import Recheck, Record, Validation
-from validation.pages.live import CONTENT_TYPES, download
+from validation.downloads import CONTENT_TYPES, download
+from validation.models import Recheck, Record
 from validation.rounds import disclosure, drafts, record_status
 from validation.scoring import rechecks
 
@@ -37,15 +38,15 @@ def get_record(request: Request, project_id: int, record_id: int) -> dict[str, A
     It has no rows, so reading it bars nobody from labelling.
     """
     record = find_record(request, record_id)
-    summary, _, now = record_status.open_record(record)
+    summary, _, now = record_status.check(record)
     disclosure.note_reading(request.user, record)
     return {
         "id": record.pk,
-        "validation_id": record.entrant.validation_id,
+        "validation_id": record.entrant.round_id,
         "judge_id": record.entrant.judge_id,
         "summary": summary if now.intact else None,
         "standing": described(now),
-        "recheck": record.rechecks.order_by("pk").last(),
+        "recheck": rechecks.latest(record),
     }
 
 
@@ -55,26 +56,43 @@ def download_record(
 ) -> StreamingHttpResponse:
     """Download the signed record, or its rows as a table
 
-    The JSON is what `blindcheck verify`, `gate` and `score` take. You will not be asked to label its items afterwards.
+    The JSON is what `blindcheck verify`, `gate` and `score` take. It carries the record's status as of now. This
+    opens the round, and you will not be asked to label its items afterwards.
     """
     record = find_record(request, record_id)
     return download(disclosure.record_file(request.user, record, format), record.file_name, format)
 
 
 @routes.route("POST", f"{RECORD}/confirm", LEADS, answers.Validation, 201)
-def confirm_record(request: Request, project_id: int, record_id: int) -> Validation:
+def confirm_record(request: Request, project_id: int, record_id: int) -> dict[str, Any]:
     """Make a draft that validates this record's judge on items that it was not tuned on"""
     entrant = find_record(request, record_id).entrant
-    return drafts.copy(entrant.validation, only=entrant.judge)
+    return answers.validation(drafts.copy(entrant.round, only=entrant.judge))
 
 
 @routes.route("POST", f"{RECORD}/recheck", LEADS, answers.Recheck, 201)
 def recheck_record(request: Request, project_id: int, record_id: int) -> Recheck:
     """Ask the judge again about the record's items, with no cache
 
-    The outcome appears in the record's `recheck`. If the judge has moved, the record becomes stale.
+    The outcome appears in the record's `recheck`. If the judge has moved, the record no longer holds.
     """
     return rechecks.start(actor=request.user, record=find_record(request, record_id))
+
+
+@routes.route("POST", f"{RECORD}/recheck/cancel", LEADS)
+def cancel_recheck(request: Request, project_id: int, record_id: int) -> None:
+    """Stop the re-check that is under way"""
+    rechecks.cancel(actor=request.user, record=find_record(request, record_id))
+
+
+@routes.route("POST", "/status", READERS, answers.FileStatus)
+def get_status(request: Request, body: bodies.RecordFile) -> dict[str, str]:
+    """Has the judge of a record file moved since?
+
+    `gate`, `verify` and `score` ask this when BLINDCHECK_SERVER is set.
+    """
+    moved = record_status.moved(body.record_hash, body.config_hash, body.validated_at)
+    return {"moved": moved, "signer": signing.own_signer()}
 
 
 @routes.route("POST", "/gate", READERS, answers.Decision)
@@ -96,8 +114,8 @@ def find_record(request: Request, record_id: int) -> Record:
     return get_object_or_404(record_status.records([request.project.pk]), pk=record_id)
 
 
-def described(now: Standing) -> dict[str, Any]:
-    return {"holds": now.holds, "intact": now.intact, "changed": list(now.changed or ()), "stale": now.stale}
+def described(now: Status) -> dict[str, Any]:
+    return {"holds": now.holds, "intact": now.intact, "changed": [], "stale": bool(now.moved), "moved": now.moved}
 
 
 def _canonical(config: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -12,11 +12,10 @@ from validation.api.projects import find_dataset
 from validation.api.records import described, find_record
 from validation.api.routes import PROJECT, Routes
 from validation.api.validations import TABLES
-from validation.models import Scoring, Validation
-from validation.pages.forms import SpotCheckForm
-from validation.pages.live import download
-from validation.rounds import disclosure, progress, record_status
-from validation.scoring import scorings
+from validation.downloads import download
+from validation.models import Scoring
+from validation.rounds import progress, record_status
+from validation.scoring import scorings, spot_checks
 
 routes = Routes(tags=["Scoring"])
 SCORING = f"{PROJECT}/scorings/{{int:scoring_id}}"
@@ -48,19 +47,25 @@ def list_scorings(request: Request, project_id: int) -> QuerySet[Scoring]:
 def get_scoring(request: Request, project_id: int, scoring_id: int) -> dict[str, Any]:
     """A scoring's progress and, once it is done, its raw and corrected pass rates"""
     found = get_object_or_404(_all(request), pk=scoring_id)
-    disclosure.open_scoring(request.user, found)
+    scorings.show_rates(request.user, found)
     return _described(found)
 
 
 @routes.route("POST", f"{SCORING}/spot-check", LEADS, answers.Validation, 201)
-def start_spot_check(request: Request, project_id: int, scoring_id: int, body: bodies.SpotCheck) -> Validation:
+def start_spot_check(request: Request, project_id: int, scoring_id: int, body: bodies.SpotCheck) -> dict[str, Any]:
     """Have a random sample of the scored items labelled blind
 
     It runs as a validation with no judges, and ends in the scoring's `spot_result`.
     """
     found = get_object_or_404(_all(request), pk=scoring_id)
-    given = bodies.valid(SpotCheckForm(body.model_dump(), project_id=project_id))
-    return scorings.start_spot_check(actor=request.user, scoring=found, **given)
+    return answers.validation(spot_checks.start(actor=request.user, scoring=found, **body.model_dump()))
+
+
+@routes.route("POST", f"{SCORING}/cancel", LEADS, answers.Scoring)
+def cancel_scoring(request: Request, project_id: int, scoring_id: int) -> dict[str, Any]:
+    """Stop a scoring for good. Its replies so far can be reused by the next"""
+    scorings.cancel(actor=request.user, scoring=(found := get_object_or_404(_all(request), pk=scoring_id)))
+    return _described(found)
 
 
 @routes.route("POST", f"{SCORING}/export", LEADS, TABLES)
@@ -72,17 +77,17 @@ def export_scores(
     You will not be asked to label these items afterwards, so label any spot check first.
     """
     found = get_object_or_404(_all(request), pk=scoring_id)
-    return download(disclosure.export(request.user, found, "scores", format), f"{found.dataset.name} scores", format)
+    return download(scorings.export(request.user, found, format), f"{found.dataset.name} scores", format)
 
 
 def _all(request: Request) -> QuerySet[Scoring]:
-    return Scoring.objects.filter(record__entrant__validation__project_id=request.project.pk)
+    return scorings.of_project(request.project.pk)
 
 
 def _described(found: Scoring) -> dict[str, Any]:
-    check = found.spot_checks.exclude(state=Validation.State.CANCELLED).first()
+    check = spot_checks.current(found)
     return vars(found) | {
         "run": progress.of_run(found.run, found.run.judge.name),
-        "standing": described(record_status.open_record(found.record).standing),
+        "standing": described(record_status.check(found.record).status),
         "spot_check_id": check and check.pk,
     }

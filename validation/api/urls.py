@@ -64,10 +64,10 @@ def no_token(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Any) -> HttpResponse:
-    missing = re.match(r"No (Dataset|Endpoint|Judge|Record|Run|Scoring|Validation) ", str(error))
+    missing = re.match(r"No (Dataset|Endpoint|Judge|Record|Run|Scoring|Round) ", str(error))
     if not missing:
         raise error  # The site's own answer, which is the same for a project of others as for none.
-    return problem(404, f"This project has no {missing[1].lower()} with that id.")
+    return problem(404, f"This project has no {missing[1].lower().replace('round', 'validation')} with that id.")
 
 
 @api.exception_handler(ValidationError)

@@ -6,13 +6,14 @@ from django import forms
 from django.utils.text import capfirst
 
 from blindcheck import files
+from blindcheck.design import Guess
 from blindcheck.errors import BadInput
 from blindcheck.judges import parse_config
 from judging.caps import Caps
 from judging.forms import JudgeForm
 from labelling import columns, importing
-from validation.models import Validation
-from validation.rounds import drafts, planning
+from validation.models import Round
+from validation.rounds import drafts, registration
 
 MODES = [
     ("pairwise", "Pairwise: which of two candidates is better?"),
@@ -24,15 +25,20 @@ PARTS = [("", "Hidden"), ("context", "Context"), ("candidates", "To be judged"),
 
 
 class ColumnsForm(forms.Form):
-    name = forms.CharField(label="Name of this validation", max_length=200, help_text="Annotators see it.")
+    name = forms.CharField(
+        label="Name of this validation", max_length=200, required=False, help_text="Annotators see it."
+    )
     mode = forms.ChoiceField(label="What the judge does", choices=MODES, widget=forms.RadioSelect)
 
-    def __init__(self, data: Any, draft: Validation) -> None:
+    def __init__(self, data: Any, draft: Round) -> None:
         self.rows, offered = importing.first_rows(draft.dataset), draft.dataset.columns
-        chosen = draft.fields | {"mode": draft.mode} if draft.mode else vars(columns.guess(offered, self.rows))
+        design = draft.design
+        chosen: dict[str, Any] = (
+            vars(design.fields) | {"mode": design.mode} if design.fields else vars(columns.guess(offered, self.rows))
+        )
         parts = {column: part for part in ("context", "candidates") for column in chosen[part]}
         parts |= {chosen["reference"]: "reference"} if chosen["reference"] else {}
-        super().__init__(data, initial={"name": draft.name, "mode": chosen["mode"]})
+        super().__init__(data, initial={"name": design.name, "mode": chosen["mode"]})
         self.columns = [*parts, *(column for column in offered if column not in parts)]
         for number, column in enumerate(self.columns):
             select = forms.Select(attrs={"aria-label": f"Use of {column}", "id": f"use-{number}"})
@@ -121,8 +127,7 @@ class PeopleForm(AnnotatorsForm):
         return self.cleaned_data["annotator_ids"]
 
     def design(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        return given | {"labels_per_item": given["labels_per_item"] or min(2, len(given["annotator_ids"]))}
+        return self.cleaned_data
 
 
 class SpotCheckForm(AnnotatorsForm):
@@ -182,22 +187,24 @@ class PlanForm(CapsForm):
     seed = forms.IntegerField(label="Seed of the sample", min_value=0, max_value=2**32 - 1)
     whole_dataset = forms.BooleanField(label="Judge the whole dataset, not only the sample", required=False)
 
-    def __init__(self, data: Any, draft: Validation) -> None:
-        own = {name: getattr(draft, name) for name in self.OWN}
-        if not draft.guess and not draft.stratified:
+    def __init__(self, data: Any, draft: Round) -> None:
+        design = registration.written_out(draft).model_dump()
+        own = {name: design[name] for name in self.OWN} | {"group_by": next(iter(design["group_by"]), "")}
+        if not draft.design.guess and not draft.design.stratified:
             own["stratified"] = ""
-        super().__init__(data, initial=planning.GUESS | draft.guess | draft.criteria | draft.caps | own)
+        super().__init__(data, initial=design["guess"] | design["criteria"] | design["caps"] | own)
         choices = [("", "Nothing"), *((column, column) for column in draft.dataset.columns)]
         self.fields["group_by"].choices = choices  # type: ignore[attr-defined]
-        if draft.labels_per_item < 2:
+        if draft.design.labels < 2:
             del self.fields["ceiling_margin"]
-        if not drafts.can_check_swaps(draft):
+        if not registration.can_check_swaps(draft):
             del self.fields["max_swap"]
 
     def design(self) -> dict[str, Any]:
         given = self.cleaned_data
         return {name: given[name] for name in self.OWN} | {
-            "guess": {name: given[name] for name in planning.GUESS},
-            "criteria": {name: given.get(name) for name in self.CRITERIA},
+            "guess": {name: given[name] for name in Guess.model_fields},
+            "criteria": {name: given.get(name) for name in self.CRITERIA}
+            | {"no_failing_segment": bool(given["group_by"])},
             "caps": vars(self.caps()),
         }

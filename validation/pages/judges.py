@@ -5,23 +5,24 @@ import json
 from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
-from blindcheck.errors import UserError
+from blindcheck.errors import Refused, UserError
 from blindcheck.judges import changed_parts, to_toml
 from judging import queries
 from judging.forms import JudgeForm
-from judging.models import DATABASE, Judge
+from judging.models import Judge
 from labelling.models import Dataset
-from validation.models import OPEN, Record, Validation
+from validation.models import Record, Round
 from validation.pages.forms import ImportedJudgeForm
 from validation.pages.projects import posted_id
-from validation.rounds import actions, disclosure, planning, record_status, uploads, versions
+from validation.rounds import actions, disclosure, movements, planning, record_status, uploads, versions
+from validation.rules.certifying import MOST_ATTEMPTS
+from validation.rules.history import UNDER_WAY, State
 
 ENDPOINT_HINT = """
 # The commands `judge` and `score` also need to know where to call. This is no part of the judge's hash.
@@ -37,8 +38,8 @@ def judges(request: Request) -> HttpResponse:
     newest = {record.entrant.judge.hash: record for record in record_status.records([request.project.pk]).reverse()}
     disclosure.note_reading(request.user, *newest.values())
     rows = [(family[-1], len(family), newest.get(family[-1].hash)) for family in versions.families(request.project.pk)]
-    lapsed = record_status.lapsed(request.project.pk, [record for *_, record in rows if record])
-    return render(request, "validation/judges.html", {"rows": rows[::-1], "lapsed": lapsed})
+    moved = movements.reasons([record for *_, record in rows if record])
+    return render(request, "validation/judges.html", {"rows": rows[::-1], "moved": moved})
 
 
 @project_view(*READERS)
@@ -72,16 +73,16 @@ def judge_file(request: Request, judge_id: int) -> HttpResponse:
 def edit(request: Request, judge_id: int) -> HttpResponse:
     """Saves the next version and, if the judge has labels to be measured on, measures it."""
     old = _find(request, judge_id)
-    recorded = Validation.objects.filter(entrants__judge__in=versions.family(old), state=Validation.State.RECORDED)
+    recorded = Round.objects.filter(entrants__judge__in=versions.family(old), state=State.RECORDED)
     if wanted := posted_id(request, "validation"):
         recorded = recorded.filter(pk=wanted)
-    validation = recorded.order_by("pk").last()
-    unanswered = Validation.objects.filter(entrants__judge=old, entrants__run__calls_done=0)
-    mending = unanswered.filter(pk=wanted, state__in=OPEN).first()
+    round = recorded.order_by("pk").last()
+    unanswered = Round.objects.filter(entrants__judge=old, entrants__run__calls_done=0)
+    mending = unanswered.filter(pk=wanted, state__in=UNDER_WAY).first()
     initial = JudgeForm.initial_for(
         old.settings, name=old.name if old.name != old.config["model"] else "", endpoint=old.endpoint
     )
-    imported = old.imported and validation is not None and "endpoint" not in request.GET
+    imported = old.imported and round is not None and "endpoint" not in request.GET
     make, do = ImportedJudgeForm if imported else JudgeForm, request.POST.get("do")
     form = make(
         request.POST or None,
@@ -94,21 +95,24 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
         return trial(request, form)
     if form.is_valid():
         try:
-            with transaction.atomic(DATABASE):
-                dataset = validation.dataset if validation else None
-                (new,) = new_judges(request, form, dataset, after=None if do == "separate" else old)
-                if mending:
-                    actions.replace_judge(actor=request.user, validation=mending, old=old, new=new)
-                    return redirect(mending)
-                if validation and do != "save":
-                    actions.measure(actor=request.user, validation=validation, judge=new)
-                    messages.success(request, "It is being measured on the same labels. Nobody has to label again.")
-                    return redirect(validation)
+            if mending and form.config.rubric != old.config["rubric"]:
+                raise Refused("People are labelling by this judge's rubric, so its rubric must stay the same.")
+            (new,) = new_judges(
+                request, form, round.dataset if round else None, after=None if do == "separate" else old
+            )
+            if mending:
+                actions.replace_judge(actor=request.user, round=mending, old=old, new=new)
+                return redirect(mending)
+            if round and do != "save":
+                actions.measure(actor=request.user, round=round, judge=new)
+                messages.success(request, "It is being measured on the same labels. Nobody has to label again.")
+                return redirect(round)
             return redirect("judge", request.project.pk, new.pk)
         except UserError as error:
             form.add_error(None, str(error))
-    spend = validation and old.endpoint and planning.estimates([old], validation.dataset, validation.covered)[0]
-    context = {"form": form, "judge": old, "validation": validation, "spend": spend, "mending": mending}
+    spend = round and old.endpoint and planning.estimates([old], round.dataset, round.history.covered)[0]
+    context = {"form": form, "judge": old, "round": round, "spend": spend, "mending": mending}
+    context["certifies"] = round and not round.history.opened and round.history.attempts < MOST_ATTEMPTS
     return render(request, "validation/judge_edit.html", context)
 
 
@@ -164,20 +168,20 @@ def _measured(
     record: Record, family_records: list[Record], family: list[Judge], titles: dict[int, str]
 ) -> dict[str, Any]:
     """A record, and its paired difference with the nearest earlier version that has the same labels."""
-    summary, _, now = record_status.open_record(record)
+    summary, _, now = record_status.check(record)
     described = {each["name"]: each for each in summary.get("judges", [])}
     compared = {each["name"]: each["against"] for each in summary.get("comparison", [])}
     earlier = [
         other
         for other in family_records
-        if (other.entrant.validation_id, other.look) == (record.entrant.validation_id, record.look)
+        if (other.entrant.round_id, other.look) == (record.entrant.round_id, record.look)
         and other.entrant.judge_id < record.entrant.judge_id
         and titles[other.entrant.judge_id] in compared
     ]
     other = max(earlier, key=lambda each: each.entrant.judge_id, default=None)
     return {
         "record": record,
-        "standing": now,
+        "status": now,
         "cost": described.get(summary.get("judge"), {}).get("cost"),
         "other": other,
         "other_version": other and family.index(other.entrant.judge) + 1,

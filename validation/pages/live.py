@@ -1,36 +1,39 @@
-"""A registered validation: how far it has come, and what a lead can do to it."""
+"""A registered round: how far it has come, what it is waiting for, and what a lead can do to it."""
 
-from collections.abc import Iterator
 from uuid import UUID
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
 from accounts.models import Role
-from blindcheck.errors import BadInput
+from blindcheck.errors import BadInput, UserError
 from judging.models import Run
 from labelling.models import Annotator, Dataset
 from validation import deleting
-from validation.models import Validation
+from validation.downloads import download
+from validation.models import Round
 from validation.pages.forms import AnnotatorsForm, CapsForm
-from validation.pages.projects import chosen_dataset, posted_id
+from validation.pages.projects import chosen_dataset, posted_id, uploaded
 from validation.pages.setup import next_step
-from validation.rounds import actions, disclosure, drafts, progress, record_status, versions
+from validation.rounds import (
+    actions,
+    disclosure,
+    drafts,
+    exports,
+    movements,
+    progress,
+    record_status,
+    uploads,
+    versions,
+)
+from validation.rules.history import State
 
 SIMPLE_STEPS = {"pause": actions.pause, "resume": actions.resume, "cancel": actions.cancel}
 SIMPLE_STEPS |= {"extend": actions.extend, "unseal": actions.unseal, "carry-on": actions.carry_on}
-CONTENT_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl", "json": "application/json", "html": "text/html"}
-
-
-def download(lines: Iterator[str], name: str, form: str) -> StreamingHttpResponse:
-    disposition = content_disposition_header(True, f"{slugify(name, allow_unicode=True)[:100]}.{form}") or ""
-    headers = {"Content-Type": f"{CONTENT_TYPES[form]}; charset=utf-8", "Content-Disposition": disposition}
-    return StreamingHttpResponse(lines, headers=headers)
 
 
 def watching(request: Request, shape: str, fragment: str, page: str, context: dict[str, object]) -> HttpResponse:
@@ -43,71 +46,99 @@ def watching(request: Request, shape: str, fragment: str, page: str, context: di
 @project_view(*READERS)
 @require_safe
 def page(request: Request, validation_id: int) -> HttpResponse:
-    validation = _find(request, pk=validation_id)
-    if validation.state == Validation.State.DRAFT:
+    round = find(request, pk=validation_id)
+    if round.state == State.DRAFT:
         if Role.LEAD not in request.roles:
             raise Http404
-        return redirect("setup", request.project.pk, validation.pk, next_step(validation))
-    now, queue = progress.of(validation, request.user), validation.queue
-    records = list(record_status.records([request.project.pk]).filter(entrant__validation=validation))
+        return redirect("setup", request.project.pk, round.pk, next_step(round))
+    now = progress.of(round, request.user)
+    records = list(record_status.records([request.project.pk]).filter(entrant__round=round))
     disclosure.note_reading(request.user, *records)
-    roster = queue.annotators.filter(state=Annotator.State.ACTIVE).values_list("user", flat=True)
-    others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk__in=validation.dataset_ids)
+    roster = Annotator.objects.filter(queue=round.queue_id, state=Annotator.State.ACTIVE).values_list("user", flat=True)
+    others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk__in=round.dataset_ids)
+    stuck_on = now.waiting_for.reason if now.waiting_for and now.waiting_for.stuck else ""
+    measuring = round.state == State.RECORDED and round.entrants.exclude(records__look=round.history.look).exists()
     context = {
-        "validation": validation,
+        "round": round,
         "now": now,
         "records": records,
-        "lapsed": record_status.lapsed(request.project.pk, records),
+        "moved": movements.reasons(records),
         "titles": versions.titles(request.project.pk),
-        "measuring": validation.entrants.exclude(records__look=validation.look).exists(),
-        "removable": actions.removable(validation).values_list("judge", flat=True),
-        "extension": actions.extension(validation),
+        "polls": round.is_under_way or measuring or now.waiting_for,
+        "stuck_on": stuck_on,
+        "removable": actions.removable(round).values_list("judge", flat=True),
+        "extension": actions.extension(round),
         "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": list(roster)}),
         "datasets": others.order_by("-pk"),
     }
-    parts = [validation.state, len(records), bool(now.unstaffed), now.can_carry_on]
-    shape = "-".join(map(str, [*parts, *(judge.state for judge in now.judges)]))
-    return watching(request, shape, "validation/progress.html", "validation/live.html", context)
+    parts = [round.state, len(records), stuck_on.replace(" ", "_"), *(judge.state for judge in now.judges)]
+    return watching(request, "-".join(map(str, parts)), "validation/progress.html", "validation/live.html", context)
 
 
 @project_view(*READERS)
 @require_safe
 def outcome(request: Request, queue_id: UUID) -> HttpResponse:
     """Where the desk sends a lead or reviewer who has finished labelling."""
-    validation = _find(request, queue_id=queue_id)
-    records = record_status.records([request.project.pk]).filter(entrant__validation=validation)
-    if validation.state != Validation.State.RECORDED:
-        return redirect(validation)
-    return redirect(validation.scoring or (records[0] if len(records) == 1 else validation))
+    round = find(request, queue_id=queue_id)
+    records = record_status.records([request.project.pk]).filter(entrant__round=round)
+    if round.state != State.RECORDED:
+        return redirect(round)
+    return redirect(round.scoring or (records[0] if len(records) == 1 else round))
 
 
 @project_view(*LEADS)
 @require_POST
 def act(request: Request, validation_id: int) -> HttpResponse:
-    validation, actor = _find(request, pk=validation_id), request.user
+    round, actor = find(request, pk=validation_id), request.user
     match do := request.POST.get("do", ""):
         case _ if do in SIMPLE_STEPS:
-            SIMPLE_STEPS[do](actor=actor, validation=validation)
+            SIMPLE_STEPS[do](actor=actor, round=round)
         case "annotators":
             form = AnnotatorsForm(request.POST, project_id=request.project.pk)
             if not form.is_valid():
                 raise BadInput("Only people with the annotator role in this project can label.")
-            actions.set_annotators(actor=actor, validation=validation, user_ids=form.cleaned_data["annotator_ids"])
+            actions.set_annotators(actor=actor, round=round, user_ids=form.cleaned_data["annotator_ids"])
             messages.success(request, "The annotators are saved.")
         case "add-items":
-            actions.add_items(actor=actor, validation=validation, dataset=chosen_dataset(request))
-            messages.success(request, "The items are added. They come after the ones before them.")
+            return redirect("add-items", round.project_id, round.pk, chosen_dataset(request).pk)
         case "leave-out":
-            entrant = get_object_or_404(validation.entrants, judge=posted_id(request, "judge"))
-            actions.leave_out(actor=actor, validation=validation, judge=entrant.judge)
+            entrant = get_object_or_404(round.entrants, judge=posted_id(request, "judge"))
+            actions.leave_out(actor=actor, round=round, judge=entrant.judge)
         case "copy":
-            return redirect(drafts.copy(validation))
+            return redirect(drafts.copy(round))
         case "delete":
-            deleting.delete_validation(actor=actor, validation=validation)
+            deleting.delete_round(actor=actor, round=round)
             return redirect("project", request.project.pk)
         case _:
             raise BadInput("That is not something that can be done to this validation.")
-    return redirect(validation)
+    return redirect(round)
+
+
+@project_view(*LEADS)
+def add_items(request: Request, validation_id: int, dataset_id: int) -> HttpResponse:
+    """Waits for the file's import, takes any verdicts that it needs, and says what adding it means."""
+    round, dataset = find(request, pk=validation_id), get_object_or_404(request.project.datasets, pk=dataset_id)
+    if not round.is_under_way:
+        return redirect(round)
+    lacking = actions.lack_verdicts(round, dataset)
+    if request.method == "POST" and lacking:
+        drafts.require_columns(dataset, round.fields.columns)
+        uploads.add_verdicts(actor=request.user, dataset=dataset, judge=lacking[0], upload=uploaded(request))
+        return redirect(request.path)
+    if request.method == "POST":
+        actions.add_items(actor=request.user, round=round, dataset=dataset)
+        messages.success(request, f"{dataset.name} is added. Its items come after the ones before them.")
+        return redirect(round)
+    obstacle = ""
+    try:
+        if dataset.state != Dataset.State.IMPORTING:
+            actions.require_takes_items(round, dataset)
+    except UserError as error:
+        obstacle = str(error)
+    earlier = sum(Dataset.objects.filter(pk__in=round.dataset_ids).values_list("size", flat=True))
+    context = {"round": round, "dataset": dataset, "lacking": lacking, "obstacle": obstacle}
+    context["share"] = dataset.size / (dataset.size + earlier)
+    return watching(request, dataset.state, "validation/parts/importing.html", "validation/add_items.html", context)
 
 
 @project_view(*LEADS)
@@ -120,22 +151,30 @@ def steer_run(request: Request, run_id: int) -> HttpResponse:
     actions.steer_run(
         actor=request.user, project_id=request.project.pk, run=run, step=request.POST.get("do", ""), caps=caps
     )
-    back = request.POST.get("next", "")
-    return (
-        redirect(back)
-        if back.startswith(f"/projects/{request.project.pk}/")
-        else redirect("project", request.project.pk)
-    )
+    return go_back(request)
 
 
 @project_view(*LEADS)
 @require_POST
 def export(request: Request, validation_id: int) -> StreamingHttpResponse:
     """A POST, because a download has consequences: no link or prefetch may bar someone from labelling."""
-    validation = _find(request, pk=validation_id)
+    round = find(request, pk=validation_id)
     what, _, form = request.POST.get("what", "").partition(".")
-    return download(disclosure.export(request.user, validation, what, form), f"{validation.name} {what}", form)
+    return download(exports.export(request.user, round, what, form), f"{round.name} {what}", form)
 
 
-def _find(request: Request, **lookup: object) -> Validation:
-    return get_object_or_404(Validation, project_id=request.project.pk, **lookup)
+@project_view(*READERS)
+@require_POST
+def open_round(request: Request, validation_id: int) -> HttpResponse:
+    actions.open_round(actor=request.user, round=find(request, pk=validation_id))
+    return go_back(request)
+
+
+def go_back(request: Request) -> HttpResponse:
+    """To the page that the form names, if it is in this project."""
+    back, start = request.POST.get("next", ""), reverse("project-start", args=[request.project.pk])
+    return redirect(back if back.startswith(start) else start)
+
+
+def find(request: Request, **lookup: object) -> Round:
+    return get_object_or_404(Round.objects.of_project(request.project.pk), **lookup)

@@ -12,9 +12,10 @@ from accounts.models import Role
 from blindcheck.errors import BadInput
 from labelling import importing
 from labelling.models import Dataset
-from validation import deleting
-from validation.models import Entrant, Validation
-from validation.rounds import disclosure, record_status, versions
+from validation import dataset_uses, deleting
+from validation.models import Entrant, Round
+from validation.rounds import disclosure, movements, record_status, versions
+from validation.rules.history import State
 
 
 def uploaded(request: Request, name: str = "file") -> UploadedFile:
@@ -45,15 +46,15 @@ def start(request: Request) -> HttpResponse:
 @project_view(*READERS)
 @require_safe
 def validations(request: Request) -> HttpResponse:
-    found = Validation.objects.filter(project_id=request.project.pk, scoring=None).order_by("-pk")
+    found = Round.objects.of_project(request.project.pk).filter(scoring=None).order_by("-pk")
     if Role.LEAD not in request.roles:
-        found = found.exclude(state=Validation.State.DRAFT)
+        found = found.exclude(state=State.DRAFT)
     latest = Prefetch("records", record_status.records([request.project.pk]), "newest_first")
     records = list(record_status.records([request.project.pk]))
     disclosure.note_reading(request.user, *records)
     context = {
-        "lapsed": record_status.lapsed(request.project.pk, records),
-        "validations": found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))),
+        "moved": movements.reasons(records),
+        "rounds": found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))),
         "titles": versions.titles(request.project.pk),
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
     }
@@ -66,16 +67,32 @@ def datasets(request: Request) -> HttpResponse:
         chosen_dataset(request)
         return redirect("datasets", request.project.pk)
     found = list(request.project.datasets.order_by("-pk"))
-    importing_any = any(dataset.state == Dataset.State.IMPORTING for dataset in found)
-    return render(request, "validation/datasets.html", {"datasets": found, "importing": importing_any})
+    context = {
+        "datasets": found,
+        "users": dataset_uses.users_by_dataset(request.project.pk),
+        "importing": any(dataset.state == Dataset.State.IMPORTING for dataset in found),
+    }
+    return render(request, "validation/datasets.html", context)
 
 
 @project_view(*LEADS)
 @require_POST
-def delete_dataset(request: Request, dataset_id: int) -> HttpResponse:
+def set_id_column(request: Request, dataset_id: int) -> HttpResponse:
     dataset = get_object_or_404(request.project.datasets, pk=dataset_id)
-    deleting.delete_dataset(actor=request.user, dataset=dataset)
-    messages.success(request, f"{dataset.name} is deleted, with all that rested on it.")
+    dataset_uses.set_id_column(actor=request.user, dataset=dataset, column=request.POST.get("id_column", ""))
+    messages.success(request, f"The ids of {dataset.name} are now {dataset.id_column or 'its row numbers'}.")
+    return redirect("datasets", request.project.pk)
+
+
+@project_view(*LEADS)
+def delete_dataset(request: Request, dataset_id: int) -> HttpResponse:
+    """First names all that would go."""
+    dataset = get_object_or_404(request.project.datasets, pk=dataset_id)
+    if request.method != "POST":
+        context = {"dataset": dataset, "uses": dataset_uses.uses_of(dataset)}
+        return render(request, "validation/delete_dataset.html", context)
+    deleting.delete_dataset(actor=request.user, dataset=dataset, shown=request.POST.get("shown", ""))
+    messages.success(request, f"{dataset.name} is deleted.")
     return redirect("datasets", request.project.pk)
 
 

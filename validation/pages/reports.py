@@ -18,9 +18,10 @@ from blindcheck.judges import JudgeConfig
 from blindcheck.records.rows import Calls, Rows
 from blindcheck.report import page as report_page
 from labelling import rendering
+from validation.downloads import download
 from validation.models import Record
-from validation.pages.live import download, watching
-from validation.rounds import actions, disclosure, drafts, progress, record_status
+from validation.pages.live import watching
+from validation.rounds import actions, disclosure, drafts, openings, progress, record_status
 from validation.rounds.disclosure import Case
 from validation.scoring import rechecks
 
@@ -31,17 +32,17 @@ PAGE_SIZE = 10
 @require_safe
 def report(request: Request, record_id: int) -> HttpResponse:
     record = _find(request, record_id)
-    recheck = record.rechecks.order_by("pk").last()
+    recheck = rechecks.latest(record)
     under_way = recheck.runs.order_by("pk") if recheck and recheck.moved is None else []
     runs = [progress.of_run(run, f"Re-check, pass {number}") for number, run in enumerate(under_way, 1)]
     calls = record.covered * record.entrant.judge.settings.calls_per_item
     context: dict[str, Any] = {"record": record, "recheck": recheck, "runs": runs, "calls": calls}
     if not request.htmx:
-        summary, plots, now = record_status.open_record(record)
+        summary, plots, now = record_status.check(record)
         disclosure.note_reading(request.user, record)
         cells = reverse("cell", args=[request.project.pk, record.pk])
-        context |= report_page.context(summary, now, plots, cells) | {"standing": now}
-        context["extension"] = actions.extension(record.entrant.validation)
+        context |= report_page.context(summary, now, plots, cells) | {"status": now}
+        context["extension"] = actions.extension(record.entrant.round)
         context["recheck_calls"] = calls * rechecks.passes(record)
     shape = "-".join(run.state for run in runs)
     return watching(request, shape, "validation/recheck_progress.html", "validation/report.html", context)
@@ -52,6 +53,8 @@ def report(request: Request, record_id: int) -> HttpResponse:
 def cell(request: Request, record_id: int) -> HttpResponse:
     """The items in one cell of the confusion matrix or, with no cell named, all on which the two disagree."""
     record = _find(request, record_id)
+    if not record.entrant.round.history.opened:
+        return _ask_to_open(request, record)
     rows, calls = _rows(record)
     gold, said = request.GET.get("gold"), request.GET.get("judge", "")
     if gold is None:
@@ -73,9 +76,11 @@ def cell(request: Request, record_id: int) -> HttpResponse:
 def changes(request: Request, record_id: int, other_id: int, kind: str) -> HttpResponse:
     """The items that one judge fixed or broke, against another that was measured on the same labels."""
     record, other = _find(request, record_id), _find(request, other_id)
-    same_labels = (record.entrant.validation, record.look) == (other.entrant.validation, other.look)
+    same_labels = (record.entrant.round, record.look) == (other.entrant.round, other.look)
     if kind not in ("fixed", "broken") or not same_labels:
         raise Http404
+    if not record.entrant.round.history.opened:
+        return _ask_to_open(request, record)
     (rows, new), (_, old) = _rows(record), _rows(other)
     chosen = (new.positive != old.positive) & ((new.positive == rows.positive) == (kind == "fixed"))
     title = "Items that the new version fixed" if kind == "fixed" else "Items that the new version broke"
@@ -88,7 +93,7 @@ def download_record(request: Request, record_id: int) -> HttpResponseBase:
     record, form = _find(request, record_id), request.POST.get("form", "")
     if form == "html":
         disclosure.note_reading(request.user, record)
-        summary, plots, now = record_status.open_record(record)
+        summary, plots, now = record_status.check(record)
         return download(iter([report_page.standalone(summary, now, plots)]), record.file_name, form)
     return download(disclosure.record_file(request.user, record, form), record.file_name, form)
 
@@ -99,10 +104,11 @@ def act(request: Request, record_id: int) -> HttpResponse:
     record = _find(request, record_id)
     if request.POST.get("do") == "confirm":
         messages.info(request, "This draft will draw only items that the judge was not tuned on.")
-        return redirect(drafts.copy(record.entrant.validation, only=record.entrant.judge))
-    if request.POST.get("do") != "recheck":
+        return redirect(drafts.copy(record.entrant.round, only=record.entrant.judge))
+    steps = {"recheck": rechecks.start, "cancel-recheck": rechecks.cancel}
+    if (do := request.POST.get("do", "")) not in steps:
         raise BadInput("A record can be confirmed or re-checked.")
-    rechecks.start(actor=request.user, record=record)
+    steps[do](actor=request.user, record=record)
     return redirect(record)
 
 
@@ -112,12 +118,26 @@ def case_list(
     """One page of items. Only those on it are disclosed."""
     page: Page[str] = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
 
-    def panes(case: Case, columns: Sequence[str]) -> list[dict[str, str]]:
-        return [{"title": c, "text": case.fields[c], "html": rendering.render(case.fields[c])} for c in columns]
+    def context(case: Case) -> list[dict[str, str]]:
+        columns = [column for column in config.fields.columns if column not in config.fields.candidates]
+        return [_pane(column, case, rendering.render_context(column, case.fields[column])) for column in columns]
 
-    given = [column for column in config.fields.columns if column not in config.fields.candidates]
-    cases = [(case, panes(case, given), panes(case, config.fields.candidates)) for case in read(list(page))]
+    def candidates(case: Case) -> list[dict[str, str]]:
+        rendered = rendering.render_alike([case.fields[column] for column in config.fields.candidates])
+        return [_pane(column, case, html) for column, html in zip(config.fields.candidates, rendered, strict=True)]
+
+    cases = [(case, context(case), candidates(case)) for case in read(list(page))]
     return {"page": page, "cases": cases, "compares": config.compares}
+
+
+def _pane(column: str, case: Case, html: str) -> dict[str, str]:
+    return {"title": column, "text": case.fields[column], "html": html}
+
+
+def _ask_to_open(request: Request, record: Record) -> HttpResponse:
+    round = record.entrant.round
+    context = {"record": record, "round": round, "left": max(round.dataset.size - openings.size(round), 0)}
+    return render(request, "validation/open_round.html", context)
 
 
 def _items(request: Request, records: list[Record], ids: list[str], title: str) -> HttpResponse:
@@ -127,7 +147,7 @@ def _items(request: Request, records: list[Record], ids: list[str], title: str) 
 
 
 def _rows(record: Record) -> tuple[Rows, Calls]:
-    if not record_status.open_record(record).standing.intact:
+    if not record_status.check(record).status.intact:
         raise Refused("This record is not intact, so its rows cannot be relied on.")
     body = json.loads(record.body)
     rows = Rows(body)

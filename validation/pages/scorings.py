@@ -1,34 +1,37 @@
 """Scoring a dataset with a judge whose record holds."""
 
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
+from accounts.models import Role
 from blindcheck import passrate
 from blindcheck.errors import BadInput
 from labelling.models import Dataset
-from validation.models import Scoring, Validation
+from validation.downloads import download
+from validation.models import Scoring
+from validation.models.rounds import MOST_DROPPED
 from validation.pages.forms import CapsForm, SpotCheckForm
-from validation.pages.live import download, watching
+from validation.pages.live import watching
 from validation.pages.projects import chosen_dataset, posted_id
 from validation.pages.reports import case_list
-from validation.rounds import disclosure, drafts, planning, progress, record_status, versions
-from validation.scoring import scorings
+from validation.rounds import drafts, movements, planning, progress, record_status, versions
+from validation.scoring import scorings, spot_checks
 
 
 @project_view(*READERS)
 @require_safe
 def scoring_list(request: Request) -> HttpResponse:
-    current = {family[-1].hash for family in versions.families(request.project.pk)}
-    records = record_status.records([request.project.pk]).filter(entrant__judge__hash__in=current)
+    records = list(record_status.records([request.project.pk]).exclude(entrant__judge__endpoint=None))
+    moved = movements.reasons(records)
+    holding = [record for record in records if record.pk not in moved]
     context = {
-        "scorings": _all(request).order_by("-pk"),
-        "records": [
-            record for record in records.exclude(entrant__judge__endpoint=None) if not record_status.is_stale(record)
-        ],
+        "scorings": scorings.of_project(request.project.pk).order_by("-pk"),
+        # With none named, the newest that would pass the gate comes first.
+        "records": sorted(holding, key=lambda record: record.tuned or record.headline["result"] != "met"),
+        "chosen": posted_id(request, "record"),
         "titles": versions.titles(request.project.pk),
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
     }
@@ -36,70 +39,76 @@ def scoring_list(request: Request) -> HttpResponse:
 
 
 @project_view(*LEADS)
-@require_POST
 def start(request: Request) -> HttpResponse:
-    """Shows the estimate first. Nothing is spent until that page is confirmed."""
+    """Shows the estimate first, once the file is imported. Nothing is spent until that page is confirmed."""
     record = get_object_or_404(record_status.records([request.project.pk]), pk=posted_id(request, "record"))
-    record_status.require_holds(record)
-    dataset, judge = chosen_dataset(request), record.entrant.judge
-    drafts.require_columns(dataset, judge.settings.fields.columns)
-    form = CapsForm(request.POST if request.POST.get("do") == "start" else None)
-    if form.is_valid() or not judge.endpoint:
-        column, caps = request.POST.get("model_column", ""), form.caps() if form.is_bound else None
+    scorings.require_can_score(record)
+    if request.method == "POST" and request.POST.get("do") != "start":
+        return redirect(f"{request.path}?record={record.pk}&dataset={chosen_dataset(request).pk}")
+    dataset, judge = get_object_or_404(request.project.datasets, pk=posted_id(request, "dataset")), record.entrant.judge
+    form = CapsForm(request.POST or None)
+    if form.is_valid():
+        column = request.POST.get("model_column", "")
         return redirect(
-            scorings.start(actor=request.user, record=record, dataset=dataset, model_column=column, caps=caps)
+            scorings.start(actor=request.user, record=record, dataset=dataset, model_column=column, caps=form.caps())
         )
     context = {
         "record": record,
         "dataset": dataset,
         "form": form,
         "model_column": passrate.model_column(dataset.columns),
-        "spend": planning.estimates([judge], dataset, dataset.size)[0],
     }
-    return render(request, "validation/scoring_start.html", context)
+    if dataset.state != Dataset.State.IMPORTING:
+        drafts.require_columns(dataset, judge.settings.fields.columns)
+        context["spend"] = planning.estimates([judge], dataset, dataset.size)[0]
+    return watching(request, dataset.state, "validation/parts/importing.html", "validation/scoring_start.html", context)
 
 
 @project_view(*READERS)
 @require_safe
 def page(request: Request, scoring_id: int) -> HttpResponse:
-    found = get_object_or_404(_all(request), pk=scoring_id)
-    disclosure.open_scoring(request.user, found)
+    found = _find(request, scoring_id)
+    scorings.show_rates(request.user, found)
     run = progress.of_run(found.run, found.run.judge.name)
     context = {
         "scoring": found,
         "run": run,
         "calls": found.dataset.size * found.run.judge.settings.calls_per_item,
-        "standing": None if request.htmx else record_status.open_record(found.record).standing,
-        "check": found.spot_checks.exclude(state=Validation.State.CANCELLED).first(),
+        "status": None if request.htmx else record_status.check(found.record).status,
+        "check": spot_checks.current(found),
         "form": SpotCheckForm(project_id=request.project.pk),
     }
-    shape = f"{run.state}-{bool(found.result)}"
+    shape = f"{run.state}-{bool(found.result)}-{bool(found.spot_result)}"
     return watching(request, shape, "validation/scoring_progress.html", "validation/scoring.html", context)
 
 
 @project_view(*READERS)
 @require_safe
 def doubtful(request: Request, scoring_id: int) -> HttpResponse:
-    found = get_object_or_404(_all(request), pk=scoring_id)
+    found = _find(request, scoring_id)
     ids, settings = found.tally.get("doubtful", []), found.run.judge.settings
-    context = case_list(request, ids, settings, lambda shown: disclosure.scored_cases(request.user, found, shown))
-    return render(
-        request, "validation/cases.html", context | {"title": "Items for people to look at", "scoring": found}
-    )
+    may_label = Role.ANNOTATOR in request.roles and not found.spot_result
+    if may_label and "page" not in request.GET:
+        context = {"scoring": found, "count": len(ids), "most": int(MOST_DROPPED * found.dataset.size)}
+        return render(request, "validation/open_scoring.html", context)
+    listed = case_list(request, ids, settings, lambda shown: scorings.cases(request.user, found, list(shown)))
+    return render(request, "validation/cases.html", listed | {"title": "Items for people to look at", "scoring": found})
 
 
 @project_view(*LEADS)
 @require_POST
 def act(request: Request, scoring_id: int) -> HttpResponseBase:
-    found = get_object_or_404(_all(request), pk=scoring_id)
+    found = _find(request, scoring_id)
     if form := request.POST.get("form"):
-        return download(disclosure.export(request.user, found, "scores", form), f"{found.dataset.name} scores", form)
+        return download(scorings.export(request.user, found, form), f"{found.dataset.name} scores", form)
+    if request.POST.get("do") == "cancel":
+        scorings.cancel(actor=request.user, scoring=found)
+        return redirect(found)
     check = SpotCheckForm(request.POST, project_id=request.project.pk)
     if not check.is_valid():
         raise BadInput("Give the number of items to label, and choose annotators from this project.")
-    return redirect(scorings.start_spot_check(actor=request.user, scoring=found, **check.cleaned_data))
+    return redirect(spot_checks.start(actor=request.user, scoring=found, **check.cleaned_data))
 
 
-def _all(request: Request) -> QuerySet[Scoring]:
-    found = Scoring.objects.filter(record__entrant__validation__project_id=request.project.pk)
-    return found.select_related("run__judge", "record__entrant__validation").defer("record__page", "record__body")
+def _find(request: Request, scoring_id: int) -> Scoring:
+    return get_object_or_404(scorings.of_project(request.project.pk), pk=scoring_id)

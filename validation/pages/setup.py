@@ -21,11 +21,12 @@ from judging.models import Endpoint, Judge
 from labelling import columns, importing, showing
 from labelling.models import Dataset
 from labelling.views import question
-from validation.models import Validation
+from validation.models import Round
 from validation.pages.forms import ColumnsForm, ImportedJudgeForm, PeopleForm, PlanForm
 from validation.pages.judges import new_judges, trial
 from validation.pages.projects import chosen_dataset, posted_id, uploaded
-from validation.rounds import drafts, freshness, planning, uploads, versions
+from validation.rounds import drafts, planning, queue_sync, registration, uploads, versions
+from validation.rules.history import State
 
 Context = dict[str, Any]
 
@@ -38,10 +39,10 @@ def create(request: Request) -> HttpResponse:
 
 @project_view(*LEADS)
 def setup(request: Request, validation_id: int, step: str) -> HttpResponse:
-    draft = get_object_or_404(Validation, project_id=request.project.pk, pk=validation_id)
+    draft = get_object_or_404(Round.objects.of_project(request.project.pk), pk=validation_id)
     if step not in STEPS:
         raise Http404
-    if draft.state != Validation.State.DRAFT:
+    if draft.state != State.DRAFT:
         return redirect(draft)
     reachable = list(STEPS)[: list(STEPS).index(next_step(draft)) + 1]
     if step not in reachable:
@@ -53,13 +54,18 @@ def setup(request: Request, validation_id: int, step: str) -> HttpResponse:
     return render(request, f"validation/setup/{step}.html", {"draft": draft, "step": step, "steps": steps} | result)
 
 
-def next_step(draft: Validation) -> str:
-    judged = draft.entrants.exists() and not drafts.awaiting_verdicts(draft).exists()
-    done = {"items": draft.mode, "judge": judged, "people": draft.annotator_ids, "plan": draft.guess}
+def next_step(draft: Round) -> str:
+    judged = draft.entrants.exists() and not drafts.awaiting_verdicts(draft)
+    done = {
+        "items": draft.design.mode,
+        "judge": judged,
+        "people": draft.design.annotator_ids,
+        "plan": draft.design.guess,
+    }
     return next((step for step, finished in done.items() if not finished), "start")
 
 
-def _items(request: Request, draft: Validation) -> Context | HttpResponse:
+def _items(request: Request, draft: Round) -> Context | HttpResponse:
     if draft.dataset.state != Dataset.State.READY:
         return {}
     if request.htmx:  # The import that the page was watching has ended.
@@ -75,7 +81,7 @@ def _items(request: Request, draft: Validation) -> Context | HttpResponse:
     return _go(draft, "judge")
 
 
-def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
+def _judge(request: Request, draft: Round) -> Context | HttpResponse:
     do, imported = request.POST.get("do"), "imported" in request.GET
     entered = [entrant.judge for entrant in draft.entrants.select_related("judge__endpoint")]
     chosen = posted_id(request, "judge")
@@ -89,7 +95,7 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
             return _go(draft, "judge")
         imported = old.imported
     if do == "verdicts":
-        judge = get_object_or_404(drafts.awaiting_verdicts(draft), judge=chosen).judge
+        judge = get_object_or_404(draft.entrants, judge=chosen).judge
         uploads.add_verdicts(actor=request.user, dataset=draft.dataset, judge=judge, upload=uploaded(request))
         return _go(draft, "judge")
     if do == "next":
@@ -103,19 +109,18 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
     if do == "load":
         config = read_judge_file(uploaded(request).read(MAX_FILE_BYTES + 1), imported=imported).config
         drafts.require_columns(draft.dataset, config.fields.columns)
-        drafts.set_fields(draft, name=draft.name, mode=config.mode, fields=config.canonical()["fields"])
+        drafts.set_fields(draft, name=draft.design.name, mode=config.mode, fields=config.canonical()["fields"])
         initial = JudgeForm.initial_for(config)
 
     submitted = (request.POST, request.FILES) if do in ("add", "another", "try") else ()
     make = partial(ImportedJudgeForm, several=True) if imported else JudgeForm
-    form = make(*submitted, mode=draft.mode, columns=draft.fields, initial=initial)
+    form = make(*submitted, mode=draft.design.mode or "", columns=draft.fields.model_dump(mode="json"), initial=initial)
     if do == "try":
         return trial(request, form)
     if form.is_valid():
         try:
-            with drafts.editing(draft):
-                for judge in new_judges(request, form, draft.dataset):
-                    drafts.add_judge(draft, judge)
+            for judge in new_judges(request, form, draft.dataset):
+                drafts.add_judge(draft, judge)
             return _go(draft, "people") if do == "add" else redirect(request.get_full_path())
         except UserError as error:
             form.add_error(None, str(error))
@@ -125,12 +130,16 @@ def _judge(request: Request, draft: Validation) -> Context | HttpResponse:
         "imported": imported,
         "entered": draft.entrants.select_related("judge__endpoint"),
         "awaiting": drafts.awaiting_verdicts(draft),
-        "reusable": [j for j in current if j.endpoint and j not in entered and j.config["fields"] == draft.fields],
+        "reusable": [
+            j
+            for j in current
+            if j.endpoint and j not in entered and j.config["fields"] == draft.fields.model_dump(mode="json")
+        ],
         "has_endpoints": Endpoint.objects.offered().exists(),
     }
 
 
-def _people(request: Request, draft: Validation) -> Context | HttpResponse:
+def _people(request: Request, draft: Round) -> Context | HttpResponse:
     context: Context = {"days": links.LINK_DAYS}
     data = request.POST.copy()
     if data.get("do") == "invite":
@@ -142,12 +151,12 @@ def _people(request: Request, draft: Validation) -> Context | HttpResponse:
             data.appendlist("annotator_ids", str(User.objects.get(username__iexact=name).pk))
         else:
             messages.error(request, f"That name cannot be used. {invite.errors['name'][0]}")
-    saved = {name: getattr(draft, name) for name in PeopleForm.base_fields} if draft.annotator_ids else {}
-    if draft.labels_per_item == min(2, len(draft.annotator_ids)):
+    saved = {name: getattr(draft.design, name) for name in PeopleForm.base_fields} if draft.design.annotator_ids else {}
+    if draft.design.labels_per_item == min(2, len(draft.design.annotator_ids)):
         saved["labels_per_item"] = None  # The default, which follows the number of people.
     everyone = drafts.annotators(draft.project_id)
-    blind = freshness.still_blind(draft, [user.pk for user in everyone])
-    saved["annotator_ids"] = [pk for pk in draft.annotator_ids or blind if pk in blind]
+    blind = registration.still_blind(draft, [user.pk for user in everyone])
+    saved["annotator_ids"] = [pk for pk in draft.design.annotator_ids or blind if pk in blind]
     context["barred"] = [user.username for user in everyone if user.pk not in blind]
     form = PeopleForm(data or None, project_id=draft.project_id, initial=saved)
     if form.is_valid() and data.get("do") != "invite":
@@ -156,53 +165,63 @@ def _people(request: Request, draft: Validation) -> Context | HttpResponse:
     return context | {"form": form}
 
 
-def _plan(request: Request, draft: Validation) -> Context | HttpResponse:
+def _plan(request: Request, draft: Round) -> Context | HttpResponse:
     form = PlanForm(request.POST or None, draft)
-    offered: Context = {"criteria": {name: bound for name, bound in draft.criteria.items() if name in form.fields}}
-    design = form.design() if form.is_valid() else offered
-    vars(draft).update(design)  # Only to plan with.
-    fresh = freshness.available(draft, request.user)
-    plan = None if form.errors else planning.plan(draft, fresh)
+    design = form.design() if form.is_valid() else {}
+    draft.design = draft.design.changed(design | {"stratified": False})  # Only to plan with.
+    fresh = registration.fresh_count(draft)
+    plan = None if form.errors else planning.plan(draft, registration.written_out(draft), fresh)
     if plan and form.is_valid() and not request.htmx:
         if design["stratified"] is None:
             design["stratified"] = plan.recommended == "stratified"
         drafts.change(draft, **design)
         return _go(draft, "start")
     context: Context = {"form": form, "plan": plan, "options": plan and [plan.random, plan.stratified]}
-    context |= {"draft": draft, "fresh": fresh, "spends_all": plan and fresh - plan.stratified.pool < draft.least_items}
+    context |= {
+        "draft": draft,
+        "fresh": fresh,
+        "spends_all": plan and fresh - plan.stratified.pool < draft.goal.least_items,
+    }
     return render(request, "validation/setup/planner.html", context) if request.htmx else context
 
 
-def _start(request: Request, draft: Validation) -> Context | HttpResponse:
+def _start(request: Request, draft: Round) -> Context | HttpResponse:
     if request.method == "POST":
-        drafts.register(actor=request.user, draft=draft)
+        registration.register(actor=request.user, draft=draft, shown=request.POST.get("shown"))
         return redirect(draft)
     try:
-        drafts.check(draft, request.user)
+        registration.check(draft)
         obstacle = ""
     except BadInput as error:
         obstacle = str(error)
-    fresh = freshness.available(draft, request.user)
-    queue, rows, plan = drafts.queue_for(draft), importing.first_rows(draft.dataset), planning.plan(draft, fresh)
-    option = plan.stratified if draft.stratified else plan.random
+    fresh = registration.fresh_count(draft)
+    design = registration.written_out(draft)
+    queue, rows, plan = (
+        queue_sync.queue_for(draft),
+        importing.first_rows(draft.dataset),
+        planning.plan(draft, design, fresh),
+    )
+    option = plan.stratified if design.stratified else plan.random
     fields = importing.fields(draft.dataset.items.get(position=0), queue.columns)
     return question(queue) | {
         "obstacle": obstacle,
+        "design": design,
+        "shown": registration.digest(draft),
         "warnings": list(filter(None, (columns.warning(column, rows) for column in queue.columns))),
         "item": showing.item_html(queue, fields, range(len(queue.classes))),
         "option": option,
         "fresh": fresh,
         "titles": versions.titles(draft.project_id),
         "spend": planning.spend(draft, option),
-        "people": User.objects.filter(pk__in=draft.annotator_ids).order_by("username"),
+        "people": User.objects.filter(pk__in=draft.design.annotator_ids).order_by("username"),
     }
 
 
-def _go(draft: Validation, step: str) -> HttpResponse:
+def _go(draft: Round, step: str) -> HttpResponse:
     return redirect("setup", draft.project_id, draft.pk, step)
 
 
-STEPS: dict[str, Callable[[Request, Validation], Context | HttpResponse]] = {
+STEPS: dict[str, Callable[[Request, Round], Context | HttpResponse]] = {
     "items": _items,
     "judge": _judge,
     "people": _people,

@@ -1,10 +1,10 @@
-"""What a lead can do to a registered validation. The judge database is always locked before the main one."""
+"""What a lead can do to a registered round. Each writes its intent in one transaction, and the queue then follows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
@@ -13,13 +13,23 @@ from blindcheck.errors import BadInput, Refused
 from blindcheck.stats.criteria import LOOK_LEVELS
 from judging import actions as judging
 from judging.caps import Caps
-from judging.models import DATABASE, Judge, Run
-from labelling import queues
-from labelling.models import Dataset, Queue
-from validation.models import OPEN, Entrant, Record, Unsealing, Validation
-from validation.rounds import drafts, freshness, jobs, record_status
-
-State = Validation.State
+from judging.models import Judge, Run
+from labelling import queries as labelling
+from labelling.exposure import Fingerprint
+from labelling.models import Dataset
+from validation.models import Entrant, Record, Round
+from validation.rounds import (
+    drafts,
+    events,
+    movements,
+    openings,
+    queue_sync,
+    record_status,
+    registration,
+    sample,
+    uploads,
+)
+from validation.rules.history import Act, State
 
 
 class Extension(NamedTuple):
@@ -28,178 +38,204 @@ class Extension(NamedTuple):
     may_settle: bool  # Some record needs at most twice as many for an even chance of a clear answer.
 
 
-def pause(*, actor: User, validation: Validation) -> None:
-    with _acting(actor, validation, "paused", OPEN):
-        _move(validation, State.PAUSED, Queue.State.PAUSED)
-        for run in _runs(validation):
+def pause(*, actor: User, round: Round) -> None:
+    with _acting(round):
+        if round.state != State.PAUSED:
+            events.add(round, Act.PAUSED, actor)
+        for run in _runs(round):
             judging.pause_run(run)
 
 
-def resume(*, actor: User, validation: Validation) -> None:
-    with _acting(actor, validation, "resumed", [State.PAUSED]):
-        _move(validation, State.RUNNING, Queue.State.OPEN)
-        for run in _runs(validation):
+def resume(*, actor: User, round: Round) -> None:
+    with _acting(round):
+        events.add(round, Act.RESUMED, actor)
+        for run in _runs(round):
             judging.resume_run(run)
 
 
-def cancel(*, actor: User, validation: Validation) -> None:
-    """For good. Cancelling an extension goes back to the records that the validation already has."""
-    with _acting(actor, validation, "cancelled", OPEN):
-        extended = validation.look > 1
-        validation.look -= extended
-        validation.save(update_fields=["look"])
-        _move(validation, State.RECORDED if extended else State.CANCELLED, Queue.State.CLOSED)
-        for run in [] if extended else _runs(validation):
+def cancel(*, actor: User, round: Round) -> None:
+    """For good. Cancelling an extension goes back to the records that the round already has."""
+    with _acting(round):
+        if round.history.look > 1:
+            events.add(round, Act.EXTENSION_CANCELLED, actor)
+            return
+        events.add(round, Act.CANCELLED, actor)
+        for run in _runs(round):
             judging.cancel_run(run)
 
 
-def set_annotators(*, actor: User, validation: Validation, user_ids: Collection[int]) -> None:
-    if not validation.is_open:
-        raise Refused("The annotators can be changed only while the validation is under way.")
-    queues.set_annotators(actor=actor, queue_id=validation.queue_id, user_ids=user_ids)
-    jobs.wake(validation)
+def set_annotators(*, actor: User, round: Round, user_ids: Collection[int]) -> None:
+    drafts.require_annotators(round.project_id, user_ids)
+    with _acting(round):
+        events.add(round, Act.ROSTER_SET, actor, user_ids=sorted(set(user_ids)))
 
 
-def carry_on(*, actor: User, validation: Validation) -> None:
+def carry_on(*, actor: User, round: Round) -> None:
     """Goes on without the further annotator that some items wait for."""
-    with _acting(actor, validation, "went on without another annotator in", OPEN):
-        queues.carry_on(validation.queue_id, drop_at_most=validation.may_drop)
+    with _acting(round):
+        events.add(round, Act.CARRIED_ON, actor)
+        if (lost := labelling.would_drop(round.queue)) > round.may_drop:
+            raise Refused(f"Dropping {lost:,} items would bias the result. Add an annotator, or start afresh.")
 
 
-def replace_judge(*, actor: User, validation: Validation, old: Judge, new: Judge) -> None:
+def unseal(*, actor: User, round: Round) -> None:
+    with _acting(round):
+        if not has_unsealed(actor, round):
+            events.add(round, Act.UNSEALED, actor)
+
+
+def open_round(*, actor: User, round: Round) -> None:
+    """Anyone who may read its report may choose to see its items."""
+    if not round.history.covered:
+        raise Refused("A round can be opened once it has a record.")
+    openings.open_round(round, actor)
+
+
+def has_unsealed(user: User, round: Round) -> bool:
+    return round.events.filter(act=Act.UNSEALED, actor_id=user.pk).exists()
+
+
+def add_items(*, actor: User, round: Round, dataset: Dataset) -> None:
+    """They follow the items before them. Any that the sample already has are passed over."""
+    require_takes_items(round, dataset)
+    with _acting(round):
+        _require_other_file(round, dataset)
+        events.add(round, Act.FILE_ADDED, actor, dataset_id=dataset.pk)
+        if lacking := lack_verdicts(round, dataset):
+            raise Refused(f"{lacking[0].name} has no verdicts on {dataset.file_name}. Upload them first.")
+
+
+def require_takes_items(round: Round, dataset: Dataset) -> None:
+    _require_other_file(round, dataset)
+    if not sample.has_new_items(round, dataset):
+        raise BadInput(f"{dataset.name} has no new item: each is in the sample already, or was opened earlier.")
+
+
+def lack_verdicts(round: Round, dataset: Dataset) -> list[Judge]:
+    """The round's uploaded judges that have no verdicts on this file."""
+    judges = [entrant.judge for entrant in round.entrants.filter(judge__endpoint=None).select_related("judge")]
+    return [judge for judge in judges if not uploads.run_of(judge, dataset.pk)]
+
+
+def _require_other_file(round: Round, dataset: Dataset) -> None:
+    dataset.refresh_from_db()  # It may be being deleted.
+    if round.kind == Round.Kind.SPOT_CHECK:
+        raise Refused("A spot check draws from its scored file alone.")
+    if dataset.pk in round.dataset_ids:
+        raise BadInput(f"This validation already draws from {dataset.name}.")
+    drafts.require_columns(dataset, [*round.fields.columns, *round.design.columns])
+
+
+def extend(*, actor: User, round: Round) -> None:
+    """One more look, at the size that registration fixed."""
+    with _acting(round):
+        if round.state == State.RECORDED and not can_extend(round):
+            raise Refused("Only an undecided record that holds and could still pass can be extended, and only twice.")
+        events.add(round, Act.EXTENDED, actor)
+
+
+def can_extend(round: Round) -> bool:
+    return round.state == State.RECORDED and round.history.look < len(LOOK_LEVELS) and any(_undecided(round))
+
+
+def extension(round: Round) -> Extension | None:
+    """What the next look would take, if there can be one."""
+    if not can_extend(round):
+        return None
+    added = Dataset.objects.filter(pk__in=round.dataset_ids[1:]).values_list("size", flat=True)
+    items = int(round.history.covered * round.design.growth + 0.5)
+    needs = [record.headline.get("items_needed") for record in _undecided(round)]
+    available = registration.fresh_count(round) + sum(added)
+    return Extension(items, available, any(need and need <= 2 * items for need in needs))
+
+
+def measure(*, actor: User, round: Round, judge: Judge) -> Entrant:
+    """Measures another judge on the same labels. They certify it unless they were opened before it existed."""
+    with _acting(round):
+        if round.kind == Round.Kind.SPOT_CHECK:
+            raise Refused("A spot check has too few labels to measure a judge.")
+        event = events.add(round, Act.JUDGE_ADDED, actor, **events.about_judge(judge))
+        drafts.require_fits(round, judge, [entrant.judge for entrant in round.entrants.select_related("judge")])
+        run = registration.run_for(round, judge)
+        return Entrant.objects.create(round=round, judge=judge, joined=event, run=run, attempt=round.history.attempts)
+
+
+def replace_judge(*, actor: User, round: Round, old: Judge, new: Judge) -> None:
     """Mends a judge that has never answered, such as one with a mistyped model, so that the labels are not wasted."""
-    with _acting(actor, validation, "replaced a judge that had never answered in", OPEN):
-        entrant = validation.entrants.filter(judge=old, run__calls_done=0).first()
+    with _acting(round):
+        event = events.add(round, Act.JUDGE_REPLACED, actor, **events.about_judge(old))
+        entrant = round.entrants.filter(judge=old, run__calls_done=0).first()
         if entrant is None or new.config["rubric"] != old.config["rubric"]:
             raise Refused("Only a judge that has given no verdict can be replaced, and its rubric must stay the same.")
-        reworded = new.config["instructions"] != old.config["instructions"]
-        if not freshness.is_fresh_for(validation, new, actor if reworded else None):
-            raise Refused("This judge was tuned on some of these items. A new validation would pass them over.")
-        others = [each.judge for each in validation.entrants.exclude(pk=entrant.pk)]
-        if new != old:
-            unused = entrant.run
-            run = drafts.run_for(validation, new, others)
-            Entrant.objects.filter(pk=entrant.pk).update(judge=new, run=run, fed=0, swept=0)
-            judging.delete_runs([unused])
+        if new == old:
+            return
+        drawn = map(Fingerprint._make, round.sample.values_list("candidates", "context"))
+        if openings.is_tuned(round, new, entrant.attempt, drawn):
+            raise Refused(
+                "Some of these items were opened before this judge existed. A new validation passes them over."
+            )
+        drafts.require_fits(round, new, [each.judge for each in round.entrants.exclude(pk=entrant.pk)])
+        fresh_start = {
+            "joined": event,
+            "run": registration.run_for(round, new),
+            "sample_cursor": 0,
+            "dataset_cursor": 0,
+        }
+        Entrant.objects.filter(pk=entrant.pk).update(judge=new, **fresh_start)
+        judging.delete_runs([entrant.started_run])
 
 
-def leave_out(*, actor: User, validation: Validation, judge: Judge) -> None:
+def leave_out(*, actor: User, round: Round, judge: Judge) -> None:
     """Goes on without a judge that cannot finish, such as one whose model has been withdrawn."""
-    with _acting(actor, validation, f"left {judge.name} out of", [*OPEN, State.RECORDED]):
-        entrant = removable(validation).filter(judge=judge).first()
+    with _acting(round):
+        events.add(round, Act.JUDGE_LEFT_OUT, actor, **events.about_judge(judge))
+        entrant = removable(round).filter(judge=judge).first()
         if entrant is None:
             raise Refused(
                 "Only a paused judge with no record can be left out, and not the first, whose rubric people were given."
             )
         entrant.delete()
-        judging.delete_runs([entrant.run])
+        judging.delete_runs([entrant.started_run])
 
 
-def removable(validation: Validation) -> QuerySet[Entrant]:
-    stopped = validation.entrants.filter(run__state=Run.State.PAUSED, records=None)
-    return stopped.exclude(pk__in=list(validation.entrants.values_list("pk", flat=True)[:1]))
-
-
-def extend(*, actor: User, validation: Validation) -> None:
-    """One more look, at the size that registration fixed."""
-    with _acting(actor, validation, "extended", [State.RECORDED]):
-        if not can_extend(validation):
-            raise Refused("Only an inconclusive validation that is not stale can be extended, and only twice.")
-        outlook = extension(validation)
-        if outlook and outlook.items > outlook.available and not validation.takes_more_items:
-            raise Refused(
-                f"The next look takes about {outlook.items:,} items, and the imported verdicts cover too few."
-            )
-        validation.look += 1
-        validation.save(update_fields=["look"])
-        _move(validation, State.RUNNING, Queue.State.OPEN)
-
-
-def can_extend(validation: Validation) -> bool:
-    return (
-        validation.state == State.RECORDED and validation.look < len(LOOK_LEVELS) and any(_open_questions(validation))
-    )
-
-
-def extension(validation: Validation) -> Extension | None:
-    """What the next look would take, if there can be one."""
-    if not can_extend(validation):
-        return None
-    sizes = Dataset.objects.filter(pk__in=validation.more_dataset_ids).values_list("size", flat=True)
-    available = freshness.fresh_count(validation, validation.avoids) + sum(sizes)
-    items = round(validation.covered * validation.growth)
-    needs = [record.headline.get("items_needed") for record in _open_questions(validation)]
-    return Extension(items, available, any(need and need <= 2 * items for need in needs))
-
-
-def add_items(*, actor: User, validation: Validation, dataset: Dataset) -> None:
-    """They follow the items before them. Any that the sample already has are passed over."""
-    with _acting(actor, validation, "added items to", OPEN):
-        if dataset.pk in validation.dataset_ids:
-            raise BadInput(f"This validation already draws from {dataset.name}.")
-        if not validation.takes_more_items:
-            raise Refused("Its verdicts cover the first dataset only. Start a validation on a file with all the items.")
-        drafts.require_columns(dataset, validation.question.fields.columns)
-        validation.more_dataset_ids.append(dataset.pk)
-        if validation.state == State.EXHAUSTED:
-            validation.state = State.RUNNING
-        validation.save(update_fields=["more_dataset_ids", "state"])
-
-
-def unseal(*, actor: User, validation: Validation) -> None:
-    with _acting(actor, validation, "unsealed", OPEN):
-        Unsealing.objects.get_or_create(validation=validation, user_id=actor.pk, defaults={"name": actor.username})
-        queues.bar_unsealer(validation.queue_id, actor)
-
-
-def measure(*, actor: User, validation: Validation, judge: Judge) -> Entrant:
-    """Measures another judge on the same labels. They may have helped to choose it, so its record is marked tuned."""
-    with _acting(actor, validation, "measured another judge in", [State.RECORDED]):
-        if validation.scoring_id:
-            raise Refused("A spot check has too few labels to measure a judge.")
-        entrant = drafts.enter(validation, judge, tuned=True)
-        freshness.spend(validation, validation.covered)
-        return entrant
+def removable(round: Round) -> QuerySet[Entrant]:
+    stopped = round.entrants.filter(run__state=Run.State.PAUSED, records=None)
+    return stopped.exclude(pk__in=list(round.entrants.values_list("pk", flat=True)[:1]))
 
 
 def steer_run(*, actor: User, project_id: int, run: Run, step: str, caps: Caps | None = None) -> None:
-    """For one judge's calls, in a validation, a scoring or a re-check. Resuming also retries stuck items."""
-    if step == "resume":
-        judging.resume_run(run, caps)
-    elif step == "pause":
-        judging.pause_run(run)
-    elif step == "fail-stuck":
-        judging.fail_stuck(run)
-    else:
-        raise BadInput("A judge's run takes one of: pause, resume, fail-stuck.")
-    did = {"resume": "resumed", "pause": "paused", "fail-stuck": "failed the stuck items in"}[step]
+    """For one judge's calls, in a round, a scoring or a re-check. Resuming also retries stuck items."""
+    steps: dict[str, tuple[Callable[[Run], None], str]] = {
+        "pause": (judging.pause_run, "paused"),
+        "resume": (partial(judging.resume_run, caps=caps), "resumed"),
+        "fail-stuck": (judging.fail_stuck, "failed the stuck items in"),
+        "retry-failed": (judging.retry_failed, "retried the failed calls in"),
+        "accept-failures": (judging.accept_failures, "accepted the failed calls in"),
+    }
+    if step not in steps:
+        raise BadInput(f"A judge's run takes one of: {', '.join(steps)}.")
+    movements.note_other_model(run)  # Before the pause that shows it is gone.
+    take, did = steps[step]
+    take(run)
     audit.log(actor, project_id, f"{did} the run of", run.judge.name)
 
 
 @contextmanager
-def _acting(actor: User, validation: Validation, did: str, states: Collection[str]) -> Iterator[None]:
-    with transaction.atomic(DATABASE):
-        validation.refresh_from_db(from_queryset=Validation.objects.select_for_update())
-        if validation.state not in states:
-            raise Refused(f"This validation is {validation.get_state_display().lower()}, so that cannot be done now.")
+def _acting(round: Round) -> Iterator[None]:
+    """If the process dies before the queue has followed, the reconciler does the same."""
+    with events.locked(round):
         yield
-        jobs.wake(validation)
-        audit.log(actor, validation.project_id, did, validation.name)
+    queue_sync.apply_events(round)
 
 
-def _open_questions(validation: Validation) -> list[Record]:
-    """Not the stale records, as more labels would set a judge's old verdicts beside its new ones."""
-    latest = Record.objects.filter(entrant__validation=validation, entrant__tuned=False, look=validation.look)
-    inconclusive = latest.filter(headline__result="inconclusive").defer("page", "body")
-    return [record for record in inconclusive if not record_status.is_stale(record)]
+def _undecided(round: Round) -> list[Record]:
+    """The latest records that more labels could still bring to pass the gate."""
+    latest = record_status.records([round.project_id]).filter(entrant__round=round, look=round.history.look)
+    undecided = list(latest.filter(tuned=False, headline__result="inconclusive"))
+    moved = movements.reasons(undecided)
+    return [record for record in undecided if record.pk not in moved]
 
 
-def _move(validation: Validation, state: str, queue_state: str) -> None:
-    validation.state = state
-    validation.save(update_fields=["state"])
-    Queue.objects.filter(pk=validation.queue_id).update(state=queue_state)
-
-
-def _runs(validation: Validation) -> list[Run]:
-    """A run of imported verdicts makes no calls, and may serve other validations too."""
-    return [entrant.run for entrant in validation.entrants.exclude(judge__endpoint=None).select_related("run")]
+def _runs(round: Round) -> list[Run]:
+    """A run of uploaded verdicts makes no calls."""
+    return [entrant.started_run for entrant in round.entrants.exclude(judge__endpoint=None).select_related("run")]

@@ -1,28 +1,33 @@
-"""Giving the judging side its own copy of the text to judge. Every handover can be repeated without harm."""
+"""Giving the judging side its own copy of the text to judge. All of it can be repeated without harm."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from django.db.models import QuerySet
 
 from judging import actions as judging
+from judging import queries
 from judging.models import Run
-from labelling import importing
-from labelling.exposure import batches
+from labelling import importing, items
 from labelling.models import Dataset, Item
 from validation.models import Sampled
+from validation.rounds import uploads
 
 CHUNK = 2000
 
 
-def texts(sample: Iterable[Sampled], columns: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each sampled item's id and fields."""
-    for batch in batches(sample, 500):
-        items = Item.objects.in_bulk([sampled.item_id for sampled in batch])
-        yield from ((sampled.key, importing.fields(items[sampled.item_id], columns)) for sampled in batch)
+def texts(sample: QuerySet[Sampled], columns: Sequence[str]) -> Iterator[dict[str, dict[str, str]]]:
+    """The sampled items' fields by their ids, in chunks that are small in bytes too."""
+    keys = dict(sample.values_list("item_id", "key"))
+    for chunk in items.with_ids(keys):
+        yield {keys[item.pk]: importing.fields(item, columns) for item in chunk}
 
 
 def give_sample(run: Run, sample: QuerySet[Sampled]) -> None:
-    judging.add_items(run=run, items=texts(sample, run.judge.settings.fields.columns))
+    if run.judge.imported:
+        _copy_verdicts(run, sample)
+    for chunk in texts(sample, run.judge.settings.fields.columns):
+        judging.add_items(run=run, items=chunk.items())
 
 
 def give_dataset(run: Run, dataset: Dataset, start: int) -> int:
@@ -30,7 +35,22 @@ def give_dataset(run: Run, dataset: Dataset, start: int) -> int:
     run.refresh_from_db(fields=["items_total", "items_done"])
     if start >= dataset.size or run.items_total - run.items_done > CHUNK:
         return start
-    items = dataset.items.filter(position__gte=start, position__lt=start + CHUNK).order_by("position")
-    columns = run.judge.settings.fields.columns
-    judging.add_items(run=run, items=[(item.key, importing.fields(item, columns)) for item in items])
-    return min(start + CHUNK, dataset.size)
+    chunk, columns = next(items.walk(dataset, start, start + CHUNK)), run.judge.settings.fields.columns
+    judging.add_items(run=run, items=[(item.key, importing.fields(item, columns)) for item in chunk])
+    return start + len(chunk)
+
+
+def _copy_verdicts(run: Run, sample: QuerySet[Sampled]) -> None:
+    """From the upload for each item's own file. An item that it leaves out has failed."""
+    keys = dict(sample.values_list("item_id", "key"))
+    found = Item.objects.filter(pk__in=keys).order_by("dataset").values_list("dataset", "key", "pk")
+    for dataset_id, own in groupby(found, key=lambda row: row[0]):
+        names, upload = {key: keys[pk] for _, key, pk in own}, uploads.run_of(run.judge, dataset_id)
+        assert upload
+        rows = [
+            (names[key], verdict.order, verdict.draw, verdict.value, verdict.reason)
+            for key, judgement in queries.judgements(upload, names).items()
+            for verdict in judgement.verdicts
+        ]
+        if rows:
+            judging.import_verdicts(run=run, rows=rows)

@@ -2,22 +2,28 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from blindcheck.stats import planner, sampling
+from blindcheck.design import Design, Guess
+from blindcheck.stats import planner
 from blindcheck.stats.criteria import Criteria
 from judging import queries as judging
 from judging.models import Judge
-from labelling import importing
+from labelling import importing, items
 from labelling.models import Dataset
-from validation.models import Record, Validation
+from validation.models import Record, Round
 
-GUESS = {"prevalence": 0.5, "sensitivity": 0.9, "specificity": 0.9, "seconds": 30}
 SAMPLE_ITEMS = 20
 
 
-def guess(validation: Validation) -> planner.Guess:
-    given = GUESS | validation.guess
-    return planner.Guess(given["prevalence"], given["sensitivity"], given["specificity"])
+class Expected(NamedTuple):
+    items: int
+    pool: int
+
+
+def guess(round: Round) -> Guess:
+    return round.design.guess or Guess()
 
 
 def guess_from(record: Record) -> dict[str, float]:
@@ -27,59 +33,77 @@ def guess_from(record: Record) -> dict[str, float]:
     return {name: min(max(round(figures[name]["estimate"], 3), least[name]), 0.999) for name in least}
 
 
-def expected_sample(validation: Validation) -> tuple[int, int]:
+def expected_sample(round: Round) -> Expected:
     """The expected size of a stratified sample, and its pool's."""
-    size = max(validation.dataset.size, 1)
-    return planner.expected_sample(guess(validation), size, validation.min_per_class, validation.size)
+    return _expected(guess(round), max(round.dataset.size, 1), round.design.min_per_class, round.design.size)
 
 
-def plan(validation: Validation, fresh: int) -> planner.Plan:
-    """For a sample from the `fresh` items of its dataset."""
-    first, *others = _per_item(validation)
+def served_share(round: Round) -> float:
+    """The share of passes that people are expected to meet. A stratified sample serves the rare class more often."""
+    prevalence = guess(round).prevalence
+    if not round.design.stratified:
+        return prevalence
+    rare = min(round.design.min_per_class / expected_sample(round).items, 0.5)
+    return max(rare, prevalence) if prevalence < 0.5 else min(1 - rare, prevalence)
+
+
+def plan(round: Round, design: Design, fresh: int) -> planner.Plan:
+    """For a design that is written out, and a sample from the `fresh` items of the round's dataset."""
+    assert design.guess and design.criteria
+    first, *others = _per_item(round)
     prices = [each.usd for each in others]
     costs = planner.Costs(
-        labels_per_item=validation.labels_per_item,
-        seconds_per_label=(GUESS | validation.guess)["seconds"],
+        labels_per_item=design.labels,
+        seconds_per_label=design.guess.seconds,
         calls_per_item=first.calls,
         usd_per_item=first.usd,
         other_calls_per_item=sum(each.calls for each in others),
         other_usd_per_item=None if None in prices else sum(filter(None, prices)),
-        judged_anyway=validation.dataset.size if validation.whole_dataset else 0,
+        judged_anyway=round.dataset.size if design.whole_dataset else 0,
     )
     return planner.plan(
-        guess(validation),
+        _table(design.guess),
         max(fresh, 1),
-        criteria=Criteria(**validation.criteria),
-        min_per_class=max(validation.min_per_class, sampling.MIN_PER_CLASS),
-        size=validation.size,
+        criteria=Criteria(**design.criteria.model_dump()),
+        min_per_class=design.min_per_class,
+        size=design.size,
         costs=costs,
     )
 
 
-def spend(validation: Validation, option: planner.Option) -> judging.Estimate:
-    """All judges together, over the whole validation."""
-    first, rest = (validation.dataset.size,) * 2 if validation.whole_dataset else (option.pool, option.items)
-    parts = [(each, rest if number else first) for number, each in enumerate(_per_item(validation))]
+def spend(round: Round, option: planner.Option) -> judging.Estimate:
+    """All judges together, over the whole round."""
+    first, rest = (round.dataset.size,) * 2 if round.design.whole_dataset else (option.pool, option.items)
+    parts = [(each, rest if number else first) for number, each in enumerate(_per_item(round))]
     priced = all(each.usd is not None for each, _ in parts)
     return judging.Estimate(
-        calls=sum(each.calls * items for each, items in parts),
-        tokens_in=sum(each.tokens_in * items for each, items in parts),
-        tokens_out=sum(each.tokens_out * items for each, items in parts),
-        usd=sum((each.usd or 0) * items for each, items in parts) if priced else None,
+        calls=sum(each.calls * count for each, count in parts),
+        tokens_in=sum(each.tokens_in * count for each, count in parts),
+        tokens_out=sum(each.tokens_out * count for each, count in parts),
+        usd=sum((each.usd or 0) * count for each, count in parts) if priced else None,
     )
 
 
-def estimates(judges: Sequence[Judge], dataset: Dataset, items: int = 1) -> list[judging.Estimate]:
-    """For so many items like the dataset's first. The judges share their fields. Imported verdicts cost nothing."""
+def estimates(judges: Sequence[Judge], dataset: Dataset, count: int = 1) -> list[judging.Estimate]:
+    """For so many items like the dataset's first. The judges share their fields. Uploaded verdicts cost nothing."""
     columns = judges[0].settings.fields.columns
-    sample = [importing.fields(item, columns) for item in dataset.items.filter(position__lt=SAMPLE_ITEMS)]
+    sample = [importing.fields(item, columns) for item in next(items.walk(dataset, stop=SAMPLE_ITEMS))]
     return [
-        judging.estimate(judge.settings, sample, items, judge.endpoint.provider)
+        judging.estimate(judge.settings, sample, count, judge.endpoint.provider)
         if judge.endpoint
         else judging.Estimate(0, 0, 0, 0.0)
         for judge in judges
     ]
 
 
-def _per_item(validation: Validation) -> list[judging.Estimate]:
-    return estimates([each.judge for each in validation.entrants.select_related("judge__endpoint")], validation.dataset)
+def _per_item(round: Round) -> list[judging.Estimate]:
+    return estimates([each.judge for each in round.entrants.select_related("judge__endpoint")], round.dataset)
+
+
+def _table(guessed: Guess) -> planner.Guess:
+    return planner.Guess(guessed.prevalence, guessed.sensitivity, guessed.specificity)
+
+
+@lru_cache(maxsize=256)  # Every snapshot of a stratified round asks.
+def _expected(guessed: Guess, dataset_size: int, min_per_class: int, size: int | None) -> Expected:
+    return Expected(*planner.expected_sample(_table(guessed), dataset_size, min_per_class, size))

@@ -1,19 +1,20 @@
-"""How far a validation has come, as one person may know it. Never a verdict, and less for a lead who also labels."""
+"""How far a round has come, as one person may know it. Never a verdict, and less for a lead who also labels."""
 
+import math
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q
 
 from accounts.models import Role, User
-from blindcheck.records.words import counted
 from blindcheck.stats import sampling
 from judging import queries as judging
 from judging.caps import Caps
 from judging.models import Run
-from labelling import queries as labelling
 from labelling.models import Annotator, Assignment, Entry
-from validation.models import Validation
-from validation.rounds import planning, sample, versions
+from validation.models import Round
+from validation.rounds import actions, planning, snapshots, versions, waiting
+from validation.rules.snapshot import Snapshot
+from validation.rules.waiting import Reason
 
 STUCK = "The endpoint keeps breaking on part of the sample. Try again, or record that part as failed."
 
@@ -56,6 +57,7 @@ class Judging:
     pause_reason: str
     waiting: str
     stuck: bool
+    failing: bool  # Far more of its calls failed than usual, and a lead must retry them or go on.
     capped: bool
     caps: Caps
     detail: judging.Progress | None
@@ -71,40 +73,39 @@ class Progress:
     unsealed: bool  # By the person who asks.
     counts: Counts | None
     judges: list[Judging]
+    waiting_for: waiting.Waiting | None  # For a lead, until it has ended.
     short: str  # What is lacking, once the items have run out.
     unstaffed: str  # Why items wait for an annotator who is not there.
     can_carry_on: bool  # Without that annotator.
-    problem: str
+    problem: str  # What stopped its worker.
 
 
-def of(validation: Validation, user: User) -> Progress:
-    queue = validation.queue
-    places = list(queue.annotators.select_related("user").order_by("pk"))
+def of(round: Round, user: User) -> Progress:
+    now = snapshots.take(round)
+    places = list(Annotator.objects.filter(queue=round.queue_id).select_related("user").order_by("pk"))
     # Leaving the roster for a moment must not lift the blindfold. Unsealing does, because it is for good.
     labels_here = any(place.user_id == user.pk and place.state != Annotator.State.UNSEALED for place in places)
-    leads = user.memberships.filter(project=validation.project_id, role=Role.LEAD).exists()
-    blind = not leads or (labels_here and validation.is_open)
-    exhausted = validation.state == Validation.State.EXHAUSTED
-    counts = _counts(validation, places) if exhausted or not blind else None
-    unstaffed, can_carry_on = _unstaffed(validation) if leads and validation.is_open else ("", False)
-    titles = versions.titles(validation.project_id)
+    leads = user.memberships.filter(project=round.project_id, role=Role.LEAD).exists()
+    blind = not leads or (labels_here and round.is_under_way)
+    wait = waiting.of(round, now) if leads else None
+    titles = versions.titles(round.project_id)
     return Progress(
-        state=validation.state,
-        look=validation.look,
-        labels=queue.annotators.aggregate(total=Sum("answered", default=0))["total"],
+        state=round.state,
+        look=round.history.look,
+        labels=sum(place.answered for place in places),
         you_label=any(place.user_id == user.pk and place.state == Annotator.State.ACTIVE for place in places),
         alone=all(place.user_id == user.pk for place in places),
-        unsealed=validation.unsealings.filter(user_id=user.pk).exists(),
-        counts=None if blind else counts,
+        unsealed=actions.has_unsealed(user, round),
+        counts=None if blind or not now.queue else _counts(round, now, places),
         judges=[
-            of_run(entrant.run, titles[entrant.judge_id], blind=blind)
-            for entrant in validation.entrants.select_related("run__judge")
-            if not entrant.run.judge.imported
+            of_run(entrant.started_run, titles[entrant.judge_id], blind=blind)
+            for entrant in round.entrants.exclude(judge__endpoint=None).select_related("run__judge")
         ],
-        short=_short(validation, counts) if counts and exhausted and leads else "",
-        unstaffed=unstaffed,
-        can_carry_on=can_carry_on,
-        problem=validation.problem,
+        waiting_for=wait,
+        short=wait.text if wait and wait.reason == Reason.ITEMS else "",
+        unstaffed=wait.text if wait and wait.reason == Reason.ANNOTATOR else "",
+        can_carry_on=bool(wait and wait.can_carry_on),
+        problem=round.problem,
     )
 
 
@@ -121,31 +122,29 @@ def of_run(run: Run, name: str, *, blind: bool = False) -> Judging:
         pause_reason=STUCK if stuck and blind else detail.pause_reason,
         waiting=detail.waiting,
         stuck=stuck,
+        failing=detail.pause_kind == Run.Pause.FAILURES,
         capped=detail.pause_kind == Run.Pause.CAP,
         caps=detail.caps,
         detail=None if blind else detail,
     )
 
 
-def _counts(validation: Validation, places: list[Annotator]) -> Counts:
-    queue, positive = validation.queue, validation.question.positive_classes
-    run = labelling.settled_run(queue)
+def _counts(round: Round, now: Snapshot, places: list[Annotator]) -> Counts:
+    assert now.queue
+    queue, run = round.queue, now.queue.labels.settled
     settled = queue.entries.filter(rank__lt=run).aggregate(
-        positives=Count("pk", filter=Q(gold__in=positive)), dropped=Count("pk", filter=Q(gold=""))
+        positives=Count("pk", filter=Q(gold__in=round.question.positive)), dropped=Count("pk", filter=Q(gold=""))
     )
     positives, negatives = settled["positives"], run - settled["positives"] - settled["dropped"]
-    minimum, size = validation.target
-    lack = sampling.shortfall(positives, negatives, minimum, size, planning.guess(validation).prevalence)
-    begun = queue.entries.filter(rank__gte=run).exclude(gold="").values_list("state", "wanted")
-    ahead = sum(max(wanted - 1, 1) if state == Entry.State.OPEN else wanted for state, wanted in begun)
+    labels, items = _still_needed(round, now, positives, negatives)
     return Counts(
         positives=positives,
         negatives=negatives,
         settled=positives + negatives,
-        min_per_class=minimum,
-        size=size,
-        labels_likely_needed=max(lack.items * queue.labels_per_item - ahead, int(lack.items > 0)),
-        will_run_out=sample.all_drawn(validation) and run + lack.items > sample.drawn_count(validation),
+        min_per_class=now.goal.per_class,
+        size=now.goal.size,
+        labels_likely_needed=labels,
+        will_run_out=now.sample.all_drawn and items > now.sample.drawn,
         tie_breaks_waiting=queue.entries.filter(state=Entry.State.OPEN, wanted__gt=queue.labels_per_item).count(),
         skipped=Assignment.objects.filter(annotator__queue=queue, state=Assignment.State.SKIPPED).count(),
         dropped=settled["dropped"],
@@ -162,33 +161,24 @@ def _counts(validation: Validation, places: list[Annotator]) -> Counts:
     )
 
 
-def _unstaffed(validation: Validation) -> tuple[str, bool]:
-    """Why items wait, and whether the lead may go on without the annotator whom they wait for."""
-    queue = validation.queue
-    people, stalled = len(labelling.roster(queue)), labelling.stalled(queue)
-    if not people:
-        return "Nobody is labelling.", False
-    if blocked := stalled.filter(gold="").count():
-        why = f"Every annotator has seen a verdict on {counted(blocked, 'sampled item')}, which they may not label."
-        return why, labelling.lost_to_exposure(queue) <= validation.may_drop
-    if people < queue.labels_per_item and not queue.short_handed:
-        return f"Each item waits for {queue.labels_per_item} labels, and there are too few annotators for that.", True
-    if stalled.exists():
-        return "Some items wait for another label, and whoever could give it has seen a verdict on them.", True
-    return "", False
+def _still_needed(round: Round, now: Snapshot, positives: int, negatives: int) -> tuple[int, int]:
+    """The labels that are likely still needed, and the items in all.
 
-
-def _short(validation: Validation, counts: Counts) -> str:
-    question = validation.question
-    negative = [name for name in question.classes if name not in question.positive_classes]
-    lack = sampling.shortfall(counts.positives, counts.negatives, counts.min_per_class, counts.size)
-    parts = [
-        f"{count:,} more {kind}{'s' * (count > 1)}{names}"
-        for count, kind, names in (
-            (lack.positives, "positive", f" ({', '.join(question.positive_classes)})"),
-            (lack.negatives, "negative", f" ({', '.join(negative)})"),
-            (lack.size, "labelled item", ""),
-        )
-        if count
-    ]
-    return f"The items have run out, and it still needs {' and '.join(parts)}."
+    It walks on from the settled run until the goal is met, taking an entry's first label for its gold.
+    """
+    assert now.queue
+    queue, goal, labels, items = round.queue, now.goal, 0, now.queue.labels.settled
+    given = Count("assignments", filter=Q(assignments__state=Assignment.State.LABELLED))
+    ahead = queue.entries.filter(rank__gte=items, rank__lt=now.queue.labels.reached).order_by("rank")
+    share, unlabelled = planning.served_share(round), 0
+    for state, wanted, gold, count in ahead.annotate(given=given).values_list("state", "wanted", "gold", "given"):
+        if not sampling.shortfall(positives, negatives, goal.per_class, goal.size).items:
+            break
+        labels += max(wanted - count, 1) if state == Entry.State.OPEN else 0
+        positives += gold in round.question.positive
+        negatives += gold in round.question.negative
+        unlabelled += state == Entry.State.OPEN and not gold
+        items += 1
+    further = max(sampling.shortfall(positives, negatives, goal.per_class, goal.size, share).items - unlabelled, 0)
+    tie_breaks = queue.entries.filter(wanted__gt=queue.labels_per_item).count() / max(items, 1)
+    return labels + math.ceil(further * (queue.labels_per_item + tie_breaks)), items + further

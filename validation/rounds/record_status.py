@@ -1,33 +1,36 @@
-"""Whether a stored record is intact, still holds, and lets a judge through the gate."""
+"""The one answer to whether a stored record holds, and whether it lets its judge through the gate."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import rfc8785
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from blindcheck import keys
 from blindcheck.errors import Refused
 from blindcheck.judges import hash_of
 from blindcheck.records import gate, words
-from blindcheck.records.verify import changed_parts
-from blindcheck.records.words import Standing
-from validation.models import Drift, Record
-from validation.rounds import versions
+from blindcheck.records.status import Status
+from validation.models import Movement, Record
+from validation.rounds import movements
+from validation.rules.history import State
 
 
-class Opened(NamedTuple):
+class Checked(NamedTuple):
     record: dict[str, Any]  # Without its rows.
     plots: dict[str, str]
-    standing: Standing
+    status: Status
 
 
 def records(project_ids: Iterable[int]) -> QuerySet[Record]:
     """Newest first. The large columns load only when they are used."""
-    found = Record.objects.filter(entrant__validation__project_id__in=project_ids).defer("page", "body")
-    return found.select_related("entrant__judge", "entrant__run", "entrant__validation").order_by("-pk")
+    found = Record.objects.filter(entrant__round__project_id__in=project_ids).defer("page", "body")
+    found = found.exclude(entrant__round__state=State.DELETING)
+    return found.select_related("entrant__judge", "entrant__round").order_by("-pk")
 
 
 def stamp(record: Record) -> str:
@@ -38,54 +41,38 @@ def stamp(record: Record) -> str:
     return keys.signing_key().sign(b"stored record " + digests).hex()
 
 
-def open_record(record: Record, config: Mapping[str, Any] | None = None) -> Opened:
-    """Holds the record against `config` or, by default, against the latest version of its judge."""
+def check(record: Record) -> Checked:
+    """A record is about its own judge, so a later version of that judge changes nothing here."""
     if stamp(record) != record.stamp:
-        return Opened({"title": record.entrant.validation.name}, {}, Standing(intact=False))
+        return Checked({"title": record.entrant.round.name}, {}, Status(intact=False))
     page = json.loads(record.page)
-    changed = changed_parts(page["record"], config or versions.family(record.entrant.judge)[-1].config)
-    return Opened(page["record"], page["plots"], Standing(changed=changed, stale=is_stale(record)))
+    status = Status(changed=[], moved=why_moved(record), known_at=timezone.now(), source="this server")
+    return Checked(page["record"], page["plots"], status)
 
 
-def is_stale(record: Record) -> bool:
-    """A failed re-check is about the judge. Only a later run with no cache is free of its old replies."""
-    judge, run = record.entrant.judge, record.entrant.run
-    failed = Drift.objects.filter(judge_hash=judge.hash, project_id=judge.project_id or 0)
-    return (failed.filter(at__gt=run.created_at) if run.fresh or judge.imported else failed).exists()
+def why_moved(record: Record) -> str:
+    return movements.reasons([record]).get(record.pk, "")
 
 
-def file_is_stale(record: Mapping[str, Any]) -> bool:
-    """A file cannot know of a later re-check, but the installation that issued it does."""
-    if stored := Record.objects.filter(hash=record["hash"]).defer("page", "body").first():
-        return is_stale(stored)
-    return Drift.objects.filter(judge_hash=record["config_hash"], at__gte=record["validated_at"]).exists()
-
-
-def lapsed(project_id: int, shown: Iterable[Record]) -> dict[int, str]:
-    """For lists, which must not show a bare "met": "void" or "stale", by the id of each record that is."""
-    current = {judge.pk: family[-1].hash for family in versions.families(project_id) for judge in family}
-    any_moved = Drift.objects.filter(project_id=project_id).exists()
-    found = {}
-    for record in shown:
-        if current[record.entrant.judge_id] != record.entrant.judge.hash:
-            found[record.pk] = "void"
-        elif any_moved and is_stale(record):
-            found[record.pk] = "stale"
-    return found
+def moved(record_hash: str, config_hash: str, validated_at: str | datetime) -> str:
+    """For a record file. One that was made elsewhere has no place in our sequence, so only its date can place it."""
+    if stored := Record.objects.filter(hash=record_hash).defer("page", "body").first():
+        return why_moved(stored)
+    since = Movement.objects.filter(judge_hash=config_hash, event__at__gte=validated_at).first()
+    return since.reason if since else ""
 
 
 def require_holds(record: Record) -> dict[str, Any]:
-    summary, _, standing = open_record(record)
-    if not standing.holds:
-        answer = words.holding(summary, standing)
-        raise Refused(f"This record does not hold. {answer.detail}")
+    summary, _, status = check(record)
+    if not status.holds:
+        raise Refused(f"This record does not hold. {words.holding(summary, status).detail}")
     return summary
 
 
 def decide(project_ids: Iterable[int], config: Mapping[str, Any]) -> gate.Decision:
     """The gate, on the judge's newest record. A tuned one decides only if it has no other."""
-    record = records(project_ids).filter(entrant__judge__hash=hash_of(config)).order_by("entrant__tuned", "-pk").first()
+    record = records(project_ids).filter(entrant__judge__hash=hash_of(config)).order_by("tuned", "-pk").first()
     if record is None:
         return gate.NO_RECORD
-    summary, _, standing = open_record(record, config)
-    return gate.gate(summary, standing)
+    summary, _, status = check(record)
+    return gate.gate(summary, status)

@@ -1,71 +1,60 @@
-"""Where labels meet judgements: gathering a validation's evidence, and storing the records built from it."""
+"""Where labels meet judgements: gathering a round's evidence, and storing the records built from it."""
 
+import hashlib
 import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db import transaction
-from django.db.models import Q, Sum
+from django.db.models import Sum
 
+from blindcheck.design import NO_CLUSTERS
 from blindcheck.records import evidence, export
 from blindcheck.records.build import build
 from blindcheck.records.judgements import summarise
 from blindcheck.report.plots import plots
 from judging import queries as judging
-from judging.models import DATABASE
 from labelling import exposure, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint
 from labelling.models import Assignment, Entry, Queue
-from validation.models import Entrant, Reading, Record, Validation
-from validation.rounds import freshness, record_status, versions
-from validation.rounds.sample import drawn_from, pool_sizes
+from validation.models import Entrant, Reading, Record, Round
+from validation.rounds import events, jobs, openings, record_status, sample, versions
+from validation.rules.history import Act, State
 
 MAX_REASON = 200
-State = Validation.State
 
 
 class Drawn(NamedTuple):
     """What a record needs of a `Sampled` row."""
 
     key: str
-    stratum: str
     candidates: str
     context: str
 
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(self.candidates, self.context)
 
-def issue(validation: Validation, covered: int) -> None:
-    """Builds the records that this look still lacks, on the ranks below `covered`, for the judges that are ready."""
-    rows = validation.sample.filter(rank__lt=covered).order_by("rank").values_list(*Drawn._fields)
-    sample = list(map(Drawn._make, rows))
-    titles = versions.titles(validation.project_id)
-    entrants = list(validation.entrants.select_related("judge", "run"))
-    judges = {entrant: judge for entrant in entrants if (judge := _judge(entrant, titles[entrant.judge_id], sample))}
-    if any(entrant not in judges and not entrant.tuned for entrant in entrants):
-        return
-    recorded = set(Record.objects.filter(entrant__in=entrants, look=validation.look).values_list("entrant", flat=True))
-    if not (wanted := [entrant for entrant in judges if entrant.pk not in recorded]):
-        return
-    gathered = evidence.Evidence(
-        title=validation.name,
-        classes=validation.question.classes,
-        positive=validation.question.positive_classes,
-        ordinal=validation.question.ordinal,
-        items=_items(validation, sample),
-        judges=list(judges.values()),
-        group_by=validation.group_by or None,
-        criteria=evidence.Criteria(**validation.criteria, registered=True),
-        sample=_sample(validation, covered, stratified_by=titles[entrants[0].judge_id]),
-        history=_history(validation, sample, judges_measured=len(entrants)),
-    )
-    records = [_stored(entrant, covered, build(gathered, judges[entrant].name)) for entrant in wanted]
-    with transaction.atomic(DATABASE):
-        # It may have been paused, cancelled or recorded by another worker while these were being built.
-        unchanged = Q(state__in=[State.RUNNING, State.EXHAUSTED]) | Q(state=State.RECORDED, covered=covered)
-        current = Validation.objects.filter(unchanged, pk=validation.pk, look=validation.look)
-        if current.update(state=State.RECORDED, covered=covered):
-            Record.objects.bulk_create(records, ignore_conflicts=True)
-            freshness.spend(validation, covered)
+
+def issue(round: Round, covered: int) -> bool:
+    """Ends the look on the ranks below `covered`, with a record for each judge that is ready and has none."""
+    before = round.history
+    records = [] if round.kind == Round.Kind.SPOT_CHECK else _built(round, covered)
+    if records is None:
+        return False
+    with events.locked(round):
+        if round.history != before:
+            return True  # Someone acted while the records were being built, so they may be out of date.
+        Record.objects.bulk_create(records, ignore_conflicts=True)
+        if before.state != State.RECORDED:
+            events.add(round, Act.RECORDED, covered=covered)
+        if before.opened:
+            openings.add_items(round, covered)
+        if round.scoring:
+            jobs.wake(round.scoring)
+    return True
 
 
 def pseudonyms(queue: Queue) -> dict[int, str]:
@@ -74,16 +63,69 @@ def pseudonyms(queue: Queue) -> dict[int, str]:
     return {user_id: f"Annotator {number}" for number, user_id in enumerate(users, 1)}
 
 
-def _stored(entrant: Entrant, covered: int, record: dict[str, Any]) -> Record:
+def cluster_by(round: Round) -> str | None:
+    if round.design.cluster == NO_CLUSTERS:
+        return None
+    return round.design.cluster or (evidence.CONTEXT if round.fields.context else None)
+
+
+def cluster_columns(round: Round) -> tuple[str, ...]:
+    """Items belong together if they are the same in all of these."""
+    if round.design.cluster == NO_CLUSTERS:
+        return ()
+    return (round.design.cluster,) if round.design.cluster else round.fields.context
+
+
+def cluster_of(fields: dict[str, str], columns: tuple[str, ...]) -> str | None:
+    texts = [" ".join(fields[column].split()) for column in columns]
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16] if any(texts) else None
+
+
+def _built(round: Round, covered: int) -> list[Record] | None:
+    """None if no judge that lacks a record is ready, or if one of the registered judges is not."""
+    drawn = list(map(Drawn._make, round.sample.filter(rank__lt=covered).order_by("rank").values_list(*Drawn._fields)))
+    titles = versions.titles(round.project_id)
+    entrants = list(round.entrants.select_related("judge", "run"))
+    judges = {each: judge for each in entrants if (judge := _judge(round, each, titles[each.judge_id], drawn))}
+    if any(entrant not in judges and entrant.attempt == 1 for entrant in entrants):
+        return None
+    records = Record.objects.filter(entrant__in=entrants, look=round.history.look)
+    recorded = set(records.values_list("entrant", flat=True))
+    if not (wanted := [entrant for entrant in judges if entrant.pk not in recorded]):
+        return None
+
+    question, weighting = round.question, sample.weighting(round, covered)
+    items = _items(round, drawn, weighting.strata)
+    assert round.design.criteria
+    gathered = evidence.Evidence(
+        title=round.name,
+        question=evidence.Question(question.name, question.rubric),
+        classes=question.classes,
+        positive=question.positive,
+        ordinal=question.ordinal,
+        items=items,
+        judges=list(judges.values()),
+        group_by=round.design.group_by,
+        cluster_by=cluster_by(round),
+        criteria=evidence.Criteria(**round.design.criteria.model_dump(), registered=True),
+        sample=_sample(round, items, weighting, stratified_by=titles[entrants[0].judge_id]),
+        history=_history(round, drawn, judges_measured=len(entrants)),
+        issuer="server",
+    )
+    return [_stored(entrant, covered, build(gathered, judges[entrant].name)) for entrant in wanted]
+
+
+def _stored(entrant: Entrant, covered: int, record: Mapping[str, Any]) -> Record:
     summary = {name: value for name, value in record.items() if name != "rows"}
     headline = {name: record[name] for name in ("n", "kappa", "sensitivity", "specificity")}
+    headline |= {name: record["criteria"] and record["criteria"][name] for name in ("result", "items_needed")}
     row = Record(
         entrant=entrant,
         look=record["history"]["look"],
         covered=covered,
+        tuned=record["tuned"],
         hash=record["hash"],
-        headline=headline
-        | {name: record["criteria"] and record["criteria"][name] for name in ("result", "items_needed")},
+        headline=headline,
         page=json.dumps({"record": summary, "plots": plots(record)}),
         body=export.as_json(record),
     )
@@ -91,9 +133,9 @@ def _stored(entrant: Entrant, covered: int, record: dict[str, Any]) -> Record:
     return row
 
 
-def _judge(entrant: Entrant, name: str, sample: list[Drawn]) -> evidence.Judge | None:
+def _judge(round: Round, entrant: Entrant, name: str, drawn: list[Drawn]) -> evidence.Judge | None:
     """None until it has judged the whole sample."""
-    found = judging.outcomes(entrant.run, [sampled.key for sampled in sample])
+    found = judging.outcomes(entrant.started_run, [sampled.key for sampled in drawn])
     if found is None:
         return None
     distinct = {id(judgement): judgement for judgement in found.judgements.values()}
@@ -107,15 +149,15 @@ def _judge(entrant: Entrant, name: str, sample: list[Drawn]) -> evidence.Judge |
         served_models=sorted(found.served_models),
         cost=None if entrant.judge.imported else cost,
         imported=entrant.judge.imported,
-        tuned=entrant.tuned,
+        tuned=openings.is_tuned(round, entrant.judge, entrant.attempt, (each.fingerprint for each in drawn)),
     )
 
 
-def _items(validation: Validation, sample: list[Drawn]) -> list[evidence.Item]:
-    queue, names = validation.queue, pseudonyms(validation.queue)
-    columns = [*queue.candidates, *filter(None, [validation.group_by])]
+def _items(round: Round, drawn: list[Drawn], strata: Sequence[str | None]) -> list[evidence.Item]:
+    queue, names, groups, together = round.queue, pseudonyms(round.queue), round.design.group_by, cluster_columns(round)
+    columns = [*queue.candidates, *groups, *together]
 
-    def item(sampled: Drawn, labelled: labelling.Labelled) -> evidence.Item:
+    def item(sampled: Drawn, stratum: str | None, labelled: labelling.Labelled) -> evidence.Item:
         fields = importing.fields(labelled, columns)
         return evidence.Item(
             id=sampled.key,
@@ -126,12 +168,13 @@ def _items(validation: Validation, sample: list[Drawn]) -> list[evidence.Item]:
             gold=labelled.gold or None,
             drawn=labelled.state == Entry.State.DRAWN,
             dropped=None if labelled.gold else _why_dropped(labelled),
-            stratum=sampled.stratum or None,
-            group=fields.get(validation.group_by, "")[:MAX_REASON] or None,
+            stratum=stratum,
+            groups=[fields[column][:MAX_REASON] or None for column in groups],
+            cluster=cluster_of(fields, together),
             lengths=[len(fields[column]) for column in queue.candidates],
         )
 
-    return [item(*pair) for pair in zip(sample, labelling.labelled(queue, range(len(sample))), strict=True)]
+    return [item(*parts) for parts in zip(drawn, strata, labelling.labelled(queue, range(len(drawn))), strict=True)]
 
 
 def _why_dropped(labelled: labelling.Labelled) -> str:
@@ -139,34 +182,43 @@ def _why_dropped(labelled: labelling.Labelled) -> str:
     return f"cannot be labelled: {reasons[0][:MAX_REASON]}"
 
 
-def _sample(validation: Validation, covered: int, stratified_by: str) -> evidence.Sample:
-    assignments = Assignment.objects.filter(entry__queue=validation.queue, entry__rank__lt=covered)
-    datasets, passed_over = drawn_from(validation, covered)
+def _sample(
+    round: Round, items: list[evidence.Item], weighting: sample.Weighting, stratified_by: str
+) -> evidence.Sample:
+    assignments = Assignment.objects.filter(entry__queue=round.queue, entry__rank__lt=len(items))
+    datasets = [file.dataset for file in weighting.files]
+    labelled = Counter(
+        file.dataset.pk
+        for file in weighting.files
+        for item in items[file.positions.start : file.positions.stop]
+        if item.gold
+    )
     return evidence.Sample(
         dataset=", ".join(dataset.name for dataset in datasets),
         dataset_size=sum(dataset.size for dataset in datasets),
-        seed=validation.seed,
-        registered_at=_moment(validation.registered_at or validation.created_at),
-        min_per_class=validation.target[0],
-        stratified_by=stratified_by if validation.stratified else None,
-        pool=pool_sizes(validation, covered) if validation.stratified else {},
+        files=[evidence.DataFile(each.name, each.content_hash, each.size, labelled[each.pk]) for each in datasets],
+        seed=round.design.seed,
+        registered_at=_moment(round.registered_at or round.created_at),
+        min_per_class=round.goal.per_class,
+        stratified_by=stratified_by if round.design.stratified else None,
+        pool=weighting.sizes,
         skips=assignments.aggregate(skips=Sum("skips", default=0))["skips"],
-        passed_over=passed_over,
+        passed_over=weighting.passed_over,
     )
 
 
-def _history(validation: Validation, sample: list[Drawn], judges_measured: int) -> evidence.History:
-    earlier = Record.objects.filter(entrant__validation=validation, look__lt=validation.look).order_by("pk")
+def _history(round: Round, drawn: list[Drawn], judges_measured: int) -> evidence.History:
+    earlier = Record.objects.filter(entrant__round=round, look__lt=round.history.look).order_by("pk")
     readers = set(Reading.objects.filter(record__in=earlier).values_list("user_id", flat=True))
-    fingerprints = (Fingerprint(sampled.candidates, sampled.context) for sampled in sample)
+    unsealed = round.events.filter(act=Act.UNSEALED).order_by("pk")
     return evidence.History(
-        look=validation.look,
+        look=round.history.look,
         earlier_records=list(earlier.values_list("hash", flat=True)),
-        read_by=[name for user_id, name in pseudonyms(validation.queue).items() if user_id in readers],
-        unsealed=[evidence.Unsealing(each.name, _moment(each.at)) for each in validation.unsealings.order_by("pk")],
-        printed=exposure.has_seen_any(None, fingerprints),
+        read_by=[name for user_id, name in pseudonyms(round.queue).items() if user_id in readers],
+        unsealed=[evidence.Unsealing(event.actor_name, _moment(event.at)) for event in unsealed],
+        printed=exposure.has_seen_any(None, (each.fingerprint for each in drawn)),
         judges_measured=judges_measured,
-        simulated=validation.simulated,
+        simulated=round.simulated,
     )
 
 

@@ -1,144 +1,195 @@
-"""Drawing a validation's items in their seeded order, and giving each its rank in the queue."""
+"""Drawing a round's items in their seeded order, and giving each its rank in the queue."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import Count, Max
+from django.db import IntegrityError, transaction
+from django.db.models import Count, Max, Sum
 
 from blindcheck.stats import sampling
 from judging import queries as judging
 from judging.models import DATABASE, Run
+from labelling import items
 from labelling.exposure import Fingerprint, Fingerprints
 from labelling.models import Dataset, Item
-from validation.models import Sampled, Validation
-from validation.rounds import freshness, planning
-from validation.rounds.judge_supply import CHUNK
-
-LATER = ", from item "
+from validation.models import Round, Sampled, Segment, Stratum
+from validation.rounds import openings, planning, secrecy
+from validation.rules.snapshot import Sample
 
 
-def drawn_count(validation: Validation) -> int:
-    return validation.sample.aggregate(count=Max("position", default=-1) + 1)["count"]
+class File(NamedTuple):
+    dataset: Dataset
+    turns: int  # How far into its seeded order the sample has come.
+    positions: range  # Of its items in the sample. No pool spans two files, so these are also their ranks.
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.turns >= self.dataset.size
+
+    @property
+    def fresh_size(self) -> int:
+        """Its items that could have been drawn, going by the share that was passed over so far."""
+        return math.ceil(self.dataset.size * len(self.positions) / self.turns)
 
 
-def ranked_count(validation: Validation) -> int:
-    return validation.sample.aggregate(count=Max("rank", default=-1) + 1)["count"]
+def files(round: Round) -> list[File]:
+    datasets = Dataset.objects.only("name", "size", "content_hash").in_bulk(round.dataset_ids)
+    segments = round.segments.values_list("dataset_id").annotate(Max("end"), Sum("taken"))
+    drawn = {dataset_id: (turns, taken) for dataset_id, turns, taken in segments}
+    found, start = [], 0
+    for dataset_id in round.dataset_ids:
+        turns, taken = drawn.get(dataset_id, (0, 0))
+        found.append(File(datasets[dataset_id], turns, range(start, start + taken)))
+        start += taken
+    return found
 
 
-def all_drawn(validation: Validation) -> bool:
-    return validation.drawn >= sum(dataset.size for dataset in _datasets(validation))
+def summary(round: Round) -> Sample:
+    found = files(round)
+    sampled = [file for file in found if file.positions]
+    drawn = found[-1].positions.stop
+    whole = Sample(drawn, drawn, all(file.is_drawn for file in found), [file.positions for file in sampled])
+    if not round.design.stratified:
+        return whole
+    ranked = round.sample.aggregate(count=Max("rank", default=-1) + 1)["count"]
+    pool_size = planning.expected_sample(round).pool
+    pool_is_drawn = drawn > ranked and (drawn >= ranked + pool_size or sampled[-1].is_drawn)
+    return whole._replace(ranked=ranked, pool_size=pool_size, pool_is_drawn=pool_is_drawn)
 
 
-def draw(validation: Validation, up_to: int) -> None:
-    """Draws towards `up_to` items in all, at most a chunk at a time."""
-    have = drawn_count(validation)
-    start, wanted = validation.drawn, min(up_to - have, CHUNK)
-    if wanted <= 0 or not (items := list(_next_items(validation, wanted))):
-        return
-    fields = validation.question.fields
-    prints = [Fingerprint.of_item(item, fields) for item in items]
-    used = _used(validation, prints, added=items[0].dataset_id != validation.dataset_id)
-    earlier_files = validation.dataset_ids[: _file_number(validation, items[0]) - 1]
-    same_key = Item.objects.filter(dataset__in=earlier_files, key__in=[item.key for item in items])
-    taken = set(same_key.values_list("key", flat=True))
-    fresh = [(turn, *pair) for turn, pair in enumerate(zip(items, prints, strict=True), start) if pair[1] not in used]
-    rows = [
-        Sampled(
-            validation=validation,
-            position=position,
-            passed_over=turn - position,
-            rank=None if validation.stratified else position,
-            item_id=item.pk,
+def draw(round: Round, up_to: int) -> bool:
+    """Draws one chunk of one file, towards `up_to` items in all."""
+    found = files(round)
+    number = next((number for number, file in enumerate(found) if not file.is_drawn), None)
+    if number is None or (wanted := up_to - found[-1].positions.stop) <= 0:
+        return False
+    file = found[number]
+    order = sampling.random_order(file.dataset.size, round.design.seed + number)
+    chunk = next(items.at_positions(file.dataset.pk, order[file.turns : file.turns + wanted].tolist()))
+    fingerprints = [Fingerprint.of_item(item, round.fields) for item in chunk]
+    fresh = _fresh(round, fingerprints, added=number > 0)
+    earlier = Item.objects.filter(dataset__in=round.dataset_ids[:number], key__in=[item.key for item in chunk])
+    repeated_ids = set(earlier.values_list("key", flat=True))
+    turns_before = sum(each.turns for each in found)
+
+    rows: list[Sampled] = []
+    for turn, (item, fingerprint, is_fresh) in enumerate(zip(chunk, fingerprints, fresh, strict=True), turns_before):
+        if is_fresh:
+            position = file.positions.stop + len(rows)
+            sampled = Sampled(round=round, position=position, passed_over=turn - position, **fingerprint._asdict())
+            sampled.rank = None if round.design.stratified else position
+            sampled.item_id = item.pk
             # Files that number their rows repeat each other's ids.
-            key=f"{item.key} (file {_file_number(validation, item)})" if item.key in taken else item.key,
-            **fingerprint._asdict(),
-        )
-        for position, (turn, item, fingerprint) in enumerate(fresh, have)
-    ]
-    with transaction.atomic(DATABASE):
-        if Validation.objects.filter(pk=validation.pk, drawn=start).update(drawn=start + len(items)):
+            sampled.key = f"{item.key} (file {number + 1})" if item.key in repeated_ids else item.key
+            rows.append(sampled)
+    stretch = {"start": file.turns, "end": file.turns + len(chunk), "taken": len(rows)}
+    try:
+        with transaction.atomic(DATABASE):
+            Segment.objects.create(round=round, dataset_id=file.dataset.pk, **stretch)
             Sampled.objects.bulk_create(rows, batch_size=500)
-    validation.refresh_from_db(fields=["drawn"])
+    except IntegrityError:
+        return False  # A worker that had been taken for dead drew the same stretch.
+    return True
 
 
-def stratify(validation: Validation, run: Run) -> None:
-    """Ranks the judged part of the pool that has no ranks yet.
+def has_new_items(round: Round, dataset: Dataset) -> bool:
+    """Whether the file has any item that the sample could take."""
+    chunks = ([Fingerprint.of_item(item, round.fields) for item in chunk] for chunk in items.walk(dataset))
+    return any(any(_fresh(round, fingerprints, added=True)) for fingerprints in chunks)
 
-    A later part of the same file joins the first one's strata. Another file may differ, so it gets strata of its own.
-    """
-    pool = list(validation.sample.filter(rank=None).order_by("position"))
-    found = judging.outcomes(run, [sampled.key for sampled in pool])
-    if not pool or found is None:
-        return
-    positive = validation.question.positive_classes
+
+def stratify(round: Round, run: Run) -> bool:
+    """Ranks the pool that has no ranks yet. A later pool from the same file joins the first one's strata."""
+    unranked = round.sample.filter(rank=None).order_by("position")
+    if not (first := unranked.first()):
+        return False
+    dataset, _, positions = next(file for file in files(round) if first.position in file.positions)
+    pool = list(unranked.filter(position__lt=positions.stop))
+    if (found := judging.outcomes(run, [sampled.key for sampled in pool])) is None:
+        return False
     ordered = [found.judgements[sampled.key] for sampled in pool]
-    calls = [sampling.NO_CALL if each.value is None else int(each.value in positive) for each in ordered]
+    calls = [sampling.NO_CALL if each.value is None else int(each.value in round.question.positive) for each in ordered]
     unanimous = [each.confidence in (None, 1) for each in ordered]
-    names = validation.strata
-    if not names:
-        strata = sampling.stratify(calls, unanimous, planning.expected_sample(validation)[0])
-        names = [strata.names[stratum] for stratum in strata.of_kind]
-    stratum_of = [names[kind] for kind in sampling.kinds(calls, unanimous)]
-    order = sampling.serving_order([names.index(name) for name in stratum_of], validation.seed)
-    start, own = pool[0].position, ""
-    if start and validation.drawn > validation.dataset.size:
-        own, validation.least_run = f"{LATER}{start + 1}", start + min(len(pool), sampling.BLOCK)
-    for rank, place in enumerate(order.tolist(), start):
-        pool[place].rank, pool[place].stratum = rank, stratum_of[place] + own
     with transaction.atomic(DATABASE):
-        Validation.objects.filter(pk=validation.pk).update(strata=names, least_run=validation.least_run)
+        if not round.sample.select_for_update().filter(pk=pool[0].pk, rank=None).values_list("pk"):
+            return False
+        strata = list(round.strata.filter(dataset_id=dataset.pk).order_by("pk")) or _cut(
+            round, dataset, calls, unanimous
+        )
+        place_of = {kind: place for place, stratum in enumerate(strata) for kind in stratum.kinds}
+        places = [place_of[kind] for kind in sampling.kinds(calls, unanimous)]
+        for rank, index in enumerate(sampling.serving_order(places, round.design.seed).tolist(), pool[0].position):
+            pool[index].rank, pool[index].stratum = rank, strata[places[index]]
         Sampled.objects.bulk_create(
             pool, 500, update_conflicts=True, update_fields=["rank", "stratum"], unique_fields=["id"]
         )
-    validation.strata = names
+    return True
 
 
-def pool_sizes(validation: Validation, covered: int) -> dict[str, int]:
-    """By stratum, with neighbours side by side. A file that the ranks below `covered` never reach is left out."""
+class Weighting(NamedTuple):
+    """What a record on the first ranks of a sample speaks for."""
 
-    def place(stratum: str) -> tuple[int, int]:
-        name, _, start = stratum.partition(LATER)
-        return int(start or 0), validation.strata.index(name)
-
-    sizes = dict(validation.sample.exclude(rank=None).values_list("stratum").annotate(Count("pk")))
-    return {stratum: sizes[stratum] for stratum in sorted(sizes, key=place) if place(stratum)[0] <= covered}
+    files: list[File]
+    sizes: dict[str, int]  # By stratum, with neighbours side by side. Empty if all items weigh the same.
+    strata: Sequence[str | None]  # Of each item, by rank.
+    passed_over: int
 
 
-def drawn_from(validation: Validation, covered: int) -> tuple[list[Dataset], int]:
-    """The datasets that the ranks below `covered` speak for, and how many of their items were passed over."""
-    ranked = validation.sample.exclude(rank=None)
-    if validation.stratified:
-        last = ranked.filter(stratum__in=pool_sizes(validation, covered)).latest("position")
-    else:
-        last = ranked.get(rank=covered - 1)
-    return _datasets(validation)[: _file_number(validation, Item.objects.get(pk=last.item_id))], last.passed_over
+def weighting(round: Round, covered: int) -> Weighting:
+    """Each file that the ranks below `covered` reach weighs as much as its size."""
+    return _by_strata(round, covered) if round.design.stratified else _by_files(round, covered)
 
 
-def _datasets(validation: Validation) -> list[Dataset]:
-    found = Dataset.objects.only("name", "size").in_bulk(validation.dataset_ids)
-    return [found[pk] for pk in validation.dataset_ids]
+def _by_files(round: Round, covered: int) -> Weighting:
+    reached = [file for file in files(round) if file.positions and file.positions.start < covered]
+    passed_over = round.sample.get(rank=covered - 1).passed_over
+    if len(reached) == 1:
+        return Weighting(reached, {}, [None] * covered, passed_over)
+    named = {f"{file.dataset.name} (file {number})": file for number, file in enumerate(reached, 1)}
+    strata = [name for name, file in named.items() for _ in file.positions]
+    return Weighting(reached, {name: file.fresh_size for name, file in named.items()}, strata[:covered], passed_over)
 
 
-def _file_number(validation: Validation, item: Item) -> int:
-    return validation.dataset_ids.index(item.dataset_id) + 1
+def _by_strata(round: Round, covered: int) -> Weighting:
+    labelled = list(round.sample.filter(rank__lt=covered).order_by("rank").values_list("stratum", flat=True))
+    dataset_ids = set(round.strata.filter(pk__in=set(labelled)).values_list("dataset_id", flat=True))
+    reached = [file for file in files(round) if file.dataset.pk in dataset_ids]
+    pooled = round.sample.filter(stratum__dataset_id__in=dataset_ids)
+    counts = dict(pooled.values_list("stratum").annotate(Count("pk")))
+    names, sizes = {}, {}
+    for number, file in enumerate(reached, 1):
+        own = round.strata.filter(dataset_id=file.dataset.pk, pk__in=counts).order_by("pk")
+        scale = file.fresh_size / sum(counts[stratum.pk] for stratum in own) if len(reached) > 1 else 1
+        for stratum in own:
+            names[stratum.pk] = f"{stratum.name} (file {number})" if len(reached) > 1 else stratum.name
+            sizes[names[stratum.pk]] = math.ceil(counts[stratum.pk] * scale)
+    return Weighting(reached, sizes, [names[pk] for pk in labelled], pooled.latest("position").passed_over)
 
 
-def _next_items(validation: Validation, count: int) -> Iterator[Item]:
-    """From one dataset. Each that was added follows the ones before it, in an order of its own."""
-    start = validation.drawn
-    for number, dataset in enumerate(_datasets(validation)):
-        if start < dataset.size:
-            positions = sampling.random_order(dataset.size, validation.seed + number)[start : start + count].tolist()
-            items = {item.position: item for item in Item.objects.filter(dataset=dataset, position__in=positions)}
-            yield from (items[position] for position in positions)
-            return
-        start -= dataset.size
+def _cut(round: Round, dataset: Dataset, calls: Sequence[int], unanimous: Sequence[bool]) -> list[Stratum]:
+    cut = sampling.stratify(calls, unanimous, planning.expected_sample(round).items)
+    return [
+        Stratum.objects.create(
+            round=round,
+            dataset_id=dataset.pk,
+            name=name,
+            kinds=[kind for kind, stratum in enumerate(cut.of_kind) if stratum == number],
+        )
+        for number, name in enumerate(cut.names)
+    ]
 
 
-def _used(validation: Validation, among: list[Fingerprint], *, added: bool) -> Fingerprints:
-    """Items that are not fresh: an avoided validation had them, or an added file repeats them."""
-    wanted = {fingerprint.candidates for fingerprint in among}
-    rows = list(freshness.spent(validation.avoids).filter(candidates__in=wanted).values_list("candidates", "context"))
+def _fresh(round: Round, fingerprints: list[Fingerprint], *, added: bool) -> list[bool]:
+    """An item is not fresh if its labels were opened, or if an added file repeats it."""
+    used = [openings.opened_among(round.passes_over.values_list("pk", flat=True), fingerprints)]
     if added:
-        rows += validation.sample.filter(candidates__in=wanted).values_list("candidates", "context")
-    return Fingerprints(rows)
+        earlier = round.sample.filter(candidates__in={each.candidates for each in fingerprints})
+        used.append(Fingerprints(earlier.values_list("candidates", "context")))
+    seen = [False] * len(fingerprints)
+    if round.kind == Round.Kind.SPOT_CHECK:  # Its result allows for the few that nobody may label.
+        seen = secrecy.seen_by_all(round.design.annotator_ids, fingerprints, round.design.known_as)
+    return [
+        not is_seen and not any(each in known for known in used)
+        for each, is_seen in zip(fingerprints, seen, strict=True)
+    ]

@@ -1,4 +1,4 @@
-"""A judge is never edited. A change makes the next version, and the last version is the judge as now configured."""
+"""A judge is never edited. A change makes its next version."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,9 @@ from judging import queries
 from judging.models import DATABASE, Endpoint, Judge
 from labelling import exposure
 from labelling.exposure import Fingerprint
-from validation.models import Drift, Sampled
+from validation.models import Sampled
+from validation.rounds import events
+from validation.rules.history import Act
 
 
 def families(project_id: int | None) -> list[list[Judge]]:
@@ -52,13 +54,9 @@ def create(
         if parent and (parent.hash, parent.endpoint, parent.name) == (config.hash, endpoint, name):
             return parent
         judge = judging.create_judge(project_id=project_id, name=name, config=config, endpoint=endpoint, parent=parent)
+        events.add_for_judge(judge, Act.JUDGE_SAVED, actor)
         audit.log(actor, project_id, "changed the judge" if parent else "created the judge", name)
     return judge
-
-
-def has_drifted(judge: Judge) -> bool:
-    """Once a re-check has failed, stored replies describe a model that is no longer there."""
-    return Drift.objects.filter(judge_hash=judge.hash).exists()
 
 
 def try_out(*, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None) -> Verdict:
@@ -68,7 +66,7 @@ def try_out(*, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Map
             raise BadInput("Type the text to judge, or clear every box to use a made-up item.")
         typed = Fingerprint.of_fields(fields, config.fields.candidates)
         project_ids = list(actor.memberships.values_list("project", flat=True))
-        sampled = Sampled.objects.filter(candidates=typed.candidates, validation__project_id__in=project_ids)
+        sampled = Sampled.objects.filter(candidates=typed.candidates, round__project_id__in=project_ids)
         if typed in exposure.Fingerprints(sampled.values_list("candidates", "context")):
             raise Refused("This item is in a validation's sample, so the judge cannot be tried on it. Make one up.")
         exposure.expose(actor, [typed])

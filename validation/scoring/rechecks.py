@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
@@ -17,8 +18,8 @@ from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
 from judging.models import DATABASE, Run
-from validation.models import Drift, Recheck, Record
-from validation.rounds import jobs, judge_supply
+from validation.models import Recheck, Record
+from validation.rounds import jobs, judge_supply, movements, record_status
 
 
 def passes(record: Record) -> int:
@@ -27,37 +28,64 @@ def passes(record: Record) -> int:
     return drift.recheck_draws(draws) // draws
 
 
+def usual_failures(record: Record) -> float:
+    """The share of calls that failed while the record's judge was validated."""
+    run = record.entrant.started_run
+    return run.calls_failed / max(run.calls_done, 1)
+
+
+def latest(record: Record) -> Recheck | None:
+    """One that found the judge moved stands, whatever came after it."""
+    shown = record.rechecks.filter(cancelled=False).order_by("pk")
+    return shown.filter(moved=True).first() or shown.last()
+
+
 def start(*, actor: User, record: Record) -> Recheck:
-    judge, validation = record.entrant.judge, record.entrant.validation
+    judge, round = record.entrant.judge, record.entrant.round
     if judge.imported:
-        raise Refused("This judge's verdicts were imported, so it cannot be asked again.")
+        raise Refused("This judge's verdicts were uploaded, so it cannot be asked again.")
+    record_status.require_holds(record)
     with transaction.atomic(DATABASE):
         Record.objects.select_for_update().only("pk").get(pk=record.pk)
-        if record.rechecks.filter(moved=None).exists():
+        if _under_way(record).exists():
             raise Refused("A re-check of this record is already under way.")
         recheck = Recheck.objects.create(record=record)
+        caps, usual = Caps(**round.design.caps.model_dump()), usual_failures(record)
         for _ in range(passes(record)):
-            key = f"recheck {uuid.uuid4()}"
-            recheck.runs.add(judging.start_run(judge=judge, key=key, caps=Caps(**validation.caps), fresh=True))
+            recheck.runs.add(
+                judging.start_run(
+                    judge=judge, key=f"recheck {uuid.uuid4()}", caps=caps, fresh=True, usual_failures=usual
+                )
+            )
         jobs.wake(recheck)
-        audit.log(actor, validation.project_id, "started a re-check of", judge.name)
+    audit.log(actor, round.project_id, "started a re-check of", judge.name)
     return recheck
 
 
-def advance(recheck: Recheck) -> float | None:
-    if recheck.moved is not None:
-        return None
+def cancel(*, actor: User, record: Record) -> None:
+    with transaction.atomic(DATABASE):
+        if not (recheck := _under_way(record).select_for_update().first()):
+            raise Refused("No re-check of this record is under way.")
+        Recheck.objects.filter(pk=recheck.pk).update(cancelled=True)
+        for run in recheck.runs.order_by("pk"):
+            judging.cancel_run(run)
+    audit.log(actor, record.entrant.round.project_id, "cancelled a re-check of", record.entrant.judge.name)
+
+
+def advance(recheck: Recheck) -> jobs.Next:
+    if recheck.cancelled or recheck.moved is not None:
+        return jobs.Rest.FINISHED
     record, runs = recheck.record, list(recheck.runs.select_related("judge").order_by("pk"))
-    sample = record.entrant.validation.sample.filter(rank__lt=record.covered).order_by("rank")
+    sample = record.entrant.round.sample.filter(rank__lt=record.covered).order_by("rank")
     for run in runs:
-        judge_supply.give_sample(run, sample[run.items_total : run.items_total + judge_supply.CHUNK])
+        judge_supply.give_sample(run, sample.filter(rank__gte=run.items_total))
     if any(queries.progress(run).items_done < record.covered for run in runs):
-        return jobs.SOON if all(run.state == Run.State.RUNNING for run in runs) else jobs.LATER
+        return jobs.Rest.WATCHING
 
     body = json.loads(record.body)
     rows = Rows(body)
-    ids = rows.column("id").tolist()
-    old, _ = _verdicts(record.entrant.run, ids, rows.classes)
+    ids = np.array(sample.values_list("key", flat=True), dtype=object)[rows.kept].tolist()
+    old, _ = _verdicts(record.entrant.started_run, ids, rows.classes)
     again = [_verdicts(run, ids, rows.classes) for run in runs]
     served = sorted(set().union(*(models for _, models in again)))
     new = np.concatenate([codes for codes, _ in again], axis=2)
@@ -66,11 +94,16 @@ def advance(recheck: Recheck) -> float | None:
     result = asdict(found) | {"served_models": served, "new_models": new_models}
     moved = found.moved or bool(new_models)
     with transaction.atomic(DATABASE):
-        if Recheck.objects.filter(pk=recheck.pk).update(moved=moved, result=result) and moved:
-            Drift.objects.create(
-                project_id=record.entrant.validation.project_id, judge_hash=body["config_hash"], at=recheck.created_at
-            )
-    return None
+        if (
+            Recheck.objects.filter(pk=recheck.pk, moved=None).update(moved=moved, result=result, cancelled=False)
+            and moved
+        ):
+            movements.note(record.entrant.judge, "A re-check found that the judge has moved.")
+    return jobs.Rest.FINISHED
+
+
+def _under_way(record: Record) -> QuerySet[Recheck]:
+    return record.rechecks.filter(moved=None, cancelled=False)
 
 
 def _verdicts(run: Run, ids: Sequence[str], classes: Sequence[str]) -> tuple[np.ndarray, set[str]]:

@@ -1,11 +1,13 @@
 """How the pages of leads and reviewers write numbers, and the notice that no worker is running."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 from typing import Any
 
 from django import template
 
 from accounts.models import Heartbeat
+from blindcheck import design
 from blindcheck.records import words
 from blindcheck.stats.criteria import Criteria
 from judging.caps import dollars
@@ -47,12 +49,21 @@ def chance(share: float | None) -> str:
 
 
 @register.filter
-def criteria(bounds: Mapping[str, float | None]) -> str:
-    checks = [{"name": name, "side": side, "bound": bound} for name, side, bound in Criteria(**bounds).bounds()]
+def criteria(chosen: design.Criteria) -> str:
+    bounds = Criteria(**chosen.model_dump()).bounds()
+    checks = [{"name": name, "side": side, "bound": bound} for name, side, bound in bounds]
     told = {check["name"]: f"{words.NAMES[str(check['name'])]} {words.bound(check)}" for check in checks}
     if "ceiling" in told:
-        told["ceiling"] = f"kappa below people's at most {bounds['ceiling_margin']:g}"
+        told["ceiling"] = f"kappa below people's at most {chosen.ceiling_margin:g}"
+    if chosen.no_failing_segment:
+        told["segments"] = "no segment clearly fails"
     return "; ".join(told.values())
+
+
+@register.filter
+def lettered(shown: Sequence[str]) -> str:
+    """Which candidate each letter stood for."""
+    return ", ".join(f"{letter} was {name}" for letter, name in zip(ascii_uppercase, shown, strict=False))
 
 
 @register.filter
@@ -63,3 +74,12 @@ def of(mapping: Mapping[Any, Any], key: Any) -> Any:
 @register.simple_tag
 def worker_is_running() -> bool:
     return Heartbeat.is_alive()
+
+
+@register.filter
+def caps(chosen: design.Caps) -> str:
+    counts = [
+        f"{cap:,} {unit}" for unit, cap in (("calls", chosen.calls), ("tokens", chosen.tokens)) if cap is not None
+    ]
+    parts = counts + ([] if chosen.usd is None else [dollars(chosen.usd)])
+    return f"{words.listed(parts)} for each judge" if parts else ""

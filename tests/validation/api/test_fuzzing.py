@@ -35,7 +35,7 @@ def application():
 
 def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, lead, application):
     record = scene.record()
-    recorded, judge = record.entrant.validation, record.entrant.judge
+    recorded, judge = record.entrant.round, record.entrant.judge
     scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=recorded.dataset))
     running, draft = (
         scene.start(items(start=500), judges=[judge]),

@@ -12,7 +12,7 @@ from labelling.models import Queue
 from tests.cast import client_of
 from tests.endpoint import completion, says
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
-from validation.models import Record, Validation
+from validation.models import Record, Round
 
 pytestmark = BOTH_DATABASES
 
@@ -22,7 +22,7 @@ def upload(name, text):
 
 
 def finished(scene, answer, people=None):
-    scene.finish(scene.work(Validation.objects.get(pk=answer["id"])), people)
+    scene.finish(scene.work(Round.objects.get(pk=answer["id"])), people)
     return f"validations/{answer['id']}"
 
 
@@ -55,7 +55,7 @@ def test_a_token_is_not_lifted_by_the_cookie_beside_it(scene, caller):
         ("[" * 5000, 400, "not valid JSON"),
         ("[]", 400, "must be a JSON object"),
         ({"name": "x", "role": ["lead"]}, 400, "`roles`: Field required. `role`: Extra"),
-        ({"name": "two words", "roles": ["lead"]}, 400, "`name`: Use letters"),
+        ({"name": "two words", "roles": ["lead"]}, 400, "`name`: Enter a valid username"),
         ({"name": "x" * 3_000_000}, 413, "too large"),
     ],
     ids=range(7),
@@ -89,7 +89,8 @@ def test_people_and_endpoints(scene, lead):
 
 
 def test_datasets(lead):
-    assert "repeats the id" in lead("post", "datasets", file=upload("bad.csv", "id,text\n1,a\n1,b\n"), status=400)
+    repeated = upload("bad.csv", "id,text\n1,a\n1,b\n")
+    assert "repeats the id" in lead("post", "datasets", file=repeated, id_column="id", status=400)
     dataset = lead("post", "datasets", file=upload("good.csv", "id,text\n1,a\n2,b\n"))
     assert (dataset["state"], dataset["size"], dataset["columns"]) == ("ready", 2, ["id", "text"])
     assert lead("get", "datasets")["items"] == [lead("get", f"datasets/{dataset['id']}")] == [dataset]
@@ -114,7 +115,7 @@ def test_the_defaults_are_those_of_the_pages(scene, lead, design):
     made = lead("post", "validations", {"dataset_id": design["dataset_id"], "judge_ids": design["judge_ids"]})
     assert (made["state"], made["name"], made["labels_per_item"], made["min_per_class"]) == ("running", "items", 2, 50)
     assert made["annotator_ids"] == [user.pk for user in scene.cast.annotators]
-    bounds = {name: bound for name, bound in made["criteria"].items() if bound is not None}
+    bounds = {name: bound for name, bound in made["criteria"].items() if bound}
     assert bounds == {"min_kappa": 0.6, "min_sensitivity": 0.8, "min_specificity": 0.8, "max_swap": 0.1}
 
 
@@ -125,8 +126,8 @@ def test_a_design_is_kept_as_given_and_a_draft_changes_only_where_asked(scene, c
     draft = lead("post", "validations", design | given | more | {"draft": True})
     path = f"validations/{draft['id']}"
     assert draft | given == draft
-    assert draft["criteria"] == dict.fromkeys(draft["criteria"]) | more["criteria"]
-    assert (draft["caps"]["calls"], Validation.objects.get().guess["prevalence"]) == (0, 0.07)
+    assert draft["criteria"] == dict.fromkeys(draft["criteria"]) | more["criteria"] | {"no_failing_segment": False}
+    assert (draft["caps"]["calls"], Round.objects.get().design.guess.prevalence) == (0, 0.07)
     reviewer = caller(scene.cast.reviewer)
     reviewer("get", path, status=404)
     assert reviewer("get", "validations")["count"] == 0
@@ -145,9 +146,9 @@ def test_a_design_that_is_refused_leaves_nothing(scene, lead, design):
     events = AuditEvent.objects.count()
     other = scene.judge(fields={"candidates": CANDIDATES})
     for change, cause in [
-        ({"min_per_class": 49}, "`min_per_class`: Ensure this value is greater than or equal to 50"),
+        ({"min_per_class": 49}, "`min_per_class`: Input should be greater than or equal to 50"),
         ({"min_per_class": 151}, "at least 302 items"),
-        ({"criteria": {"min_sensitivity": 80}}, "`min_sensitivity` is a share, from 0 to 1"),
+        ({"criteria": {"min_sensitivity": 80}}, "`criteria.min_sensitivity`: Input should be less than or equal to 1"),
         ({"criteria": {"ceiling_margin": 0.1}}, "two labels per item"),
         ({"criteria": {"kappa": 0.6}}, "`criteria.kappa`"),
         ({"annotator_ids": [scene.cast.outsider.pk]}, "`annotator_ids`"),
@@ -155,13 +156,13 @@ def test_a_design_that_is_refused_leaves_nothing(scene, lead, design):
         ({"annotator_ids": []}, "at least one annotator"),
         ({"judge_ids": []}, "at least one judge"),
         ({"judge_ids": [*design["judge_ids"], other.pk]}, "the same fields"),
-        ({"group_by": "nothing"}, "`group_by`"),
+        ({"group_by": "nothing"}, "no column 'nothing'"),
         ({"name": "a\0b"}, "`name`"),
         ({"seed": 2**32}, "`seed`"),
         ({"caps": {"usd": 5}}, "price of 'some-model' is unknown"),
     ]:
         assert cause in lead("post", "validations", design | change, status=400)
-    assert [model.objects.count() for model in (Validation, Run, Queue, AuditEvent)] == [0, 0, 0, events + 1]
+    assert [model.objects.count() for model in (Round, Run, Queue, AuditEvent)] == [0, 0, 0, events + 1]
 
 
 def test_ids_in_a_body_do_not_reach_into_another_project(scene, caller, lead, design):
@@ -201,7 +202,7 @@ def test_the_seal_holds_and_a_lead_who_labels_gets_no_counts(scene, caller, lead
     both = scene.cast.person("both", "lead", "annotator")
     labeller = caller(both)
     made = lead("post", "validations", design | {"annotator_ids": [both.pk, scene.cast.annotator.pk]})
-    path, validation = f"validations/{made['id']}", scene.work(Validation.objects.get())
+    path, validation = f"validations/{made['id']}", scene.work(Round.objects.get())
     for user in (both, scene.cast.annotator):
         scene.label(validation, user, count=10)
     assert lead("get", f"{path}/progress")["counts"]["settled"] == 10
@@ -223,12 +224,13 @@ def test_improving_a_judge_and_the_gate(scene, caller, lead, design):
     lead("post", f"{path}/extend", status=409)
 
     scene.server.respond = mostly_right
+    assert reviewer("post", f"{path}/open")["opened"]
     version = lead("post", f"judges/{design['judge_ids'][0]}/versions", {"config": better})
     lead("post", f"{path}/measure", {"judge_id": version["id"]})
     scene.work()
     new, old = reviewer("get", "records")["items"]
     assert (new["tuned"], new["headline"]["result"], new["judge_id"]) == (True, "met", version["id"])
-    assert reviewer("get", f"records/{old['id']}")["standing"]["changed"] == ["rubric"]
+    assert reviewer("get", f"records/{old['id']}")["standing"]["holds"]
     assert reviewer("post", "/api/gate", {"config": version["config"]})["result"] == "tuned"
 
     draft = lead("post", f"records/{new['id']}/confirm")
@@ -245,6 +247,7 @@ def test_a_record_its_recheck_and_its_scoring(scene, lead, design):
     record, signed = lead("get", path), json.loads(lead("post", f"{path}/download"))
     assert verify(signed, parse_config(JUDGE).canonical()).holds
     assert record["standing"]["holds"]
+    assert signed["signature"].pop("status")["moved"] == ""
     assert record["summary"] == {name: value for name, value in signed.items() if name != "rows"}
     assert "hidden-id" not in json.dumps(record)
 
@@ -280,7 +283,7 @@ def test_a_record_its_recheck_and_its_scoring(scene, lead, design):
 def test_whoever_takes_verdicts_through_the_api_is_never_asked_to_label_those_items(scene, caller, lead):
     rows = [row for name in CANDIDATES for row in [row for row in items() if row["truth"] == name][:50]]
     record = scene.record(rows)
-    validation = record.entrant.validation
+    validation = record.entrant.round
     scoring = lead("post", "scorings", {"record_id": record.pk, "dataset_id": validation.dataset_id})
     scene.work()
     verdicts = "\n".join(["item_id,order,draw,verdict", *(f"{row['id']},1,0,{row['truth']}" for row in rows)])

@@ -1,0 +1,49 @@
+"""Evidence that a judge's model has moved. It ends every record of that judge on that endpoint that began before it."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from judging.models import DATABASE, Judge, Run
+from validation.models import Movement, Record
+from validation.rounds import events
+from validation.rules.history import Act
+
+
+def note(judge: Judge, reason: str, run: Run | None = None) -> None:
+    with transaction.atomic(DATABASE):
+        event = events.add_for_judge(judge, Act.MODEL_MOVED)
+        Movement.objects.create(event=event, judge_hash=judge.hash, address=_address(judge), reason=reason, run=run)
+
+
+def note_other_model(run: Run) -> None:
+    """If the run stopped because the endpoint served another model than its record names."""
+    stopped = Run.objects.filter(pk=run.pk, pause_kind=Run.Pause.MODEL)
+    if stopped.exists():
+        with transaction.atomic(DATABASE):
+            if (met := stopped.select_for_update().first()) and not Movement.objects.filter(run=run).exists():
+                note(run.judge, f"A scoring found that the endpoint now serves another model, {met.other_model}.", run)
+
+
+def of_judge(judge: Judge) -> QuerySet[Movement]:
+    """Once there is one, stored replies describe a model that is no longer there."""
+    found = Movement.objects.filter(judge_hash=judge.hash).order_by("event")
+    return found if judge.imported else found.filter(Q(address="") | Q(address=_address(judge)))
+
+
+def reasons(records: Iterable[Record]) -> dict[int, str]:
+    """Why the judge has moved, by the id of each record whose judge has."""
+    records = list(records)
+    hashes = {record.entrant.judge.hash for record in records}
+    moved = set(Movement.objects.filter(judge_hash__in=hashes).values_list("judge_hash", flat=True))
+    found = {}
+    for record in records:
+        judge, joined = record.entrant.judge, record.entrant.joined_id
+        if judge.hash in moved and (since := of_judge(judge).filter(event__gt=joined).first()):
+            found[record.pk] = since.reason
+    return found
+
+
+def _address(judge: Judge) -> str:
+    return judge.endpoint.base_url.rstrip("/") if judge.endpoint else ""

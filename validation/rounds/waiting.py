@@ -1,0 +1,106 @@
+"""What a round is waiting for, in words, with the cure. It never depends on a verdict."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from blindcheck.records.words import counted, listed
+from blindcheck.stats import sampling
+from labelling import queries as labelling
+from labelling.models import Annotator
+from validation.models import Round
+from validation.rules import waiting
+from validation.rules.snapshot import Snapshot
+from validation.rules.waiting import Reason
+
+AWAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """`stuck` says that it will not go on until a lead acts."""
+
+    reason: Reason
+    text: str
+    cure: str = ""
+    stuck: bool = False
+    can_carry_on: bool = False  # Without the annotator whom items wait for.
+
+
+def of(round: Round, now: Snapshot) -> Waiting | None:
+    people = labelling.with_work_left(round.queue) if now.queue and round.is_under_way else []
+    stalled = labelling.stalled(round.queue).count() if now.queue and round.is_under_way else 0
+    match reason := waiting.reason(now, waiting.Staffing(len(people), stalled)):
+        case Reason.RESUMING:
+            return Waiting(reason, "Labelling and the judges' calls are paused.", "Resume to go on.", stuck=True)
+        case Reason.ITEMS:
+            return _items(round, now)
+        case Reason.ANNOTATOR:
+            return _annotator(round)
+        case Reason.LABELS:
+            return _labels(people)
+        case Reason.PAUSED_JUDGE:
+            return Waiting(reason, "It is waiting for a judge that is paused.", "Its card says what to do.", stuck=True)
+        case Reason.JUDGE:
+            labels_first = now.sample.ranked < now.sample.drawn
+            return Waiting(
+                reason, f"{'Labelling starts' if labels_first else 'It goes on'} once the judge has answered."
+            )
+        case Reason.WORKER:
+            return Waiting(reason, "A worker is drawing items or building the record. That takes a few seconds.")
+    return None
+
+
+def _items(round: Round, now: Snapshot) -> Waiting:
+    if round.kind == Round.Kind.SPOT_CHECK:
+        text = "The items have run out, and too few could be labelled for a spot check."
+        return Waiting(Reason.ITEMS, text, "Cancel it, and start another with other annotators.", stuck=True)
+    golds = [gold in round.question.positive for _, gold in labelling.golds(round.queue)]
+    lack = sampling.shortfall(sum(golds), len(golds) - sum(golds), now.goal.per_class, now.goal.size)
+    classes = ((lack.positives, round.question.positive), (lack.negatives, round.question.negative))
+    parts = [f"{counted(count, 'more item')} labelled {' or '.join(names)}" for count, names in classes if count]
+    parts += [counted(lack.size, "more labelled item")] if lack.size else []
+    text = f"The items have run out, and it still needs {' and '.join(parts)}."
+    return Waiting(Reason.ITEMS, text, "Add a file of the same kind.", stuck=True)
+
+
+def _annotator(round: Round) -> Waiting:
+    queue, can_carry_on = round.queue, True
+    people = len(labelling.roster(queue))
+    if not people:
+        text, can_carry_on = "Nobody is labelling.", False
+    elif blocked := labelling.stalled(queue).filter(gold="").count():
+        text = f"Every annotator has seen a verdict on {counted(blocked, 'sampled item')}, which they may not label."
+        can_carry_on = labelling.would_drop(queue) <= round.may_drop
+    elif people < queue.labels_per_item and not queue.short_handed:
+        text = f"Each item waits for {queue.labels_per_item} labels, and there are too few annotators for that."
+    else:
+        text = "Some items wait for another label, and whoever could give it has seen a verdict on them."
+    cure = f"Add an annotator, or {'go on without one' if can_carry_on else 'cancel'}."
+    return Waiting(Reason.ANNOTATOR, text, cure, stuck=True, can_carry_on=can_carry_on)
+
+
+def _labels(people: list[Annotator]) -> Waiting:
+    absences = [_absence(place) for place in people]
+    names = [
+        f"{place.user.username}, who {why}" if why else place.user.username
+        for place, why in zip(people, absences, strict=True)
+    ]
+    text = f"Items are waiting for {'; '.join(names) if any(absences) else listed(names)}."
+    if not any(absences):
+        return Waiting(Reason.LABELS, text)
+    cure = "Send them their link or a reminder, or take them off the annotators. The labels so far stay."
+    return Waiting(Reason.LABELS, text, cure, stuck=all(absences))
+
+
+def _absence(place: Annotator) -> str:
+    if place.lease_until:
+        return (
+            f"was last at the desk on {place.lease_until:%-d %b %Y}"
+            if timezone.now() - place.lease_until > AWAY
+            else ""
+        )
+    if not place.user.last_login:
+        return "has never signed in"
+    return "has not begun" if timezone.now() - place.queue.created_at > AWAY else ""

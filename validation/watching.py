@@ -1,0 +1,70 @@
+"""Waking a job when a label or a verdict has arrived for it.
+
+The desk cannot write to the judge database, and judging knows nothing of rounds. So this reads a few columns that
+change with their work, and writes only when they have. An idle server writes nothing, however many jobs are waiting.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from accounts.models import Membership, Role
+from labelling.models import Annotator
+from validation.models import Job, Recheck, Round, Scoring
+
+BUSY_SECONDS, IDLE_SECONDS = 0.4, 2.0
+IDLE_AFTER_SECONDS = 60
+RUN_COLUMNS = ("state", "pause_kind", "items_done", "calls_done")
+
+Key = tuple[type[Job], int]
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self.seen: dict[Key, set[object]] = {}
+        self.looked_at = self.busy_at = 0.0
+
+    def stay_alert(self) -> None:
+        self.busy_at = time.monotonic()
+
+    def wake_changed(self) -> None:
+        now = time.monotonic()
+        if now - self.looked_at < (BUSY_SECONDS if now - self.busy_at < IDLE_AFTER_SECONDS else IDLE_SECONDS):
+            return
+        self.looked_at, signs = now, read_signs()
+        for model in (Round, Scoring, Recheck):
+            if changed := [
+                pk for (kind, pk), sign in signs.items() if kind is model and sign != self.seen.get((kind, pk))
+            ]:
+                model.objects.filter(pk__in=changed).update(due_at=timezone.now())
+        self.seen = signs
+
+
+def read_signs() -> dict[Key, set[object]]:
+    """For each watched job, values that differ whenever it may have something new to do."""
+    signs: dict[Key, set[object]] = defaultdict(set)
+    for key, sign in _signs():
+        signs[key].add(sign)
+    return signs
+
+
+def _signs() -> Iterator[tuple[Key, object]]:
+    round_of = {}
+    for queue_id, pk, *run in Round.objects.filter(watched=True).values_list("queue_id", "pk", *_of("entrants__run")):
+        round_of[queue_id] = pk
+        yield (Round, pk), tuple(run)
+    for model, path in ((Scoring, "run"), (Recheck, "runs")):
+        for pk, *run in model.objects.filter(watched=True).values_list("pk", *_of(path)):
+            yield (model, pk), tuple(run)
+    # Each request at the desk renews the annotator's lease.
+    role = Membership.objects.filter(user=OuterRef("user"), project=OuterRef("queue__project"), role=Role.ANNOTATOR)
+    places = Annotator.objects.filter(queue__in=round_of, state=Annotator.State.ACTIVE)
+    for queue_id, *place in places.values_list("queue", "pk", "lease_until", "user__is_active", Exists(role)):
+        yield (Round, round_of[queue_id]), tuple(place)
+
+
+def _of(run: str) -> list[str]:
+    return [f"{run}__{column}" for column in ("pk", *RUN_COLUMNS)]
