@@ -122,7 +122,7 @@ class Drill:
         assert self.billed[CAPPED_MODEL] <= CAP or site is not self.site, "the cap did not hold"
         billed = self.billed[CAPPED_MODEL]
         site.run("shell", "-c", LIFT_CAP)
-        until(lambda: not site.count("judge", "validation_validation WHERE due_at IS NOT NULL"), 420)
+        until(lambda: not site.count("judge", "validation_round WHERE due_at IS NOT NULL OR watched"), 420)
         until(lambda: not site.count("judge", "judging_run WHERE calls_done < calls_total"), 180)
         crowd.stop()
         return billed

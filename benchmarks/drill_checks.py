@@ -17,7 +17,7 @@ LABELS = """
     JOIN labelling_item item ON item.id = entry.item_id
 """
 RECORDS = """
-    SELECT record.id, validation_id, run_id, covered FROM validation_record record
+    SELECT record.id, round_id, run_id, covered FROM validation_record record
     JOIN validation_entrant entrant ON entrant.id = record.entrant_id
 """
 # A run may have paid for more than it stores: while its endpoint fails, it probes it with a made-up item.

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.urls import reverse
-from round.models import Round
-from round.rounds import actions, drafts, reconciler, registration, versions
 
 from accounts import actions as accounts
 from accounts import links
@@ -20,6 +18,8 @@ from judging import actions as judging
 from judging.models import Judge
 from labelling import desk, importing
 from labelling.models import Queue
+from validation.models import Round
+from validation.rounds import actions, drafts, reconciler, registration, versions
 
 JUDGE = {
     "model": "simulated-judge",

@@ -148,7 +148,9 @@ class Installation:
     def await_records(self, count):
         """Waits for the workers, but not for their next look, or for the seconds in which a label may be changed."""
         self.sql("main", "UPDATE labelling_label SET at = '2026-01-01 00:00:00'")
-        self.sql("judge", "UPDATE validation_validation SET due_at = '2026-01-01 00:00:00' WHERE due_at IS NOT NULL")
+        self.sql(
+            "judge", "UPDATE validation_round SET due_at = '2026-01-01 00:00:00' WHERE due_at IS NOT NULL OR watched"
+        )
         until(lambda: self.count("judge", "validation_record") == count)
 
     def logs(self):

@@ -81,7 +81,7 @@ def test_from_sqlite_to_postgresql_and_back_after_a_loss_changes_nothing(install
 
     site = install("site")
     site.run("restore", SAVED)
-    site.sql("judge", "UPDATE sqlite_sequence SET seq = 40 WHERE name = 'validation_validation'")  # Since deleted.
+    site.sql("judge", "UPDATE sqlite_sequence SET seq = 40 WHERE name = 'validation_record'")  # Since deleted.
     site.run("backup", first := site.folder / "first.zip")
     second = round_trip(install("team", postgres), first, "second.zip")
 
@@ -94,7 +94,7 @@ def test_from_sqlite_to_postgresql_and_back_after_a_loss_changes_nothing(install
     assert not list(site.data.glob("*.sqlite3"))
 
     assert members(first) == members(second) == members(round_trip(site, second, "third.zip"))
-    assert site.count("judge", "sqlite_sequence WHERE name = 'validation_validation' AND seq = 40") == 1
+    assert site.count("judge", "sqlite_sequence WHERE name = 'validation_record' AND seq = 40") == 1
     assert len(members(first)["main/labelling_label"]) == len(members(SAVED)["main/labelling_label"]) > 100
 
 

@@ -50,7 +50,9 @@ def test_llmbar_from_a_file_to_a_report(data, server, browser, cli):
         click(lead, "Next: the plan")
         start(lead)
         steps.open_desk(annotator)
-        expect(annotator.get_by_text("Which answer follows the instruction better?")).to_be_visible()
+        expect(
+            annotator.get_by_label("Instructions").get_by_text("Which answer follows the instruction better?")
+        ).to_be_visible()
         steps.label_all(annotator, lambda item: "1" if (item["prompt"], item["A"]) in better else "2")
         expect(annotator.get_by_text("Labelling has closed.")).to_be_visible()
         expect(lead.get_by_role("link", name="Read the report")).to_be_visible()

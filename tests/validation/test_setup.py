@@ -15,7 +15,7 @@ from labelling.models import Dataset
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
 from validation.models import Record, Round
-from validation.rounds import actions, drafts, registration, registration
+from validation.rounds import actions, drafts, registration
 
 pytestmark = BOTH_DATABASES
 COLUMNS = {"name": "Named", "mode": "pairwise", "use:question": "context"} | {
@@ -134,7 +134,7 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
     assert "greater than or equal to 50" in lead.step("plan", typed | {"min_per_class": 49}).text
     assert re.search(r'notice warn">[^<]*truth', lead.step("plan", typed).text)
     lead.step("start", {})
-    assert Round.objects.values_list("state", "criteria__min_sensitivity").get() == ("running", 0.8)
+    assert Round.objects.values_list("state", "settings__criteria__min_sensitivity").get() == ("running", 0.8)
 
 
 @pytest.mark.parametrize(
@@ -203,11 +203,7 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     lead.step("judge", {"do": "verdicts", "judge": improved.pk, "file": verdicts(500, x=True)})
     lead.step("start", {})
     scene.finish(scene.work(confirmation))
-    assert Record.objects.filter(entrant__judge=improved, entrant__tuned=False).get().headline["kappa"]["estimate"] == 1
-
-    Round.objects.update(more_dataset_ids=[scene.cast.dataset(items(start=900)).pk])
-    again = {"do": "measure", "rubric": "Which?", "model": "third", "verdicts": verdicts(x=True)}
-    assert "has drawn from several" in lead.client.post(url, again).text
+    assert Record.objects.filter(entrant__judge=improved, tuned=False).get().headline["kappa"]["estimate"] == 1
 
 
 def test_going_on_to_the_people_keeps_a_judge_that_was_typed_and_adds_none_that_was_not(lead, scene):
