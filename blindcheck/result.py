@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
@@ -186,9 +187,10 @@ def validate(
     return make_record(Files(table=table, labels=labels, verdicts=given, items=items), options)
 
 
-def make_record(files: Files, options: Options) -> Record:
+def make_record(files: Files, options: Options, issuer: Literal["server", "library"] = "library") -> Record:
     """`validate`, for a caller that has filled in the options."""
     evidence, judge, notes = read_evidence(files, options)
+    evidence = replace(evidence, issuer=issuer)
     if judge is None:
         reason = "These are labels alone, so there is no record. Give a judge's verdicts with --verdicts."
         raise NoRecord(reason, among_people(evidence, options.method), notes)

@@ -11,7 +11,8 @@ from judging.models import DATABASE, Judge, Run
 from labelling import importing, queues
 from labelling.models import Dataset, Queue
 from validation.dataset_uses import rounds_on, uses_of
-from validation.models import Event, Round, Scoring, Wording
+from validation.imported import storage
+from validation.models import Event, LabelImport, Round, Scoring, Wording
 from validation.rounds import purging
 from validation.rules.history import Act
 
@@ -36,6 +37,10 @@ def delete_dataset(*, actor: User, dataset: Dataset, shown: str | None = None) -
 def delete_project(*, actor: User, project: Project) -> None:
     for dataset in project.datasets.all():
         _delete_dataset(actor, dataset)
+    for round in Round.objects.filter(project_id=project.pk, kind=Round.Kind.IMPORTED):
+        delete_round(actor=actor, round=round)
+    for each in LabelImport.objects.filter(project_id=project.pk):
+        storage.discard(each)
     judging.delete_runs(Run.objects.filter(judge__project_id=project.pk))
     with transaction.atomic(DATABASE):
         Judge.objects.filter(project_id=project.pk).delete()

@@ -8,7 +8,8 @@ from celery import shared_task
 from django.db import close_old_connections
 
 from validation import watching
-from validation.models import Job, Recheck, Round, Scoring
+from validation.imported import steps as imported
+from validation.models import Job, LabelImport, Recheck, Round, Scoring
 from validation.rounds import jobs, reconciler
 from validation.scoring import rechecks, scorings
 
@@ -17,6 +18,7 @@ STEPS: dict[str, tuple[type[Job], Callable[[Any], jobs.Next]]] = {
     "round": (Round, reconciler.advance),
     "scoring": (Scoring, scorings.advance),
     "recheck": (Recheck, rechecks.advance),
+    "label import": (LabelImport, imported.advance),
 }
 
 # Only the dispatcher's thread uses these. Losing them costs one needless step on each job.

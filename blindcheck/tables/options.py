@@ -48,6 +48,7 @@ class Options:
 
     config: JudgeConfig | None = None  # The judge file.
     judge_name: str | None = None
+    question: Sequence[str] = ()  # Those to measure. None is all of them.
     # Paths by role. `labels.id` is the role in that file alone, and no paths means that no column has the role.
     column: Mapping[str, Sequence[str]] = field(default_factory=dict)
     positive: Values | None = None

@@ -168,10 +168,14 @@ class FileStatus(Answer):
     signer: str = Field(description="This server's public key.")
 
 
+IMPORTED = "Its labels were uploaded. Its `validation_id` and `judge_id` then lead nowhere."
+
+
 class ListedRecord(Answer):
     id: int
     validation_id: int
     judge_id: int
+    imported: bool = Field(description=IMPORTED)
     look: int
     tuned: bool
     hash: str
@@ -181,6 +185,10 @@ class ListedRecord(Answer):
     @staticmethod
     def resolve_validation_id(record: models.Record) -> int:
         return record.entrant.round_id
+
+    @staticmethod
+    def resolve_imported(record: models.Record) -> bool:
+        return record.entrant.round.is_imported
 
     @staticmethod
     def resolve_judge_id(record: models.Record) -> int:

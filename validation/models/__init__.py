@@ -1,6 +1,7 @@
 """Rounds and what comes of them. Fields ending in `_id` with no foreign key point into the main database."""
 
 from blindcheck.design import random_seed  # The released migration names it here.
+from validation.models.imports import LabelImport
 from validation.models.jobs import Job
 from validation.models.openings import OpenedItem, Opening
 from validation.models.records import Movement, Reading, Recheck, Record, Scoring
@@ -11,6 +12,7 @@ __all__ = [
     "Entrant",
     "Event",
     "Job",
+    "LabelImport",
     "Movement",
     "OpenedItem",
     "Opening",

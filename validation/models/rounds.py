@@ -28,6 +28,10 @@ class Wording(models.Model):
 
 class RoundQuerySet(models.QuerySet["Round"]):
     def of_project(self, project_id: int) -> "RoundQuerySet":
+        """Those that are labelled here. An imported round has no dataset, queue or run to show or to act on."""
+        return self.with_imported(project_id).exclude(kind=Round.Kind.IMPORTED)
+
+    def with_imported(self, project_id: int) -> "RoundQuerySet":
         return self.filter(project_id=project_id).exclude(state=State.DELETING)
 
     def with_events(self) -> "RoundQuerySet":
@@ -41,6 +45,7 @@ class Round(Job):
     class Kind(models.TextChoices):
         VALIDATION = "validation"
         SPOT_CHECK = "spot check"  # Of fixed size, with no judges of its own. It ends in its scoring's result.
+        IMPORTED = "imported"  # Labelled elsewhere, and recorded at once. Its judge belongs to no project.
 
     project_id = models.BigIntegerField(db_index=True)
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.VALIDATION)
@@ -52,7 +57,7 @@ class Round(Job):
     state = models.CharField(max_length=10, default=State.DRAFT.value)
 
     # The registration.
-    dataset_id = models.BigIntegerField()
+    dataset_id = models.BigIntegerField()  # Zero for an imported round.
     settings = models.JSONField(default=dict)  # Its `design`.
     passes_over = models.ManyToManyField("Opening", related_name="+")
     registered_at = models.DateTimeField(null=True)
@@ -60,7 +65,7 @@ class Round(Job):
     objects = RoundQuerySet.as_manager()
 
     def get_absolute_url(self) -> str:
-        return reverse("validation", args=[self.project_id, self.pk])
+        return reverse("imported-record" if self.is_imported else "validation", args=[self.project_id, self.pk])
 
     def reload(self) -> None:
         for name in ("design", "history", "dataset", "queue"):
@@ -91,6 +96,10 @@ class Round(Job):
     def fields(self) -> Fields:
         assert self.design.fields
         return self.design.fields
+
+    @property
+    def is_imported(self) -> bool:
+        return self.kind == self.Kind.IMPORTED
 
     @property
     def state_label(self) -> str:

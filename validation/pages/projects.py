@@ -46,7 +46,7 @@ def start(request: Request) -> HttpResponse:
 @project_view(*READERS)
 @require_safe
 def validations(request: Request) -> HttpResponse:
-    found = Round.objects.of_project(request.project.pk).filter(scoring=None).order_by("-pk")
+    found = Round.objects.with_imported(request.project.pk).filter(scoring=None).order_by("-pk")
     if Role.LEAD not in request.roles:
         found = found.exclude(state=State.DRAFT)
     latest = Prefetch("records", record_status.records([request.project.pk]), "newest_first")

@@ -32,6 +32,8 @@ PAGE_SIZE = 10
 @require_safe
 def report(request: Request, record_id: int) -> HttpResponse:
     record = _find(request, record_id)
+    if record.entrant.round.is_imported:
+        return redirect(record.entrant.round)
     recheck = rechecks.latest(record)
     under_way = recheck.runs.order_by("pk") if recheck and recheck.moved is None else []
     runs = [progress.of_run(run, f"Re-check, pass {number}") for number, run in enumerate(under_way, 1)]
@@ -136,6 +138,8 @@ def _pane(column: str, case: Case, html: str) -> dict[str, str]:
 
 def _ask_to_open(request: Request, record: Record) -> HttpResponse:
     round = record.entrant.round
+    if round.is_imported:
+        raise Refused("This record is imported, and its items were not kept. Download its rows to see their ids.")
     context = {"record": record, "round": round, "left": max(round.dataset.size - openings.size(round), 0)}
     return render(request, "validation/open_round.html", context)
 

@@ -53,10 +53,13 @@ def record_file(user: User, record: Record, form: str) -> Iterator[str]:
     if form not in ("json", "csv"):
         raise BadInput("A record downloads as json, html or csv.")
     round = record.entrant.round
-    openings.open_round(round, user)
+    if round.is_imported:
+        exposure.expose(user, map(Fingerprint._make, json.loads(round.label_import.fingerprints)))
+    else:
+        openings.open_round(round, user)
+        rows = round.sample.filter(rank__lt=record.covered).values_list("candidates", "context")
+        exposure.expose(user, map(Fingerprint._make, rows), round.design.known_as)
     note_reading(user, record)
-    rows = round.sample.filter(rank__lt=record.covered).values_list("candidates", "context")
-    exposure.expose(user, map(Fingerprint._make, rows), round.design.known_as)
     audit.log(user, round.project_id, "downloaded a record of", round.name)
     body = json.loads(record.body)
     if form == "csv":

@@ -40,6 +40,8 @@ def copy(round: Round, *, only: Judge | None = None) -> Round:
     """A new draft with the same design and a new seed. With `only`, it is to confirm that one judge."""
     if round.kind == Round.Kind.SPOT_CHECK:
         raise Refused("A spot check cannot be copied. Start another from its scoring.")
+    if round.is_imported:
+        raise Refused("This record is imported, so it has no design to copy. Set up a validation.")
     people = labelling.kept_on(round.queue) if round.registered_at else round.design.annotator_ids
     eligible = set(annotators(round.project_id).values_list("pk", flat=True))
     suffix = " (confirmation)" if only else " (copy)"

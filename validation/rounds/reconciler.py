@@ -7,12 +7,17 @@ from labelling.models import Queue
 from validation.models import Entrant, Round
 from validation.rounds import events, jobs, judge_supply, purging, queue_sync, recording, sample, snapshots
 from validation.rules import deciding, stopping
+from validation.rules.history import State
 from validation.rules.snapshot import Snapshot
 
 TURN_SECONDS = 2  # Then the step ends, so that other rounds get the worker's thread too.
 
 
 def advance(round: Round) -> jobs.Next:
+    if round.is_imported:  # All that can happen to it is to be deleted.
+        if round.state == State.DELETING:
+            purging.purge(round)
+        return jobs.Rest.FINISHED
     turn_ends = time.monotonic() + TURN_SECONDS
     while time.monotonic() < turn_ends:
         now = snapshots.take(round)

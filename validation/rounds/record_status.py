@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import rfc8785
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from blindcheck import keys
@@ -15,7 +15,7 @@ from blindcheck.errors import Refused
 from blindcheck.judges import hash_of
 from blindcheck.records import gate, words
 from blindcheck.records.status import Status
-from validation.models import Movement, Record
+from validation.models import Movement, Record, Round
 from validation.rounds import movements
 from validation.rules.history import State
 
@@ -31,6 +31,12 @@ def records(project_ids: Iterable[int]) -> QuerySet[Record]:
     found = Record.objects.filter(entrant__round__project_id__in=project_ids).defer("page", "body")
     found = found.exclude(entrant__round__state=State.DELETING)
     return found.select_related("entrant__judge", "entrant__round").order_by("-pk")
+
+
+def strongest_first(found: QuerySet[Record]) -> QuerySet[Record]:
+    """Records of labels that were given blind here come before imported ones. Then the untuned, and then the newest."""
+    imported = Q(entrant__round__kind=Round.Kind.IMPORTED)
+    return found.alias(imported=imported).order_by("imported", "tuned", "-pk")
 
 
 def stamp(record: Record) -> str:
@@ -70,8 +76,8 @@ def require_holds(record: Record) -> dict[str, Any]:
 
 
 def decide(project_ids: Iterable[int], config: Mapping[str, Any]) -> gate.Decision:
-    """The gate, on the judge's newest record. A tuned one decides only if it has no other."""
-    record = records(project_ids).filter(entrant__judge__hash=hash_of(config)).order_by("tuned", "-pk").first()
+    """The gate, on the judge's strongest record."""
+    record = strongest_first(records(project_ids).filter(entrant__judge__hash=hash_of(config))).first()
     if record is None:
         return gate.NO_RECORD
     summary, _, status = check(record)

@@ -112,10 +112,10 @@ def _built(round: Round, covered: int) -> list[Record] | None:
         history=_history(round, drawn, judges_measured=len(entrants)),
         issuer="server",
     )
-    return [_stored(entrant, covered, build(gathered, judges[entrant].name)) for entrant in wanted]
+    return [stored(entrant, covered, build(gathered, judges[entrant].name)) for entrant in wanted]
 
 
-def _stored(entrant: Entrant, covered: int, record: Mapping[str, Any]) -> Record:
+def stored(entrant: Entrant, covered: int, record: Mapping[str, Any]) -> Record:
     summary = {name: value for name, value in record.items() if name != "rows"}
     headline = {name: record[name] for name in ("n", "kappa", "sensitivity", "specificity")}
     headline |= {name: record["criteria"] and record["criteria"][name] for name in ("result", "items_needed")}

@@ -38,6 +38,7 @@ class Act(StrEnum):
     JUDGE_ADDED = "judge added"
     JUDGE_REPLACED = "judge replaced"
     JUDGE_LEFT_OUT = "judge left out"
+    IMPORTED = "imported"
     DELETED = "deleted"
     # By the reconciler.
     RAN_OUT = "ran out"
@@ -69,6 +70,7 @@ TRANSITIONS: dict[Act, tuple[tuple[State, ...], State | None]] = {
     Act.JUDGE_ADDED: ((State.RECORDED,), UNCHANGED),
     Act.JUDGE_REPLACED: (UNDER_WAY, UNCHANGED),
     Act.JUDGE_LEFT_OUT: ((*UNDER_WAY, State.RECORDED), UNCHANGED),
+    Act.IMPORTED: ((State.DRAFT,), State.RECORDED),
     Act.DELETED: ((State.DRAFT, *UNDER_WAY, *ENDED), State.DELETING),
     Act.RAN_OUT: ((State.RUNNING,), State.EXHAUSTED),
     Act.WENT_ON: ((State.EXHAUSTED,), State.RUNNING),
