@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
 from blindcheck.errors import BadInput
-from blindcheck.judges import Fields
+from blindcheck.judges import Fields, folded
 from blindcheck.judges.judge import Section
-from blindcheck.questions import Question
+from blindcheck.questions import MOST_QUESTIONS, Question
 from blindcheck.stats.criteria import OFFERED
 from blindcheck.stats.sampling import MIN_PER_CLASS
 
@@ -51,6 +51,13 @@ class Guess(Section):
     sensitivity: float = Field(0.9, ge=0.01, le=1)
     specificity: float = Field(0.9, ge=0.01, le=1)
     seconds: float = Field(30, ge=0.1, le=100_000, description="For one label.")
+
+
+class QuestionPlan(Section):
+    """What differs for one of several questions. What is left out is the design's own."""
+
+    criteria: Criteria | None = None
+    guess: Guess | None = None
 
 
 class Caps(Section):
@@ -97,9 +104,15 @@ class Choices(Section):
     seed: int = Field(default_factory=random_seed, ge=0, lt=2**32, description="Of the sample. By default, random.")
     whole_dataset: bool = Field(False, description="Judge every item, not only the sample.")
     guess: Guess | None = None
+    by_question: dict[str, QuestionPlan] = Field(
+        {}, max_length=MOST_QUESTIONS, description="Criteria and guesses for single questions, by their names."
+    )
     caps: Caps = Caps()
+    show_anyway: tuple[str, ...] = Field(
+        (), max_length=200, description="Columns that look like verdicts, and that annotators are to see all the same."
+    )
 
-    @field_validator("name", "question_name", "guidelines", "cluster", "group_by")
+    @field_validator("name", "question_name", "guidelines", "cluster", "group_by", "show_anyway")
     @classmethod
     def _storable(cls, value: Any) -> Any:
         if "\0" in "".join(value):
@@ -117,7 +130,16 @@ class Design(Choices):
 
     mode: Literal["grade", "classify", "pairwise", "select"] | None = None
     fields: Fields | None = None
-    questions: tuple[Question, ...] = ()
+    questions: tuple[Question, ...] = Field((), max_length=MOST_QUESTIONS)
+
+    @field_validator("questions")
+    @classmethod
+    def _named_apart(cls, questions: tuple[Question, ...]) -> tuple[Question, ...]:
+        names = [folded(question.name) for question in questions]
+        for question in questions:
+            if names.count(folded(question.name)) > 1:
+                raise ValueError(f"Two questions are named “{question.name}”. Give each a name of its own")
+        return questions
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Raises BadChoice, which names the first value that cannot be used."""
@@ -141,6 +163,13 @@ class Design(Choices):
     def columns(self) -> tuple[str, ...]:
         """Those that it reads beyond the judge's own."""
         return (*self.group_by, *([self.cluster] if self.cluster not in ("", NO_CLUSTERS) else []))
+
+    def guess_for(self, question_name: str) -> Guess:
+        return self.by_question.get(question_name, QuestionPlan()).guess or self.guess or Guess()
+
+    def criteria_for(self, question_name: str) -> Criteria | None:
+        """None only in a draft that takes the offered criteria."""
+        return self.by_question.get(question_name, QuestionPlan()).criteria or self.criteria
 
     def offered_criteria(self, *, can_check_swaps: bool) -> Criteria:
         bounds = {name: bound for name, bound in vars(OFFERED).items() if can_check_swaps or name != "max_swap"}
