@@ -9,8 +9,8 @@ from sklearn.metrics import cohen_kappa_score, recall_score
 from tests.scene import CANDIDATES
 
 LABELS = """
-    SELECT person.username, item."row", given.value FROM labelling_label given
-    JOIN labelling_assignment held ON held.id = given.assignment_id AND held.value = given.value
+    SELECT person.username, item."row", given."values" ->> 0 FROM labelling_label given
+    JOIN labelling_assignment held ON held.id = given.assignment_id AND held."values" = given."values"
     JOIN labelling_annotator place ON place.id = held.annotator_id
     JOIN accounts_user person ON person.id = place.user_id
     JOIN labelling_entry entry ON entry.id = held.entry_id

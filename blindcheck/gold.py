@@ -9,11 +9,13 @@ def agreed(labels: Sequence[str], scale: Sequence[str] | None = None) -> str | N
     """The strict majority or, on an ordered `scale`, the middle label. None when people are split.
 
     Two middle labels that differ are a split, however far apart they are: gold is always a label that someone gave.
+    A label that is off the scale, as "not applicable" is, needs a majority.
+    If most labels are on the scale, the middle is taken of those alone.
     """
     if not labels:
         return None
-    if scale:
-        ordered = sorted(labels, key=scale.index)
+    ordered = sorted((label for label in labels if label in scale), key=scale.index) if scale else []
+    if 2 * len(ordered) > len(labels):
         lower, upper = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
         return lower if lower == upper else None
     label, count = Counter(labels).most_common(1)[0]

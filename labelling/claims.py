@@ -42,17 +42,17 @@ FREE = """
     )
     ORDER BY entry.rank LIMIT %s
 """
-ANSWERS = "SELECT annotator_id, state, value FROM labelling_assignment WHERE entry_id = %s ORDER BY at, id"
-SETTLE = "UPDATE labelling_entry SET state = %s, wanted = %s, gold = %s WHERE id = %s"
+ANSWERS = 'SELECT annotator_id, state, "values" FROM labelling_assignment WHERE entry_id = %s ORDER BY at, id'
+SETTLE = "UPDATE labelling_entry SET state = %s, wanted = %s, golds = %s WHERE id = %s"
 RENEW = "UPDATE labelling_annotator SET lease_until = %s, answered = %s, seconds = %s WHERE id = %s"
 CLAIM = """
-    INSERT INTO labelling_assignment (entry_id, annotator_id, token, shown, at, state, value, note, skips)
-    VALUES (%s, %s, %s, %s, %s, 'claimed', '', '', 0)
+    INSERT INTO labelling_assignment (entry_id, annotator_id, token, shown, at, state, "values", note, skips)
+    VALUES (%s, %s, %s, %s, %s, 'claimed', '[]', '', 0)
 """
-SAVE = "UPDATE labelling_assignment SET state = %s, value = %s, note = %s, at = %s WHERE token = %s"
+SAVE = 'UPDATE labelling_assignment SET state = %s, "values" = %s, note = %s, at = %s WHERE token = %s'
 KEEP = """
-    INSERT INTO labelling_label (assignment_id, value, note, at)
-    SELECT id, value, note, %s FROM labelling_assignment WHERE token = %s
+    INSERT INTO labelling_label (assignment_id, "values", note, at)
+    SELECT id, "values", note, %s FROM labelling_assignment WHERE token = %s
 """
 
 
@@ -97,11 +97,11 @@ def answers(entry: Entry) -> list[Answer]:
     """In order of arrival."""
     with connection.cursor() as cursor:
         cursor.execute(ANSWERS, [entry.pk])
-        return list(map(Answer._make, cursor.fetchall()))
+        return [Answer(annotator_id, state, json.loads(values)) for annotator_id, state, values in cursor.fetchall()]
 
 
 def store(entry_id: int, settlement: Settlement) -> None:
-    _write(SETTLE, str(settlement.state), settlement.wanted, settlement.gold, entry_id)
+    _write(SETTLE, str(settlement.state), settlement.wanted, json.dumps(settlement.golds), entry_id)
 
 
 def renew(place: Annotator, until: datetime) -> None:
@@ -113,7 +113,7 @@ def claim(new: Assignment) -> None:
 
 
 def save(assignment: Assignment) -> None:
-    _write(SAVE, str(assignment.state), assignment.value, assignment.note, assignment.at, assignment.token)
+    _write(SAVE, str(assignment.state), json.dumps(assignment.values), assignment.note, assignment.at, assignment.token)
 
 
 def keep_label(assignment: Assignment, at: datetime) -> None:

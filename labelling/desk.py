@@ -2,7 +2,7 @@
 
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -66,19 +66,24 @@ class Desk:
         held = [assignment for assignment in self.held if assignment.token == token]
         return held[0] if held else get_object_or_404(self.mine, token=token)
 
-    def label(self, token: str, choice: int, note: str = "", version: str | None = None) -> Assignment:
-        """`choice` counts the answers as this annotator was shown them."""
-        assignment = self.find(token)
-        if not 0 <= choice < len(assignment.shown):
-            raise BadInput("That is not one of this item's answers.")
-        self._answer(assignment, self.queue.classes[assignment.shown[choice]], note, version)
+    def label(self, token: str, choices: Sequence[int], note: str = "", version: str | None = None) -> Assignment:
+        """`choices` has one for each question, and counts its answers as this annotator was shown them."""
+        assignment, values = self.find(token), []
+        if len(choices) != len(self.queue.asked):
+            raise BadInput("Give one answer to each question.")
+        for question, choice in zip(self.queue.asked, choices, strict=True):
+            answers = question.answers(assignment.shown)
+            if not 0 <= choice < len(answers):
+                raise BadInput("That is not one of this item's answers.")
+            values.append(answers[choice])
+        self._answer(assignment, values, note, version)
         return assignment
 
     def cannot_label(self, token: str, reason: str, version: str | None = None) -> Assignment:
         if not _tidy(reason):
             raise BadInput("Say in the note why this item cannot be labelled.")
         assignment = self.find(token)
-        self._answer(assignment, "", reason, version)
+        self._answer(assignment, [], reason, version)
         return assignment
 
     def skip(self, token: str, note: str = "", version: str | None = None) -> Assignment:
@@ -127,10 +132,10 @@ class Desk:
         colleagues = self.queue.annotators.filter(lease_until__gt=self.now).exclude(pk=self.place.pk)
         return self._claim(1, skipped_before=self.now - COLLEAGUES_FIRST if colleagues.exists() else self.now)
 
-    def _answer(self, assignment: Assignment, value: str, note: str, version: str | None) -> None:
+    def _answer(self, assignment: Assignment, values: list[str], note: str, version: str | None) -> None:
         note = _tidy(note)
         first = assignment.state not in FINAL
-        if not first and (assignment.value, assignment.note) == (value, note):
+        if not first and (assignment.values, assignment.note) == (values, note):
             return  # A repeated request.
         in_record = assignment.entry.rank < self.queue.frozen
         if not first and is_locked(self.queue, assignment):
@@ -145,10 +150,10 @@ class Desk:
         if exposed or in_record:
             assignment.state = State.BARRED if exposed else State.LATE
         else:
-            assignment.state = State.LABELLED if value else State.CANNOT
-        if first or (value and not assignment.value):
+            assignment.state = State.LABELLED if values else State.CANNOT
+        if first or (values and not assignment.values):
             assignment.at = self.now
-        assignment.value, assignment.note = value, note
+        assignment.values, assignment.note = values, note
         claims.save(assignment)
         claims.keep_label(assignment, self.now)
         self.place.answered += first
@@ -170,10 +175,9 @@ class Desk:
     def _assign(self, entry: Entry) -> Assignment:
         secret = salted_hmac("assignment", f"{self.queue.pk}:{entry.rank}:{self.place.user_id}", algorithm="sha256")
         digest = secret.hexdigest()
-        order = list(range(len(self.queue.candidates)))
-        random.Random(digest[24:]).shuffle(order)
-        # The candidates come in a drawn order, and "tie" after them. Grades keep their own order.
-        shown = [*order, *range(len(order), len(self.queue.classes))]
+        shown = list(range(len(self.queue.candidates)))
+        if len(shown) > 1:
+            random.Random(digest[24:]).shuffle(shown)
         assignment = Assignment(entry=entry, annotator=self.place, token=digest[:24], shown=shown, at=self.now)
         claims.claim(assignment)
         return assignment

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Min, QuerySet
 
 from accounts.models import Role
+from blindcheck import gold
 from labelling import items
 from labelling.exposure import batches
 from labelling.models import Annotator, Assignment, Entry, Label, Queue
-from labelling.settling import FINAL
+from labelling.settling import FINAL, wanted_for
 
 SEEN = "the annotator had seen a verdict on it"
 
@@ -21,11 +22,11 @@ class Given(NamedTuple):
 
     user_id: int
     state: str
-    value: str
+    values: Sequence[str]  # One for each question, or none.
     note: str
     skips: int
     at: datetime | None = None
-    shown: Sequence[int] = ()  # The order in which this person saw the answers.
+    shown: Sequence[int] = ()  # The order in which this person saw the candidates.
 
 
 class Labelled(NamedTuple):
@@ -34,14 +35,28 @@ class Labelled(NamedTuple):
     rank: int
     state: str
     wanted: int
-    gold: str
+    golds: tuple[str, ...]  # One for each question. They are all "" if it has no label.
     row: str  # Its item's.
     answers: list[Given]  # In order of arrival.
+    queue: Queue
+
+    def counted(self, index: int) -> list[Given]:
+        """The labels that make one question's gold. One beyond the queue's labels per item is its tie-break."""
+        labels = [given for given in self.answers if given.state == Assignment.State.LABELLED][: self.wanted]
+        if len(labels) <= self.queue.labels_per_item:
+            return labels
+        values = [given.values[index] for given in labels]
+        return labels[: wanted_for(self.queue.asked[index], values, self.queue.labels_per_item)]
 
     @property
-    def counted(self) -> list[Given]:
-        """The labels that make the gold. One beyond the queue's labels per item is the tie-break."""
-        return [given for given in self.answers if given.state == Assignment.State.LABELLED][: self.wanted]
+    def drawn(self) -> tuple[bool, ...]:
+        """For each question, whether people stayed split, so that its gold was drawn from their labels."""
+        if self.state != Entry.State.DRAWN:
+            return (False,) * len(self.golds)
+        return tuple(
+            gold.agreed([given.values[index] for given in self.counted(index)], question.scale) is None
+            for index, question in enumerate(self.queue.asked)
+        )
 
 
 def roster(queue: Queue) -> set[int]:
@@ -83,7 +98,7 @@ def stalled(queue: Queue) -> QuerySet[Entry]:
 
 def would_drop(queue: Queue) -> int:
     """If some entries wait that nobody may label: how many those are, with any that the lead has dropped already."""
-    waiting = stalled(queue).filter(gold="").count()
+    waiting = stalled(queue).filter(golds=[]).count()
     dropped = queue.entries.filter(state=Entry.State.DROPPED, assignments__note=SEEN).distinct()
     return waiting and waiting + dropped.count()
 
@@ -101,13 +116,14 @@ def settled_run(queue: Queue) -> int:
 
 def reached(queue: Queue) -> int:
     """How many entries there are up to the last one that has a label."""
-    last = queue.entries.exclude(gold="").order_by("-rank").values_list("rank", flat=True).first()
+    last = queue.entries.exclude(golds=[]).order_by("-rank").values_list("rank", flat=True).first()
     return 0 if last is None else last + 1
 
 
-def golds(queue: Queue) -> list[tuple[int, str]]:
-    """(rank, gold) in order. Beyond the settled run, these are guesses."""
-    return list(queue.entries.exclude(gold="").order_by("rank").values_list("rank", "gold"))
+def golds(queue: Queue) -> list[tuple[int, tuple[str, ...]]]:
+    """(rank, a gold for each question) in order. Beyond the settled run, these are guesses."""
+    rows = queue.entries.exclude(golds=[]).order_by("rank").values_list("rank", "golds")
+    return [(rank, tuple(found)) for rank, found in rows]
 
 
 def last_label_at(queue: Queue) -> datetime | None:
@@ -116,14 +132,15 @@ def last_label_at(queue: Queue) -> datetime | None:
 
 def labelled(queue: Queue, ranks: Sequence[int], *, detailed: bool = False) -> Iterator[Labelled]:
     """The entries with these ranks, which must be in order. The answers' times and orders take half as long again."""
-    columns = ["entry", "annotator__user", "state", "value", "note", "skips", *["at", "shown"] * detailed]
+    columns = ["entry", "annotator__user", "state", "values", "note", "skips", *["at", "shown"] * detailed]
+    no_golds = ("",) * len(queue.asked)
     for batch in batches(ranks):
         entries = queue.entries.filter(rank__in=batch).order_by("rank")
-        rows = list(entries.values_list("pk", "item", "rank", "state", "wanted", "gold"))
+        rows = list(entries.values_list("pk", "item", "rank", "state", "wanted", "golds"))
         answers: dict[int, list[Given]] = {row[0]: [] for row in rows}
         assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
         for entry_id, *given in assignments.values_list(*columns):
             answers[entry_id].append(Given(*given))
         stored = chain.from_iterable(items.with_ids(row[1] for row in rows))
-        for (pk, _, *entry), item in zip(rows, stored, strict=True):
-            yield Labelled._make((*entry, item.row, answers[pk]))
+        for (pk, _, rank, state, wanted, found), item in zip(rows, stored, strict=True):
+            yield Labelled(rank, state, wanted, tuple(found) or no_golds, item.row, answers[pk], queue)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -12,7 +11,7 @@ from django.db.models import Count, Max, Q
 from accounts.models import Role, User
 from labelling import claims, queries
 from labelling.models import Annotator, Assignment, Entry, Queue
-from labelling.settling import Answer, settle
+from labelling.settling import Answer, Settlement, settle
 
 
 @contextmanager
@@ -56,7 +55,7 @@ def carry_on(queue: Queue, drop_at_most: int) -> None:
         return
     stalled = list(queries.stalled(queue).values_list("pk", flat=True))
     barred = Assignment.objects.filter(entry__in=stalled, state=Assignment.State.BARRED)
-    barred.update(state=Assignment.State.CANNOT, value="", note=queries.SEEN)
+    barred.update(state=Assignment.State.CANNOT, values=[], note=queries.SEEN)
     queue.short_handed |= 0 < len(queries.roster(queue)) < queue.labels_per_item
     queue.save(update_fields=["short_handed"])
     _settle_all(queue)
@@ -84,11 +83,11 @@ def _settle_all(queue: Queue) -> None:
     begun = Assignment.objects.filter(entry__queue=queue, entry__rank__gte=queue.frozen).values("entry")
     labels = Count("pk", filter=Q(state=Assignment.State.LABELLED))
     lacking = begun.annotate(labels=labels).filter(labels__lt=Max("entry__wanted")).values("entry")
-    answers: dict[tuple[Any, ...], list[Answer]] = defaultdict(list)
-    columns = ("entry", "entry__rank", "entry__state", "entry__wanted", "entry__gold", *Answer._fields)
-    for row in Assignment.objects.filter(entry__in=lacking).order_by("at", "pk").values_list(*columns):
-        answers[row[:5]].append(Answer(*row[5:]))
-    for (pk, rank, *before), given in answers.items():
-        settlement = settle(queue, rank, given, lambda: roster)
+    answers: dict[int, list[Answer]] = defaultdict(list)
+    assignments = Assignment.objects.filter(entry__in=lacking).order_by("at", "pk")
+    for entry_id, *answer in assignments.values_list("entry", *Answer._fields):
+        answers[entry_id].append(Answer(*answer))
+    for pk, rank, *before in list(Entry.objects.filter(pk__in=lacking).values_list("pk", "rank", *Settlement._fields)):
+        settlement = settle(queue, rank, answers[pk], lambda: roster)
         if settlement != tuple(before):
             claims.store(pk, settlement)

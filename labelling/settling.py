@@ -1,9 +1,10 @@
-"""What an entry's labels come to: a gold answer, one more label to ask for, or a dropped item."""
+"""What an entry's labels come to: a gold answer to each question, one more label to ask for, or a dropped item."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from blindcheck import gold
+from labelling.asking import Asked
 from labelling.models import Assignment, Entry, Queue
 
 # Once this many people have said that an item cannot be labelled, nobody else is asked.
@@ -14,33 +15,46 @@ FINAL = (Assignment.State.LABELLED, Assignment.State.LATE, Assignment.State.CANN
 class Answer(NamedTuple):
     annotator_id: int
     state: str
-    value: str
+    values: Sequence[str]
 
 
 class Settlement(NamedTuple):
-    """The first `wanted` labels to arrive count; any more are only kept."""
+    """Only the first `wanted` labels to arrive can count; any more are only kept."""
 
     state: str
     wanted: int
-    gold: str
+    golds: list[str]
 
 
 def settle(queue: Queue, rank: int, answers: Sequence[Answer], roster: Callable[[], Collection[int]]) -> Settlement:
     """`answers` are in order of arrival. `roster` gives the active annotators, and is called only if needed."""
-    scale = queue.classes if queue.ordinal else None
-    labels = [answer.value for answer in answers if answer.state == Assignment.State.LABELLED]
-    wanted = queue.labels_per_item
-    if len(labels) >= wanted and gold.agreed(labels[:wanted], scale) is None:
-        wanted += 1
-    labels = labels[:wanted]
+    given = [answer.values for answer in answers if answer.state == Assignment.State.LABELLED]
+    if not given:
+        state = Entry.State.OPEN if _waits(queue, answers, 0, roster()) else Entry.State.DROPPED
+        return Settlement(state, queue.labels_per_item, [])
 
-    if len(labels) < wanted and _waits(queue, answers, len(labels), roster()):
-        return Settlement(Entry.State.OPEN, wanted, labels[0] if labels else "")
-    if not labels:
-        return Settlement(Entry.State.DROPPED, wanted, "")
-    if agreed := gold.agreed(labels, scale):
-        return Settlement(Entry.State.AGREED, wanted, agreed)
-    return Settlement(Entry.State.DRAWN, wanted, gold.drawn(labels, seed=queue.seed, item_id=str(rank)))
+    by_question = list(zip(queue.asked, zip(*given, strict=True), strict=True))
+    counts = [wanted_for(question, labels, queue.labels_per_item) for question, labels in by_question]
+    wanted = max(counts)  # A split on any question asks one more person the whole item.
+    if len(given) < wanted and _waits(queue, answers, len(given), roster()):
+        return Settlement(Entry.State.OPEN, wanted, list(given[0]))
+
+    state, golds = Entry.State.AGREED, []
+    for index, (question, labels) in enumerate(by_question):
+        counted = labels[: counts[index]]
+        settled = gold.agreed(counted, question.scale)
+        if settled is None:
+            # Each question has a draw of its own.
+            settled = gold.drawn(counted, seed=queue.seed, item_id=f"{rank}:{index}" if index else str(rank))
+            state = Entry.State.DRAWN
+        golds.append(settled)
+    return Settlement(state, wanted, golds)
+
+
+def wanted_for(question: Asked, labels: Sequence[str], labels_per_item: int) -> int:
+    """How many labels count for one question. A tie-break counts only for the questions that were split."""
+    is_split = len(labels) >= labels_per_item and gold.agreed(labels[:labels_per_item], question.scale) is None
+    return labels_per_item + is_split
 
 
 def _waits(queue: Queue, answers: Sequence[Answer], labels: int, roster: Collection[int]) -> bool:

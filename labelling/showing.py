@@ -23,10 +23,13 @@ class Pane(NamedTuple):
 
 def choices(queue: Queue) -> list[Choice]:
     count = len(queue.candidates)
-    texts = queue.classes
+    texts = queue.asked[0].classes
     if count > 1:
         wins = "is better" if count == 2 else "is best"
-        texts = [*(f"{letter} {wins}" for letter in ascii_uppercase[:count]), *("Tie" for _ in queue.classes[count:])]
+        texts = [
+            *(f"{letter} {wins}" for letter in ascii_uppercase[:count]),
+            *("Tie" for _ in queue.asked[0].classes[count:]),
+        ]
     return list(map(Choice, keys.for_answers(texts), texts))
 
 
@@ -67,7 +70,7 @@ def summary(queue: Queue, assignment: Assignment) -> dict[str, Any]:
     fields = importing.fields(assignment.entry.item, queue.columns)
     columns = [*queue.context, queue.candidates[assignment.shown[0]]]
     start = next(filter(None, (rendering.summary(fields[column]) for column in columns)), "")
-    answer = choices(queue)[_choice(queue, assignment)].text if assignment.value else None
+    answer = choices(queue)[_choice(queue, assignment)].text if assignment.values else None
     return {"token": assignment.token, "start": start, "answer": answer, "note": assignment.note}
 
 
@@ -75,9 +78,8 @@ def _answer(queue: Queue, assignment: Assignment) -> str | None:
     """As the desk posts it: the place of a button, or "cannot"."""
     if not assignment.is_answered:
         return None
-    return str(_choice(queue, assignment)) if assignment.value else "cannot"
+    return str(_choice(queue, assignment)) if assignment.values else "cannot"
 
 
 def _choice(queue: Queue, assignment: Assignment) -> int:
-    place: int = assignment.shown.index(queue.classes.index(assignment.value))
-    return place
+    return queue.choices_for(assignment.shown, assignment.values)[0]

@@ -91,7 +91,7 @@ def own_labels(request: Request, queue_id: UUID) -> HttpResponse:
 def question(queue: Queue) -> dict[str, Any]:
     return {
         "queue": queue,
-        "rubric": rendering.render(queue.rubric),
+        "rubric": rendering.render(queue.asked[0].rubric),
         "guidelines": queue.guidelines and rendering.render(queue.guidelines),
         "choices": showing.choices(queue),
         "max_note": desk.MAX_NOTE,
@@ -117,8 +117,9 @@ def _act(visit: desk.Desk, request: Request) -> list[Assignment]:
         return [visit.skip(token, note, version)]
     if answer == "cannot":
         return [visit.cannot_label(token, note, version)]
-    if answer.isdecimal() and len(answer) < 4:
-        return [visit.label(token, int(answer), note, version)]
+    choices = answer.split(",")
+    if all(choice.isdecimal() and len(choice) < 4 for choice in choices):
+        return [visit.label(token, list(map(int, choices)), note, version)]
     raise BadInput("Choose one of the answers.")
 
 

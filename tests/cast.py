@@ -38,6 +38,12 @@ def client_of(user, **options):
     return client
 
 
+def queue_fields(rubric="Good?", classes=("pass", "fail"), ordinal=False, candidates=("x",), **fields):
+    """A queue's fields. Unless they hold `questions`, it has the one question that the first arguments describe."""
+    question = {"rubric": rubric, "classes": classes, "ordinal": ordinal, "compares": len(candidates) > 1}
+    return {"questions": [question], "candidates": list(candidates)} | fields
+
+
 class Tab:
     """An annotator's browser tab at the desk, speaking as the page's script does."""
 

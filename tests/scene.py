@@ -130,7 +130,7 @@ class Scene:
             while done < count and (hand := visit.hand()):
                 for held in hand[: count - done]:
                     value = choose(user, importing.fields(held.entry.item, ["id", "truth"]))
-                    visit.label(held.token, held.shown.index(visit.queue.classes.index(value)))
+                    visit.label(held.token, visit.queue.choices_for(held.shown, [value]))
                     done += 1
         return done
 

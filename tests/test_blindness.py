@@ -64,8 +64,10 @@ def flip(world, user):
 
     assert Call.objects.filter(run=world.values["run_id"]).exclude(value="").update(value=opposite("value")) >= 200
     others = Assignment.objects.filter(entry__queue=world.running.queue_id).exclude(annotator__user=user)
-    others.update(value=opposite("value"))
-    Entry.objects.filter(queue=world.running.queue_id).update(gold=opposite("gold"))
+    other = dict(zip(CANDIDATES, CANDIDATES[::-1], strict=True))
+    for rows, field in [(others, "values"), (Entry.objects.filter(queue=world.running.queue_id), "golds")]:
+        for pk, values in list(rows.values_list("pk", field)):
+            rows.filter(pk=pk).update(**{field: [other.get(value, value) for value in values]})
 
 
 def differences(before, after, secrets):
@@ -109,7 +111,7 @@ def test_planted_leaks_are_caught(scene, monkeypatch):
         return HttpResponse(headers={"ETag": str(CANDIDATES.index(last_call().value))})
 
     def by_count(request):
-        return HttpResponse(str(Entry.objects.filter(rank__range=(3, 29), gold=CANDIDATES[0]).count()))
+        return HttpResponse(str(Entry.objects.filter(rank__range=(3, 29), golds=[CANDIDATES[0]]).count()))
 
     planted = [
         path("reason", lambda request: HttpResponse(last_call().reason), name="reason"),

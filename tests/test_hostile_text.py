@@ -60,7 +60,7 @@ def test_hostile_text_stays_text(scene):
     with desk.visit(user, validation.queue_id) as visit:
         broken, noted = visit.hand()
         visit.cannot_label(broken.token, EVIL)
-        visit.label(noted.token, 0, EVIL)
+        visit.label(noted.token, [0], EVIL)
     scene.finish(validation, [user])
     improved = scene.judge(EVIL, after=judge, model=EVIL, **settings | {"rubric": f"<x-evil> {EVIL}"})
     actions.measure(actor=user, round=validation, judge=improved)

@@ -18,7 +18,7 @@ def label_all(validation_id: int) -> None:
             with desk.visit(user, validation.queue_id) as visit:
                 for _ in range(100):
                     for held in visit.hand():
-                        visit.label(held.token, (held.entry.rank + (slips.random() < 0.05)) % 2)
+                        visit.label(held.token, [(held.entry.rank + (slips.random() < 0.05)) % 2])
         time.sleep(0.01 if visit.held else 0.2)  # The worker needs the lock too.
         validation.reload()
 

@@ -115,7 +115,7 @@ def _label(round: Round, people: list[User], items: int, slips: float) -> None:
             with desk.visit(user, round.queue_id) as visit:
                 for held in visit.hand():
                     right = importing.fields(held.entry.item, ["right"])["right"]
-                    choice = held.shown.index(visit.queue.classes.index(right))
-                    visit.label(held.token, 1 - choice if rng.random() < slips else choice)
+                    [choice] = visit.queue.choices_for(held.shown, [right])
+                    visit.label(held.token, [1 - choice if rng.random() < slips else choice])
                     visit.place.seconds += rng.uniform(3, 9)
                     busy = True

@@ -1,4 +1,6 @@
 import uuid
+from collections.abc import Sequence
+from functools import cached_property
 
 from django.db import models
 from django.db.models import Q
@@ -6,11 +8,12 @@ from django.utils.crypto import salted_hmac
 from django.utils.text import Truncator
 
 from accounts.models import Project, User
+from labelling.asking import Asked
 from labelling.models.datasets import Item
 
 
 class Queue(models.Model):
-    """A question, and items to answer it on in a fixed order. Every write to a queue first locks this row."""
+    """Questions, and items to answer them on in a fixed order. Every write to a queue first locks this row."""
 
     class State(models.TextChoices):
         WAITING = "waiting"  # for items, which a stratified sample gets only once the judge has seen its pool
@@ -25,14 +28,11 @@ class Queue(models.Model):
     # Annotators see it, so it is only ever what a lead typed. A file's name may give away who wrote the candidates.
     name = models.CharField(max_length=200, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    rubric = models.TextField()
+    questions = models.JSONField(default=list)  # Dumps of `blindcheck.questions.Question`. Read them through `asked`.
     guidelines = models.TextField(blank=True)
     context = models.JSONField(default=list)
     reference = models.TextField(blank=True)
     candidates = models.JSONField()
-    # With several candidates, their column names and perhaps "tie"; with one, the grades.
-    classes = models.JSONField()
-    ordinal = models.BooleanField(default=False)
     labels_per_item = models.PositiveSmallIntegerField(default=1)
     short_handed = models.BooleanField(default=False)  # The lead accepts fewer, for want of annotators.
     seed = models.BigIntegerField()
@@ -45,10 +45,18 @@ class Queue(models.Model):
     question_ids = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    @cached_property
+    def asked(self) -> list[Asked]:
+        return list(map(Asked.of, self.questions))
+
+    def choices_for(self, shown: Sequence[int], values: Sequence[str]) -> list[int]:
+        """The place of each value's button, for someone who sees the candidates in the order `shown`."""
+        return [question.answers(shown).index(value) for question, value in zip(self.asked, values, strict=True)]
+
     @property
     def title(self) -> str:
-        """What annotators know the queue by. With no name, the start of its rubric."""
-        return self.name or Truncator(" ".join(self.rubric.split())).chars(60) or "Labelling"
+        """What annotators know the queue by. With no name, the start of its first rubric."""
+        return self.name or Truncator(" ".join(self.asked[0].rubric.split())).chars(60) or "Labelling"
 
     @property
     def has_ended(self) -> bool:
@@ -84,7 +92,7 @@ class Entry(models.Model):
     class State(models.TextChoices):
         OPEN = "open"
         AGREED = "agreed"
-        DRAWN = "drawn"
+        DRAWN = "drawn"  # on at least one question
         DROPPED = "dropped"
 
     queue = models.ForeignKey(Queue, models.CASCADE, related_name="entries", db_index=False)
@@ -92,8 +100,9 @@ class Entry(models.Model):
     item = models.ForeignKey(Item, models.DO_NOTHING, related_name="entries")
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     wanted = models.PositiveSmallIntegerField()
-    # While the entry is open, its first label: a guess that only serves to tell how far to hand out.
-    gold = models.TextField(blank=True)
+    # One for each question, or none before its first label. While the entry is open they are guesses, which only serve
+    # to tell how far to hand out.
+    golds = models.JSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["queue", "rank"], name="one_entry_per_rank")]
@@ -118,9 +127,9 @@ class Assignment(models.Model):
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="assignments", db_index=False)
     # The only name that the browser knows. Row ids would give away other people's work, and with it the tie-breaks.
     token = models.CharField(max_length=24, unique=True)
-    shown = models.JSONField()
+    shown = models.JSONField()  # The order in which this person sees the candidates.
     state = models.CharField(max_length=10, choices=State, default=State.CLAIMED)
-    value = models.TextField(blank=True)
+    values = models.JSONField(default=list)  # One for each question, or none.
     note = models.TextField(blank=True)
     skips = models.PositiveIntegerField(default=0)
     # When it was claimed or skipped or, from then on, first answered.
@@ -129,7 +138,7 @@ class Assignment(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["entry", "annotator"], name="one_assignment_per_person"),
-            models.CheckConstraint(condition=~Q(state="labelled", value=""), name="labels_have_values"),
+            models.CheckConstraint(condition=~Q(state="labelled", values=[]), name="labels_have_values"),
         ]
         indexes = [models.Index(fields=["annotator", "state", "at"], name="assignments_by_state")]
 
@@ -140,16 +149,16 @@ class Assignment(models.Model):
     @property
     def version(self) -> str:
         """Changes with each answer, note or skip. A tab sends back the one it saw, so a stale tab can be told apart."""
-        if not (self.value or self.note or self.skips):
+        if not (self.values or self.note or self.skips):
             return ""
-        content = repr((self.token, self.is_answered, self.value, self.note, self.skips))
+        content = repr((self.token, self.is_answered, self.values, self.note, self.skips))
         return salted_hmac("version", content, algorithm="sha256").hexdigest()[:12]
 
 
 class Label(models.Model):
-    """Every answer as it was given. A change adds a row; an empty value means "cannot be labelled"."""
+    """Every answer as it was given. A change adds a row; one with no values means "cannot be labelled"."""
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="history")
-    value = models.TextField(blank=True)
+    values = models.JSONField(default=list)
     note = models.TextField(blank=True)
     at = models.DateTimeField()

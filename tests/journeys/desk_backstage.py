@@ -17,14 +17,16 @@ def main():
     from blindcheck_server import store
     from labelling import importing, queues
     from labelling.models import Assignment, Queue
-    from tests.cast import Cast
+    from tests.cast import Cast, queue_fields
 
     store.migrate()
     with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
         cast = Cast()
 
     def make(rows, settings):
-        queue = Queue.objects.create(project=cast.project, seed=1, horizon=len(rows), state="open", **settings)
+        queue = Queue.objects.create(
+            project=cast.project, seed=1, horizon=len(rows), state="open", **queue_fields(**settings)
+        )
         queues.add_entries(queue.pk, cast.dataset(rows).items.values_list("position", "pk"))
         queues.set_annotators(queue, [user.pk for user in cast.annotators])
         return str(queue.pk), [links.issue("demo", user, f"/label/{queue.pk}/") for user in cast.annotators]
@@ -34,7 +36,7 @@ def main():
 
     def stored(queue_id):
         answers = Assignment.objects.filter(entry__queue=queue_id, state__in=["labelled", "late", "cannot"])
-        return [(importing.fields(each.entry.item, ["id"])["id"], each.value, each.note) for each in answers]
+        return [(importing.fields(each.entry.item, ["id"])["id"], ",".join(each.values), each.note) for each in answers]
 
     orders = {"make": make, "change": change, "stored": stored}
     for line in sys.stdin:

@@ -12,16 +12,16 @@ from accounts import actions
 from labelling import exposure, queries, queues
 from labelling.exposure import Fingerprint
 from labelling.models import Annotator, Assignment, Entry, Label, Queue
-from tests.cast import Tab, client_of
+from tests.cast import Tab, client_of, queue_fields
 
 PASS, FAIL = 0, 1
 
 
 def make_queue(cast, *, size=6, people=None, per_item=1, **settings):
     rows = [{"id": f"key{n}", "q": f"item {n}", "x": f"ex {n}", "y": f"why {n}"} for n in range(size)]
-    question = {"context": ["q"], "candidates": ["x"], "classes": ["pass", "fail"], "state": "open"} | settings
+    question = queue_fields(**{"context": ["q"], "state": "open"} | settings)
     queue = Queue.objects.create(
-        project=cast.project, name="Queue", rubric="Good?", labels_per_item=per_item, seed=1, horizon=size, **question
+        project=cast.project, name="Queue", labels_per_item=per_item, seed=1, horizon=size, **question
     )
     queues.add_entries(queue.pk, cast.dataset(rows).items.values_list("position", "pk"))
     staff(cast, queue, people or cast.annotators)
@@ -38,7 +38,7 @@ def numbers(tab):
 
 def outcome(queue, rank=0):
     entry = queue.entries.get(rank=rank)
-    return entry.state, entry.gold
+    return entry.state, ",".join(entry.golds)
 
 
 def expire(user):
@@ -94,8 +94,8 @@ def test_an_abandoned_claim_returns_and_a_late_label_is_kept_but_not_counted(cas
     quick.answer(FAIL)
     slow.answer(PASS)
     [labelled] = queries.labelled(queue, range(1))
-    assert [given.value for given in labelled.answers] == ["fail", "pass"]
-    assert [given.value for given in labelled.counted] == ["fail"]
+    assert [given.values[0] for given in labelled.answers] == ["fail", "pass"]
+    assert [given.values[0] for given in labelled.counted(0)] == ["fail"]
     assert outcome(queue) == ("agreed", "fail")
     assert numbers(slow) == [3, 4]
 
@@ -106,7 +106,7 @@ def test_a_repeated_post_writes_one_label_and_a_change_keeps_the_history(cast):
     card = tab.answer(4)
     tab.answer(4, card=card)
     tab.answer(3, card=card)
-    assert list(Label.objects.order_by("pk").values_list("value", flat=True)) == ["5", "4"]
+    assert list(Label.objects.order_by("pk").values_list("values", flat=True)) == [["5"], ["4"]]
     assert outcome(queue) == ("agreed", "4")
     assert tab.state["answered"] == 1
 
@@ -164,7 +164,7 @@ def test_candidates_come_in_a_drawn_order_and_labels_are_mapped_back(cast):
         positions.add(position)
         tab.answer(position)
     assert positions == {0, 1}
-    assert {gold for _, gold in queries.golds(queue)} == {"y"}
+    assert {gold for _, [gold] in queries.golds(queue)} == {"y"}
 
 
 def test_each_reason_for_having_nothing_to_do_has_its_own_message(cast):
@@ -191,7 +191,7 @@ def test_once_closed_a_label_cannot_change_and_a_late_one_is_kept(cast):
         tab.answer(FAIL, card=held)
     # The one beyond the record counts, should the validation be extended.
     assert [outcome(queue, rank) for rank in range(3)] == [("agreed", "pass"), ("open", ""), ("agreed", "fail")]
-    assert Assignment.objects.get(state="late").value == "fail"
+    assert Assignment.objects.get(state="late").values == ["fail"]
 
 
 @pytest.mark.parametrize("context", [["item  0\n"], [], ["item 0", "more context"]])
@@ -252,7 +252,7 @@ def test_twenty_annotators_with_double_submits_leave_exactly_the_acknowledged_la
             card = tab.answer(choice)
             if rng.random() < 0.3:
                 tab.answer(choice, card=card)
-            acknowledged[card["token"]] = queue.classes[choice]
+            acknowledged[card["token"]] = [queue.asked[0].classes[choice]]
         connections.close_all()
         return acknowledged
 
@@ -260,6 +260,6 @@ def test_twenty_annotators_with_double_submits_leave_exactly_the_acknowledged_la
         acknowledged = [pair for answers in pool.map(work, people) for pair in answers.items()]
         # A last split may wait for a third person after all others have gone home.
         acknowledged += [pair for answers in pool.map(work, people[:3]) for pair in answers.items()]
-    assert sorted(Label.objects.values_list("assignment__token", "value")) == sorted(acknowledged)
+    assert sorted(Label.objects.values_list("assignment__token", "values")) == sorted(acknowledged)
     assert not queue.entries.filter(state=Entry.State.OPEN).exists()
     assert all(len(item.answers) == item.wanted for item in queries.labelled(queue, range(60)))

@@ -13,7 +13,7 @@ from tests.labelling.test_desk import make_queue
 @pytest.mark.parametrize("page", ["/", "/label/{}/", "/label/{}/mine/"])
 def test_a_queue_with_no_name_goes_by_its_rubric(cast, page):
     queue = make_queue(cast)
-    Queue.objects.update(name="", rubric="Is the\nanswer right?")
+    Queue.objects.update(name="", questions=[{"rubric": "Is the\nanswer right?", "classes": ["pass", "fail"]}])
     assert ">Is the answer right?<" in client_of(cast.annotator).get(page.format(queue.pk)).text
 
 

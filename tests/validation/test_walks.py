@@ -258,7 +258,8 @@ class Walk:
             state = queues.pop(validation.queue_id)
             assert state in QUEUE_STATES.get(validation.state, set(Queue.State) - {"paused"})
         assert not queues, "a queue has outlived its validation"
-        for token, state, value in Assignment.objects.values_list("token", "state", "value"):
+        for token, state, values in Assignment.objects.values_list("token", "state", "values"):
+            value = values[0] if values else ""
             given, blind = self.answers.get(token, ("", False))
             assert value == given or (state == "cannot" and not blind), "an answer was lost"
             assert blind or state != "labelled", "a label counts that was not given blind"
@@ -278,7 +279,7 @@ class Walk:
 
         stored, written = defaultdict(list), defaultdict(list)
         labels = Assignment.objects.filter(entry__queue=validation.queue, state="labelled").order_by("at", "pk")
-        for rank, user_id, value in labels.values_list("entry__rank", "annotator__user", "value"):
+        for rank, user_id, [value] in labels.values_list("entry__rank", "annotator__user", "values"):
             stored[rank].append((names[user_id], value))
         for rank, *label in zip(*map(rows["labels"].get, ("item", "rater", "value")), strict=True):
             written[rank].append(tuple(label))
@@ -322,7 +323,7 @@ class Walk:
 
     def answer(self, visit, held, value):
         if value:
-            visit.label(held.token, held.shown.index(CLASSES.index(value)))
+            visit.label(held.token, visit.queue.choices_for(held.shown, [value]))
         else:
             visit.cannot_label(held.token, "cut off")
         blind = number(importing.fields(held.entry.item, ["id"])["id"]) not in self.seen[visit.place.user_id]

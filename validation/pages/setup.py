@@ -208,7 +208,7 @@ def _start(request: Request, draft: Round) -> Context | HttpResponse:
         "design": design,
         "shown": registration.digest(draft),
         "warnings": list(filter(None, (columns.warning(column, rows) for column in queue.columns))),
-        "item": showing.item_html(queue, fields, range(len(queue.classes))),
+        "item": showing.item_html(queue, fields, range(len(queue.candidates))),
         "option": option,
         "fresh": fresh,
         "titles": versions.titles(draft.project_id),

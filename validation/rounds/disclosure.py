@@ -84,8 +84,10 @@ def cases(user: User, records: Sequence[Record], ids: Sequence[str]) -> list[Cas
             id=sampled.key,
             fields=importing.fields(entry, queue.columns),
             judgements={name: judgements[sampled.key] for name, judgements in judged.items()},
-            gold=entry.gold,
-            labels=[Said(names[each.user_id], each.value, each.note, as_shown(queue, each)) for each in entry.counted],
+            gold=entry.golds[0],
+            labels=[
+                Said(names[each.user_id], each.values[0], each.note, as_shown(queue, each)) for each in entry.counted(0)
+            ],
         )
         for sampled, entry in zip(sample, entries, strict=True)
     ]

@@ -78,7 +78,7 @@ def _labels(user: User, round: Round, everything: bool) -> Iterator[Row]:
     # The text is dropped as it goes by, since a batch of large items would fill the memory.
     entries = (each for each in labelling.labelled(queue, ranks, detailed=True) if each.answers)
     for batch in exposure.batches((Fingerprint.of_item(each, queue), each._replace(row="")) for each in entries):
-        others = [seen for seen, each in batch if any(a.user_id != user.pk and a.value for a in each.answers)]
+        others = [seen for seen, each in batch if any(a.user_id != user.pk and a.values for a in each.answers)]
         exposure.expose(user, others, round.design.known_as)
         for _, entry in batch:
             for given in entry.answers:
@@ -86,11 +86,11 @@ def _labels(user: User, round: Round, everything: bool) -> Iterator[Row]:
                     yield {
                         "item_id": keys[entry.rank],
                         "rater": names[given.user_id],
-                        "label": given.value if given in entry.counted else "",
+                        "label": given.values[0] if given in entry.counted(0) else "",
                         "note": given.note,
                         "status": _status(entry, given, queue.labels_per_item),
                         "at": given.at and given.at.isoformat(timespec="seconds"),
-                        "gold": "" if entry.state == "open" else entry.gold,
+                        "gold": "" if entry.state == "open" else entry.golds[0],
                     } | about
 
 
@@ -139,8 +139,8 @@ def _is_tuned(round: Round, entrant: Entrant) -> bool:
 
 
 def _status(entry: labelling.Labelled, given: labelling.Given, labels_per_item: int) -> str:
-    if given in entry.counted:
-        return "tie-break" if entry.counted.index(given) >= labels_per_item else "counted"
-    if given.value:
-        return f"not counted ({given.value})"
+    if given in entry.counted(0):
+        return "tie-break" if entry.counted(0).index(given) >= labels_per_item else "counted"
+    if given.values:
+        return f"not counted ({given.values[0]})"
     return {"cannot": "cannot be labelled", "barred": "had seen a verdict"}.get(given.state, "skipped")

@@ -132,10 +132,9 @@ def of_run(run: Run, name: str, *, blind: bool = False) -> Judging:
 def _counts(round: Round, now: Snapshot, places: list[Annotator]) -> Counts:
     assert now.queue
     queue, run = round.queue, now.queue.labels.settled
-    settled = queue.entries.filter(rank__lt=run).aggregate(
-        positives=Count("pk", filter=Q(gold__in=round.question.positive)), dropped=Count("pk", filter=Q(gold=""))
-    )
-    positives, negatives = settled["positives"], run - settled["positives"] - settled["dropped"]
+    golds = [found[0] for found in queue.entries.filter(rank__lt=run).values_list("golds", flat=True) if found]
+    positives = sum(gold in round.question.positive for gold in golds)
+    negatives = len(golds) - positives
     labels, items = _still_needed(round, now, positives, negatives)
     return Counts(
         positives=positives,
@@ -147,7 +146,7 @@ def _counts(round: Round, now: Snapshot, places: list[Annotator]) -> Counts:
         will_run_out=now.sample.all_drawn and items > now.sample.drawn,
         tie_breaks_waiting=queue.entries.filter(state=Entry.State.OPEN, wanted__gt=queue.labels_per_item).count(),
         skipped=Assignment.objects.filter(annotator__queue=queue, state=Assignment.State.SKIPPED).count(),
-        dropped=settled["dropped"],
+        dropped=run - len(golds),
         annotators=[
             Person(
                 place.user.username,
@@ -171,7 +170,8 @@ def _still_needed(round: Round, now: Snapshot, positives: int, negatives: int) -
     given = Count("assignments", filter=Q(assignments__state=Assignment.State.LABELLED))
     ahead = queue.entries.filter(rank__gte=items, rank__lt=now.queue.labels.reached).order_by("rank")
     share, unlabelled = planning.served_share(round), 0
-    for state, wanted, gold, count in ahead.annotate(given=given).values_list("state", "wanted", "gold", "given"):
+    for state, wanted, golds, count in ahead.annotate(given=given).values_list("state", "wanted", "golds", "given"):
+        gold = golds[0] if golds else ""
         if not sampling.shortfall(positives, negatives, goal.per_class, goal.size).items:
             break
         labels += max(wanted - count, 1) if state == Entry.State.OPEN else 0

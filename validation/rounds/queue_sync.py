@@ -55,20 +55,18 @@ def apply_events(round: Round) -> None:
 
 def queue_for(round: Round) -> Queue:
     """Unsaved. It holds all that the labelling side ever learns about the round."""
-    design, question = round.design, round.question
+    design = round.design
     return Queue(
         id=round.queue_id,
         created_at=timezone.now(),
         project_id=round.project_id,
         name=design.name,
         question_ids=design.known_as,
-        rubric=question.rubric,
+        questions=[round.question.model_dump(mode="json")],
         guidelines=design.guidelines,
         context=list(round.fields.context),
         reference=round.fields.reference or "",
         candidates=list(round.fields.candidates),
-        classes=list(question.classes),
-        ordinal=question.ordinal,
         labels_per_item=design.labels,
         seed=design.seed,
         simulated=round.simulated,

@@ -18,7 +18,7 @@ from judging import queries as judging
 from labelling import exposure, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint
-from labelling.models import Assignment, Entry, Queue
+from labelling.models import Assignment, Queue
 from validation.models import Entrant, Reading, Record, Round
 from validation.rounds import events, jobs, openings, record_status, sample, versions
 from validation.rules.history import Act, State
@@ -162,12 +162,12 @@ def _items(round: Round, drawn: list[Drawn], strata: Sequence[str | None]) -> li
         return evidence.Item(
             id=sampled.key,
             labels=[
-                evidence.Label(names[given.user_id], given.value, tie_break=number >= queue.labels_per_item)
-                for number, given in enumerate(labelled.counted)
+                evidence.Label(names[given.user_id], given.values[0], tie_break=number >= queue.labels_per_item)
+                for number, given in enumerate(labelled.counted(0))
             ],
-            gold=labelled.gold or None,
-            drawn=labelled.state == Entry.State.DRAWN,
-            dropped=None if labelled.gold else _why_dropped(labelled),
+            gold=labelled.golds[0] or None,
+            drawn=labelled.drawn[0],
+            dropped=None if labelled.golds[0] else _why_dropped(labelled),
             stratum=stratum,
             groups=[fields[column][:MAX_REASON] or None for column in groups],
             cluster=cluster_of(fields, together),

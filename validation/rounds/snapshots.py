@@ -31,7 +31,7 @@ def labels(round: Round, queue: Queue) -> snapshot.Labels:
     reached = max(labelling.reached(queue), settled)
     passes = set(round.question.positive)
     too_few = 2 * reached < round.goal.least_items  # No goal is met on so few, so their golds need not be read.
-    golds = [] if too_few else [(rank, gold in passes) for rank, gold in labelling.golds(queue)]
+    golds = [] if too_few else [(rank, found[0] in passes) for rank, found in labelling.golds(queue)]
     return snapshot.Labels(labelling.length(queue), settled, reached, golds)
 
 

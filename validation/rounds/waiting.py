@@ -56,7 +56,7 @@ def _items(round: Round, now: Snapshot) -> Waiting:
     if round.kind == Round.Kind.SPOT_CHECK:
         text = "The items have run out, and too few could be labelled for a spot check."
         return Waiting(Reason.ITEMS, text, "Cancel it, and start another with other annotators.", stuck=True)
-    golds = [gold in round.question.positive for _, gold in labelling.golds(round.queue)]
+    golds = [found[0] in round.question.positive for _, found in labelling.golds(round.queue)]
     lack = sampling.shortfall(sum(golds), len(golds) - sum(golds), now.goal.per_class, now.goal.size)
     classes = ((lack.positives, round.question.positive), (lack.negatives, round.question.negative))
     parts = [f"{counted(count, 'more item')} labelled {' or '.join(names)}" for count, names in classes if count]
@@ -70,7 +70,7 @@ def _annotator(round: Round) -> Waiting:
     people = len(labelling.roster(queue))
     if not people:
         text, can_carry_on = "Nobody is labelling.", False
-    elif blocked := labelling.stalled(queue).filter(gold="").count():
+    elif blocked := labelling.stalled(queue).filter(golds=[]).count():
         text = f"Every annotator has seen a verdict on {counted(blocked, 'sampled item')}, which they may not label."
         can_carry_on = labelling.would_drop(queue) <= round.may_drop
     elif people < queue.labels_per_item and not queue.short_handed:

@@ -70,8 +70,8 @@ def result(check: Round, tally: passrate.Tally, breakdown: Breakdown) -> dict[st
     judgements, passes = queries.judgements(check.scoring.run, keys.values()), check.question.positive
     gold, calls, clusters = [], [], []
     for entry in labelling.labelled(check.queue, range(covered)):
-        if entry.gold:
-            gold.append(entry.gold in passes)
+        if entry.golds[0]:
+            gold.append(entry.golds[0] in passes)
             calls.append(judgements[keys[entry.rank]].value in passes)
             clusters.append(breakdown.cluster_of(importing.fields(entry, breakdown.columns)))
     found = passrate.spot_check(tally, gold, calls, breakdown=breakdown, clusters=clusters)
