@@ -1,6 +1,7 @@
 """From evidence to a signed record, or to provisional figures where there are too few labels for one."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from itertools import compress
@@ -11,9 +12,10 @@ import numpy as np
 from blindcheck.errors import BadInput, Refused
 from blindcheck.records import figures, segments, signing
 from blindcheck.records.evidence import CONTEXT, Criteria, Evidence, Judge, Method, item_column
-from blindcheck.records.model import FORMAT, Record
+from blindcheck.records.model import FORMAT, SAME_IN_ALL, Record, Result, Shared
 from blindcheck.records.rows import Rows, store
-from blindcheck.stats import clusters
+from blindcheck.records.unnamed import without_names
+from blindcheck.stats import clusters, sequential
 from blindcheck.stats.criteria import look_level
 from blindcheck.stats.intervals import Draws
 from blindcheck.stats.sampling import MIN_PER_CLASS
@@ -27,6 +29,50 @@ def build(evidence: Evidence, judge: str | None = None, method: Method | None = 
     if short := shortfall(evidence):
         raise Refused(short["message"])
     return cast(Record, signing.sealed(_body(evidence, judge, method or Method())))
+
+
+def build_several(evidence: Mapping[str, Evidence], judge: str | None = None, method: Method | None = None) -> Any:
+    """One record for all the questions, by name. With one question, it is that of `build`.
+
+    A question with too few labels is provisional in it. Raises Refused if every question has too few.
+    """
+    if len(evidence) == 1:
+        return build(*evidence.values(), judge, method)
+    short = {name: found for name, each in evidence.items() if (found := shortfall(each))}
+    if len(short) == len(evidence):
+        raise Refused(" ".join(f"Question {name}: {found['message']}" for name, found in short.items()))
+    judge = judge or next(iter(evidence.values())).judges[0].name
+    questions = {name: _body(each, judge, method or Method()) for name, each in evidence.items()}
+    for name, found in short.items():
+        questions[name] |= {"criteria": None, "provisional": found}
+    first = next(iter(questions.values()))
+    for part in SAME_IN_ALL:
+        if any(each[part] != first[part] for each in questions.values()):
+            raise BadInput(f"The questions of one record must have the same {part}.")
+    shared = {part: first[part] for part in Shared.__annotations__} | {
+        "served_models": sorted({model for each in questions.values() for model in each["served_models"]}),
+        "tuned": any(each["tuned"] for each in questions.values()),
+    }
+    return signing.sealed(shared | {"criteria": figures.decide_whole(questions.values()), "questions": questions})
+
+
+def check(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> Result | None:
+    """The result that `build` would give, without the figures that do not decide it. None if there are no criteria."""
+    if short := shortfall(evidence):
+        raise Refused(short["message"])
+    if not evidence.criteria.any_set:
+        return None
+    evidence, draws = _as_recorded(evidence), _draws(evidence, method or Method())
+    source = _source(evidence, judge)
+    rows = Rows(source)
+    measured = figures.deciding_figures(rows, draws, evidence.criteria)
+    _add_failing_segments(measured, rows, evidence.criteria, draws)
+    return cast(Result, figures.decide(source | measured, evidence.criteria)["result"])
+
+
+def row_ids(evidence: Evidence) -> list[str]:
+    """The id of the item in each row of this evidence's record, which the record itself may not say."""
+    return item_column(_as_recorded(evidence).items, "id")
 
 
 def provisional(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> dict[str, Any]:
@@ -69,19 +115,44 @@ def shortfall(evidence: Evidence) -> dict[str, Any] | None:
 
 
 def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, Any]:
-    if isinstance(evidence.group_by, str):
-        items = [item._replace(groups=(item.group,), group=None) for item in evidence.items]
-        evidence = replace(evidence, items=items, group_by=[evidence.group_by])
-    evidence = _few_clusters_as_segments(evidence)
-    chosen = {each.name: each for each in evidence.judges}[judge] if judge else evidence.judges[0]
-    draws = Draws(method.draws, method.seed, _level(method.conf, evidence.criteria, evidence.history.look))
-    segment_by = list(evidence.group_by or ())
+    evidence, draws = _as_recorded(evidence), _draws(evidence, method)
+    source = _source(evidence, judge)
+    rows = Rows(source)
+    source["sample"]["effective_n"] = rows.n
+    if rows.design is not None and not rows.design.equal:
+        weights = np.full(rows.total, None)
+        weights[rows.kept] = rows.design.weights.round(figures.DECIMALS)
+        source["rows"]["items"]["weight"] = weights.tolist()
+        source["sample"] |= {"weighted": True, "effective_n": figures.plain(rows.design.effective_n)}
 
-    about = {
+    measured = figures.measure(source, rows, draws)
+    if measured["clusters"]:
+        measured["clusters"] = {"by": evidence.cluster_by} | measured["clusters"]
+    _add_failing_segments(measured, rows, evidence.criteria, draws)
+    made = {
         "format": FORMAT,
+        "validated_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "conf": draws.conf,
+        "method": {"version": METHOD_VERSION, "draws": draws.count, "seed": draws.seed},
+    }
+    decided = _decided(source | measured, evidence.criteria)
+    # The long parts come last, for someone who reads the file.
+    long_parts = {part: source.pop(part) for part in ("judges", "sample", "history", "rows")}
+    return made | source | measured | {"criteria": decided} | long_parts
+
+
+def _as_recorded(evidence: Evidence) -> Evidence:
+    evidence = _few_clusters_as_segments(evidence)
+    return evidence if evidence.names_items else without_names(evidence, Rows(_source(evidence, None)))
+
+
+def _source(evidence: Evidence, judge: str | None) -> dict[str, Any]:
+    """The parts of a record that are given, not measured."""
+    chosen = {each.name: each for each in evidence.judges}[judge] if judge else evidence.judges[0]
+    segment_by, stored = list(evidence.group_by or ()), store(evidence)
+    return {
         "issuer": evidence.issuer,
         "title": evidence.title,
-        "validated_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "judge": chosen.name,
         "config_hash": chosen.config_hash,
         "config": chosen.config and dict(chosen.config),
@@ -93,30 +164,16 @@ def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, An
         "ordinal": evidence.ordinal,
         "group_by": segment_by[0] if segment_by else None,
         "segment_by": segment_by,
-        "conf": draws.conf,
-        "method": {"version": METHOD_VERSION, "draws": method.draws, "seed": method.seed},
-    }
-    stored = store(evidence)
-    source: dict[str, Any] = {
         "judges": [_described(each) for each in evidence.judges],
         "sample": _sample(evidence, stored),
         "history": figures.plain(evidence.history) | {"unsealed": [u._asdict() for u in evidence.history.unsealed]},
         "rows": stored,
     }
-    rows = Rows(about | source)
-    if rows.design is not None and not rows.design.equal:
-        weights = np.full(rows.total, None)
-        weights[rows.kept] = rows.design.weights.round(figures.DECIMALS)
-        stored["items"]["weight"] = weights.tolist()
-        source["sample"] |= {"weighted": True, "effective_n": figures.plain(rows.design.effective_n)}
 
-    measured = figures.measure(about | source, rows, draws)
-    if measured["clusters"]:
-        measured["clusters"] = {"by": evidence.cluster_by} | measured["clusters"]
+
+def _add_failing_segments(measured: dict[str, Any], rows: Rows, criteria: Criteria, draws: Draws) -> None:
     if measured["segments"]:
-        failing = segments.failing(measured["segments"]["columns"], rows, evidence.criteria, draws)
-        measured["segments"] |= figures.plain(failing)
-    return about | measured | {"criteria": _decided(about | source | measured, evidence.criteria)} | source
+        measured["segments"] |= figures.plain(segments.failing(measured["segments"]["columns"], rows, criteria, draws))
 
 
 def _few_clusters_as_segments(evidence: Evidence) -> Evidence:
@@ -124,7 +181,8 @@ def _few_clusters_as_segments(evidence: Evidence) -> Evidence:
     column, columns = evidence.cluster_by, list(evidence.group_by or ())
     if column is None or column in columns:
         return evidence
-    keys = list(compress(item_column(evidence.items, "cluster"), item_column(evidence.items, "gold")))
+    measured = map(set(evidence.classes).__contains__, item_column(evidence.items, "gold"))
+    keys = list(compress(item_column(evidence.items, "cluster"), measured))
     distinct = [key for key in dict.fromkeys(keys) if key is not None]
     if not 1 < len(distinct) + keys.count(None) < min(clusters.LEAST_CLUSTERS, len(keys)):
         return evidence
@@ -145,13 +203,16 @@ def _decided(record: dict[str, Any], criteria: Criteria) -> dict[str, Any] | Non
     return {"bounds": bounds, "registered": registered, **figures.decide(record, criteria)}
 
 
-def _level(conf: float, criteria: Criteria, look: int) -> float:
+def _draws(evidence: Evidence, method: Method) -> Draws:
     """One level holds for the whole record, so that the intervals it shows are the ones that decided."""
-    if not criteria.any_set:
-        return conf
-    if conf < look_level(1):
-        raise BadInput(f"Criteria are decided on intervals of at least {look_level(1):.0%}, not {conf:.0%}.")
-    return max(conf, look_level(look))
+    draws, history = Draws(method.draws, method.seed, method.conf), evidence.history
+    if not evidence.criteria.any_set:
+        return draws
+    if method.conf < look_level(1):
+        raise BadInput(f"Criteria are decided on intervals of at least {look_level(1):.0%}, not {method.conf:.0%}.")
+    if history.check is not None:
+        return sequential.draws_at(history.check, draws)
+    return replace(draws, conf=max(method.conf, look_level(history.look)))
 
 
 def _described(judge: Judge) -> dict[str, Any]:
@@ -180,7 +241,6 @@ def _sample(evidence: Evidence, stored: dict[str, Any]) -> dict[str, Any]:
             for name in pool or sorted(filter(None, labelled))
         ],
         "weighted": False,
-        "effective_n": labelled.total(),
         "n_annotators": len(set(stored["labels"].get("rater", []))),
         "n_labels": len(stored["labels"]["item"]),
         "n_tie_breaks": sum(stored["labels"].get("tie_break", [])),

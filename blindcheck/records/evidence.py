@@ -23,12 +23,11 @@ class Label(NamedTuple):
 class Item(NamedTuple):
     id: str  # The user's own id.
     labels: Sequence[Label] = ()  # In order of arrival.
-    gold: str | None = None  # None for a dropped item.
+    gold: str | None = None  # None for a dropped item. "n/a" leaves the item out of this question.
     drawn: bool = False  # The people were split, so a seeded draw chose the gold.
     dropped: str | None = None  # Why the item has no gold.
     stratum: str | None = None
     inclusion_prob: float | None = None  # Tables only. The server gives `Sample.pool` instead.
-    group: str | None = None  # As `groups`, for callers that have one column.
     lengths: Sequence[int] = ()  # Characters in each candidate, in the order of `Evidence.classes`; one for a grade.
     groups: Sequence[str | None] = ()  # Its value in each column of `Evidence.group_by`.
     cluster: str | None = None  # Items with the same value belong together. One with None stands alone.
@@ -59,7 +58,7 @@ def item_column(items: Sequence[Item], name: str) -> list[Any]:
 
 class Judgement(NamedTuple):
     outcome: str  # "answered", "unresolved" or "failed"
-    value: str | None = None  # None unless answered.
+    value: str | None = None  # None unless answered. "n/a" is an error wherever the gold is a class.
     confidence: float | None = None
     consistent: bool | None = None  # Did the orders agree? None when there was no swap check.
     favours: str | None = None  # "first" or "last", if the verdict flipped by following that position.
@@ -132,7 +131,10 @@ class Unsealing(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class History:
-    look: int = 1  # 1, 2 or 3.
+    look: int = 1  # 1, 2 or 3, where labelling is extended by hand.
+    check: int | None = None  # From 1, where it goes on by itself. See `stats.sequential`.
+    attempt: int = 1  # 1 for a judge that was registered with the round, and 2 or more for those that came later.
+    author_labelled: bool = False  # Whoever saved this judge had labelled some of these items.
     earlier_records: Sequence[str] = ()  # Their hashes.
     read_by: Sequence[str] = ()  # Pseudonyms of the annotators who had read one of them.
     unsealed: Sequence[Unsealing] = ()
@@ -153,6 +155,7 @@ class Evidence:
     question: Question | None = None
     group_by: Sequence[str] | None = ()  # The columns whose values are segments.
     cluster_by: str | None = None  # What `Item.cluster` holds: a column's name, or CONTEXT.
+    names_items: bool = True  # If not, no item can be recognised from the record. See `unnamed`.
     criteria: Criteria = field(default_factory=Criteria)
     sample: Sample = field(default_factory=Sample)
     history: History = History()

@@ -1,22 +1,53 @@
 """A record as files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from blindcheck.files import csv_lines
+from blindcheck.records.model import has_several
 from blindcheck.records.words import Record
 
 
 def as_json(record: Record) -> str:
+    return _indented(record, "") + "\n"
+
+
+def _indented(part: Mapping[str, Any], margin: str) -> str:
     """Indented for people to read, but for the rows, which come last and on one line."""
-    head = json.dumps({key: value for key, value in record.items() if key != "rows"}, indent=2, ensure_ascii=False)
-    rows = json.dumps(record["rows"], ensure_ascii=False, separators=(",", ":"))
-    return f'{head[:-2]},\n  "rows": {rows}\n}}\n'
+    lines = []
+    for key in sorted(part, key=lambda key: key == "rows"):
+        if key == "rows":
+            text = json.dumps(part[key], ensure_ascii=False, separators=(",", ":"))
+        elif key == "questions":
+            inner = margin + "    "
+            each = (f"{inner}{_json(name)}: {_indented(one, inner)}" for name, one in part[key].items())
+            text = "{\n" + ",\n".join(each) + f"\n{margin}  }}"
+        else:
+            text = _json(part[key]).replace("\n", f"\n{margin}  ")
+        lines.append(f"{margin}  {_json(key)}: {text}")
+    return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def csv_rows(record: Record) -> Iterator[str]:
-    """Lines of CSV, an item to a row, that `blindcheck validate` can read as a table."""
+    """Lines of CSV that `blindcheck validate` can read as a table: a row for each item, or each item and question."""
+    if has_several(record):
+        tables = [
+            {"question": [name] * len(each["rows"]["items"]["gold"])} | _columns(each)
+            for name, each in record["questions"].items()
+        ]
+    else:
+        tables = [_columns(record)]
+    names = list(dict.fromkeys(name for table in tables for name in table))
+    rows = (dict(zip(table, row, strict=True)) for table in tables for row in zip(*table.values(), strict=True))
+    return csv_lines(names, (dict.fromkeys(names) | row for row in rows))
+
+
+def _columns(record: Record) -> dict[str, list[Any]]:
     items, labels = record["rows"]["items"], record["rows"]["labels"]
     names = [judge["name"] for judge in record["judges"]]
     judged = record["rows"]["judgements"][names.index(record["judge"])]
@@ -45,7 +76,4 @@ def csv_rows(record: Record) -> Iterator[str]:
         "stratum": weights and items.get("stratum"),
         "inclusion_prob": weights and [weight and 1 / weight for weight in weights],
     }
-    columns = {name: column for name, column in columns.items() if column}
-    return csv_lines(
-        list(columns), (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    )
+    return {name: column for name, column in columns.items() if column}

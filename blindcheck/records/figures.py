@@ -1,6 +1,6 @@
 """Every figure of a record, computed from its rows alone. Building and verifying both come through here."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from blindcheck.records import raters, segments
 from blindcheck.records.rows import Calls, Flags, Rows
-from blindcheck.stats import binary, clusters, criteria, length, paired
+from blindcheck.stats import binary, clusters, criteria, length, paired, sequential
 from blindcheck.stats.calibration import calibration
 from blindcheck.stats.classes import per_class
 from blindcheck.stats.design import Design
@@ -29,7 +29,7 @@ def measure(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[str, An
         for place, column in enumerate(rows.segment_by)
     ]
     several_classes = len(rows.classes) > 2
-    added = {
+    added: dict[str, Any] = {
         "clusters": _clusters(rows),
         "kappa_all_classes": pair_kappa(rows.gold, judge.nominal, design, draws).kappa if several_classes else None,
         "right": {
@@ -42,7 +42,27 @@ def measure(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[str, An
         "alternative_annotator": raters.alternative_annotator(rows, judge),
         "segments": {"columns": columns} if columns else None,
     }
+    if rows.not_applicable.any() or judge.not_applicable.any():
+        added["not_applicable"] = {
+            "n": _count(rows.not_applicable),
+            "n_judge_agreed": _count(judge.not_applicable & rows.not_applicable),
+            "n_judge_wrongly": _count(judge.not_applicable & rows.kept),
+        }
     return figures | plain(added)
+
+
+def deciding_figures(rows: Rows, asked: Draws, bounds: criteria.Criteria) -> dict[str, Any]:
+    """Only those of `measure` that `decide` needs for these bounds."""
+    judge = rows.own_judge
+    draws = binary.own_draws(rows.positive, judge.positive, asked)
+    segment_by = rows.segment_by if bounds.no_failing_segment else []
+    columns = [{"column": column, "groups": _groups(rows, column, draws)} for column in segment_by]
+    others = {
+        "swap_inconsistency": None if bounds.max_swap is None else _swap(rows, judge, draws),
+        "ceiling": None if bounds.ceiling_margin is None else raters.ceiling(rows, judge, draws),
+        "segments": {"columns": columns} if columns else None,
+    }
+    return plain(_main_figures(rows, judge, slice(None), rows.design, draws) | others)
 
 
 def first_figures(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[str, Any]:
@@ -59,7 +79,7 @@ def first_figures(record: Mapping[str, Any], rows: Rows, asked: Draws) -> dict[s
         "n_pos": headline.n_pos,
         "n_neg": headline.n_neg,
         "n_unresolved": _count(~judge.answered),
-        "n_dropped": rows.total - rows.n,
+        "n_dropped": rows.total - rows.n - _count(rows.not_applicable),
         "kappa": vars(headline.kappa) | {"bootstrap": headline.kappa_bootstrap},
         "sensitivity": headline.sensitivity,
         "specificity": headline.specificity,
@@ -110,6 +130,15 @@ def decide(record: Mapping[str, Any], bounds: criteria.Criteria) -> dict[str, An
         failing_segments=None if failing is None else len(failing),
     )
     return plain(decision)
+
+
+def decide_whole(questions: Collection[Mapping[str, Any]]) -> dict[str, Any] | None:
+    """The decision on several questions. One that is provisional or has no criteria is not met, nor clearly unmet."""
+    decided = [each["criteria"] for each in questions if each["criteria"]]
+    if not decided:
+        return None
+    result = sequential.whole(each["criteria"] and each["criteria"]["result"] for each in questions)
+    return {"result": result, "registered": all(each["registered"] for each in decided)}
 
 
 def plain(value: Any) -> Any:

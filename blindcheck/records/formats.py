@@ -45,8 +45,24 @@ def current(record: Mapping[str, Any]) -> model.Record:
 
 def wrong_figures(record: Mapping[str, Any]) -> list[str]:
     """The parts of a record that its rows do not give. Raises ValueError if a part is missing."""
-    if missing := next(model.missing_parts(current(record)), None):
+    several = model.has_several(record)
+    if missing := next(model.missing_parts(current(record), model.Several if several else model.Record), None):
         raise ValueError(f"The record lacks {missing}.")
+    return _wrong_in_several(record) if several else _wrong_in_one(record)
+
+
+def _wrong_in_several(record: Mapping[str, Any]) -> list[str]:
+    questions = record["questions"]
+    if not questions:
+        raise ValueError("The record has no question.")
+    wrong = [f"questions.{name}.{part}" for name, each in questions.items() for part in _wrong_in_one(each)]
+    wrong += [part for part in model.SAME_IN_ALL if any(each[part] != record[part] for each in questions.values())]
+    if not _same(record["criteria"], figures.decide_whole(questions.values()), "criteria"):
+        wrong.append("criteria")
+    return wrong
+
+
+def _wrong_in_one(record: Mapping[str, Any]) -> list[str]:
     recomputed = CHECKERS[record["format"]](record)
     if record["criteria"]:
         recomputed["criteria"] = figures.decide(current(record), Criteria(**record["criteria"]["bounds"]))

@@ -4,7 +4,8 @@ The format grows without a new number. A part that is added later is NotRequired
 and a checker passes over parts that it does not know, which the signature still covers. A new number is needed only
 when an existing part changes its meaning or its arithmetic.
 
-`Findings` is all that is said about one question, and `Record` adds what its questions would share.
+`Findings` is all that is said about one question, and `Shared` is about the judge. A `Record` of one question has
+both at its top level. `Several` has `Shared` there, and both again under each question's name.
 """
 
 from collections.abc import Iterator, Mapping
@@ -12,6 +13,7 @@ from functools import cache
 from typing import Any, Literal, NotRequired, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
 FORMAT = 2
+SAME_IN_ALL = ("format", "issuer", "judge", "config_hash", "config")  # In every question of a record, and above them.
 
 Result = Literal["met", "not_met", "inconclusive"]
 Reading = Literal["better", "as_good", "worse", "unclear"]
@@ -243,6 +245,9 @@ class Unsealing(TypedDict):
 
 class History(TypedDict):
     look: int
+    check: NotRequired[int | None]
+    attempt: NotRequired[int]
+    author_labelled: NotRequired[bool]
     earlier_records: list[str]
     read_by: list[str]
     unsealed: list[Unsealing]
@@ -273,6 +278,19 @@ class Signature(TypedDict):
     status: NotRequired[Section]  # A server adds it to a download. The hash does not cover it.
 
 
+class NotApplicable(TypedDict):
+    n: int  # Items whose gold is "n/a". They are in no other figure.
+    n_judge_agreed: int
+    n_judge_wrongly: int  # Items whose gold is a class, and of which the judge said "n/a".
+
+
+class Shortfall(TypedDict):
+    min_per_class: int
+    missing_pos: int
+    missing_neg: int
+    message: str
+
+
 class Findings(TypedDict):
     question: Question | None
     classes: list[str]
@@ -286,6 +304,7 @@ class Findings(TypedDict):
     n_neg: int
     n_unresolved: int
     n_dropped: int
+    not_applicable: NotRequired[NotApplicable]
     clusters: Clusters | None
     kappa: Kappa
     kappa_all_classes: Figure | None
@@ -312,7 +331,7 @@ class Findings(TypedDict):
     rows: Rows  # Pages keep a copy of the record without them.
 
 
-class Record(Findings):
+class Shared(TypedDict):
     format: int
     issuer: Literal["server", "library"] | None  # Format 1 does not say.
     title: str
@@ -324,8 +343,33 @@ class Record(Findings):
     tuned: bool
     method: Method
     judges: list[Judge]
+
+
+class Signed(TypedDict):
     hash: str
     signature: Signature
+
+
+class Record(Findings, Shared, Signed):
+    pass
+
+
+class OneOfSeveral(Findings, Shared):
+    provisional: NotRequired[Shortfall]  # It has too few labels, so its `criteria` are None.
+
+
+class Whole(TypedDict):
+    result: Result
+    registered: bool
+
+
+class Several(Shared, Signed):
+    criteria: Whole | None
+    questions: dict[str, OneOfSeveral]
+
+
+def has_several(record: Mapping[str, Any]) -> bool:
+    return "questions" in record and "kappa" not in record
 
 
 _parts = cache(get_type_hints)
@@ -345,5 +389,8 @@ def missing_parts(value: Any, kind: Any = Record, path: str = "") -> Iterator[st
     elif get_origin(kind) is list and is_typeddict(get_args(kind)[0]):
         for each in value:
             yield from missing_parts(each, get_args(kind)[0], path)
+    elif get_origin(kind) is dict and is_typeddict(get_args(kind)[1]):
+        for key, each in value.items():
+            yield from missing_parts(each, get_args(kind)[1], f"{path}{key}.")
     elif type(None) in get_args(kind) and value is not None:
         yield from missing_parts(value, get_args(kind)[0], path)

@@ -50,8 +50,9 @@ def ceiling(rows: Rows, judge: Calls, draws: Draws) -> dict[str, Any] | None:
     # The first class's side is coded 0, so that with two classes these are the classes' own codes.
     side = (rows.is_positive != rows.is_positive[0]).astype(np.intp)
     first, second = np.where(labels == MISSING, MISSING, side[labels])
-    on_cut = paired.human_ceiling(side[judge.value], first, second, rows.design, draws)
-    differs = len(rows.classes) > 2 or not judge.answered.all()
+    calls = (judge.positive != rows.is_positive[0]).astype(np.intp)
+    on_cut = paired.human_ceiling(calls, first, second, rows.design, draws)
+    differs = len(rows.classes) > 2 or (judge.value == MISSING).any()
     weighted = None
     if rows.ordinal and len(rows.classes) > 2:
         weighted = paired.human_ceiling(judge.value, labels[0], labels[1], rows.design, draws, quadratic=True)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from blindcheck.questions import NOT_APPLICABLE
 from blindcheck.records.evidence import Evidence, Item, Judgement, Label, item_column
 from blindcheck.stats import clusters
-from blindcheck.stats.design import Design
+from blindcheck.stats.design import Design, restrict
 from blindcheck.stats.intervals import MISSING, Codes
 
 Columns = Mapping[str, list[Any]]
@@ -24,6 +25,7 @@ def store(evidence: Evidence) -> dict[str, Any]:
     """Three tables, each a list per column. A column that would be empty is left out."""
     items = _without_empty({name: item_column(evidence.items, name) for name in Item._fields})
     labels = items.pop("labels", [])
+    ids = items["id"] if evidence.names_items else items.pop("id")
     if lengths := items.get("lengths"):
         width = max(map(len, lengths))
         items["lengths"] = [[each[i] if each else None for each in lengths] for i in range(width)]
@@ -41,8 +43,7 @@ def store(evidence: Evidence) -> dict[str, Any]:
             **_columns(list(chain.from_iterable(labels)), Label._fields),
         },
         "judgements": [
-            _columns([judge.judgements.get(id, ABSENT) for id in items["id"]], Judgement._fields)
-            for judge in evidence.judges
+            _columns([judge.judgements.get(id, ABSENT) for id in ids], Judgement._fields) for judge in evidence.judges
         ],
     }
 
@@ -61,13 +62,21 @@ def _without_empty(columns: Columns) -> dict[str, list[Any]]:
 
 
 def coded(values: Sequence[Any], names: Sequence[str]) -> Codes:
-    """Each value's place among `names`, and MISSING for None."""
-    places: dict[str | None, int] = {name: place for place, name in enumerate(names)} | {None: MISSING}
+    """Each value's place among `names`, and MISSING for None and for "n/a"."""
+    places: dict[str | None, int] = {None: MISSING, NOT_APPLICABLE: MISSING}
+    places |= {name: place for place, name in enumerate(names)}
     return np.fromiter(map(places.__getitem__, values), np.intp, len(values))
 
 
+def not_applicable(values: Sequence[Any], classes: Sequence[str]) -> Flags:
+    """Which values say that the question does not apply. Where "n/a" was declared as a class, none does."""
+    if NOT_APPLICABLE in classes or NOT_APPLICABLE not in values:
+        return np.zeros(len(values), bool)
+    return np.array(values, object) == NOT_APPLICABLE
+
+
 class Rows:
-    """The items that have a gold label, in the record's order."""
+    """The items whose gold label is a class, in the record's order."""
 
     def __init__(self, record: Mapping[str, Any]) -> None:
         self.stored = record["rows"]
@@ -78,6 +87,7 @@ class Rows:
         gold = coded(self.stored["items"]["gold"], self.classes)
         self.total = len(gold)
         self.kept = gold != MISSING
+        self.not_applicable = not_applicable(self.stored["items"]["gold"], self.classes)  # Of all the stored items.
         self.gold, self.n = gold[self.kept], int(self.kept.sum())
         self.positive: Flags = self.is_positive[self.gold]
         self.pool = {each["name"]: each["pool"] for each in record["sample"]["strata"] if each["pool"] is not None}
@@ -111,12 +121,18 @@ class Rows:
         return self._weighted() if self.cluster is None else clusters.with_clusters(self._weighted(), self.cluster)
 
     def _weighted(self) -> Design | None:
-        if self.pool:
-            return Design.from_pool(coded(self.column("stratum").tolist(), list(self.pool)), list(self.pool.values()))
-        if "inclusion_prob" not in self.stored["items"]:
+        """Items to which the question does not apply stand for their part of a stratum, so they are weighted too."""
+        items, labelled = self.stored["items"], self.kept | self.not_applicable
+        if not self.pool and "inclusion_prob" not in items:
             return None
-        strata = self.column("stratum", dtype=str) if "stratum" in self.stored["items"] else None
-        return Design.from_probabilities(self.column("inclusion_prob", dtype=float), strata)
+        strata = np.array(items["stratum"], object)[labelled] if "stratum" in items else None
+        if self.pool:
+            codes = coded([] if strata is None else strata.tolist(), list(self.pool))
+            design = Design.from_pool(codes, list(self.pool.values()))
+        else:
+            chances = np.array(items["inclusion_prob"], float)[labelled]
+            design = Design.from_probabilities(chances, None if strata is None else strata.astype(str))
+        return restrict(design, self.kept[labelled])
 
     def design_of(self, mask: Flags) -> Design | None:
         return None if self.design is None else self.design.take(mask)
@@ -131,23 +147,28 @@ class Calls:
 
     def __init__(self, rows: Rows, columns: Columns) -> None:
         self.columns = columns
-        self.value = coded(columns.get("value", [None] * rows.total), rows.classes)[rows.kept]
-        self.answered: Flags = self.value != MISSING
-        self.positive: Flags = rows.is_positive[self.value]
+        values = columns.get("value", [None] * rows.total)
+        self.value = coded(values, rows.classes)[rows.kept]
+        self.not_applicable = not_applicable(values, rows.classes)  # Of all the stored items.
+        wrongly_so = self.not_applicable[rows.kept]
+        self.answered: Flags = (self.value != MISSING) | wrongly_so
+        # Wrongly saying "n/a" is an error on either side, so it counts as the side that the gold is not.
+        self.positive: Flags = np.where(wrongly_so, ~rows.positive, rows.is_positive[self.value])
         # Where raters are compared, giving no answer is a class of its own, so that no hard item is dropped.
-        self.nominal: Codes = np.where(self.answered, self.value, len(rows.classes))
+        self.nominal: Codes = np.where(self.value != MISSING, self.value, len(rows.classes))
         consistent = rows.column("consistent", columns, float)
         self.checked: Flags = ~np.isnan(consistent)
         self.flipped: Flags = consistent == 0
 
 
 class People:
-    """The labels that were given independently: tie-breaks are left out."""
+    """The labels that were given independently: tie-breaks are left out, and so are labels of "n/a"."""
 
     def __init__(self, rows: Rows) -> None:
         labels = rows.stored["labels"]
         item = np.array(labels["item"], np.intp)
         counted = rows.kept[item] & ~np.array(labels.get("tie_break", np.zeros(len(item))), bool)
+        counted &= ~not_applicable(labels.get("value", []), rows.classes)
         self.n = rows.n
         self.names: list[str] = sorted(set(labels.get("rater", [])), key=lambda name: (len(name), name))
         self.item: Codes = (np.cumsum(rows.kept) - 1)[item[counted]]

@@ -15,6 +15,13 @@ from blindcheck.stats.segments import strict_level, strict_rate
 
 MOST_GROUPS = 50
 LEAST_IN_GROUP = 10
+POOLED = "(small segments)"  # Stands for their names in rows that name no item.
+
+
+def named(sizes: Counter[str]) -> list[str]:
+    """The segments that have figures of their own, the largest first."""
+    large = [name for name in sizes if sizes[name] >= LEAST_IN_GROUP and name != POOLED]
+    return sorted(large, key=lambda name: (-sizes[name], name))[:MOST_GROUPS]
 
 
 def groups(rows: Rows, column: str) -> Iterator[tuple[str | None, Flags, Design | None]]:
@@ -24,8 +31,7 @@ def groups(rows: Rows, column: str) -> Iterator[tuple[str | None, Flags, Design 
     """
     values = rows.segment(column).tolist()
     sizes = Counter(values)
-    names = sorted((name for name in sizes if sizes[name] >= LEAST_IN_GROUP), key=lambda name: (-sizes[name], name))
-    names = names[:MOST_GROUPS]
+    names = named(sizes)
     places = {name: place for place, name in enumerate(names)}
     codes = np.array([places.get(value, len(names)) for value in values])
     for place, name in enumerate([*names, None] if len(sizes) > len(names) else names):

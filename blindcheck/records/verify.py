@@ -60,7 +60,7 @@ def load(path: str | Path) -> dict[str, Any]:
         record = json.loads(content, object_pairs_hook=without_repeats)  # The hash must cover what a reader sees.
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not a record: it is not valid JSON ({error}).") from error
-    if not isinstance(record, dict) or not {"format", "kappa"} <= set(record):
+    if not isinstance(record, dict) or "format" not in record or not {"kappa", "questions"} & set(record):
         raise BadInput(f"{path} is not a record. Download one from a report, or write one with `validate -o`.")
     return record
 

@@ -29,6 +29,7 @@ calibration  calibration(confidence, correct)
 length       choice_length_bias(lengths, gold, judge), grade_length_bias(length, gold, judge)
 criteria     Criteria, look_level(look), decide(criteria, kappa=..., ...)
 sampling     the order in which items are served, strata, and the stopping rule
+sequential   the checks of a round that stops when it is clear, and next_step(questions, items, budget)
 planner      what a design costs, and its chance of a clear answer
 correction   prediction_powered(gold, judge, unlabelled), also for a spot check; rogan_gladen(gold, judge, x, n)
              segment_correction.by_segment(gold, judge, segment, calls) uses each segment's own error rates

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from blindcheck.stats.design import Design, restrict
 from blindcheck.stats.intervals import DEFAULT, Draws, Figure, Floats, ratio, undefined
@@ -44,9 +44,7 @@ def grade_length_bias(
     sizes = np.asarray(length, dtype=float)
     if not sizes.size or sizes.min() == sizes.max():
         return _unmeasured("the texts do not differ in length")
-    median = np.quantile(sizes, 0.5, method="inverted_cdf", weights=design.weights if design else None)
-    long = sizes > median if median < sizes.max() else sizes == median
-    pattern = 4 * long + 2 * np.asarray(judge, dtype=bool) + np.asarray(gold, dtype=bool)
+    pattern = 4 * longer_half(sizes, design) + 2 * np.asarray(judge, dtype=bool) + np.asarray(gold, dtype=bool)
     # For the shorter and then the longer half: whether an item is in it, and is positive to the judge and to people.
     features = np.kron(np.eye(2), [[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1]]).astype(float)
 
@@ -54,6 +52,12 @@ def grade_length_bias(
         return ratio(means[4:], means[3]) - ratio(means[1:3], means[0])
 
     return _compared(Means(pattern, features, np.full(8, 0.25), design, draws), gaps, len(sizes))
+
+
+def longer_half(sizes: Floats, design: Design | None) -> NDArray[np.bool_]:
+    """Which texts are longer than the median or, if none is, as long."""
+    median = np.quantile(sizes, 0.5, method="inverted_cdf", weights=design.weights if design else None)
+    return sizes > median if median < sizes.max() else sizes == median
 
 
 def _compared(means: Means, both: Statistic, n: int) -> LengthBias:

@@ -102,8 +102,8 @@ def test_a_full_report_shows_every_section_and_no_item():
 
 
 def test_hostile_text_stays_text():
-    base = simulated.evidence(150, (0.9, 0.8), classes=(HOSTILE, "fail"), positive=(HOSTILE,), group_by=HOSTILE)
-    items = [item._replace(group=HOSTILE, stratum=HOSTILE) for item in base.items]
+    base = simulated.evidence(150, (0.9, 0.8), classes=(HOSTILE, "fail"), positive=(HOSTILE,), group_by=[HOSTILE])
+    items = [item._replace(groups=(HOSTILE,), stratum=HOSTILE) for item in base.items]
     record = build(
         replace(
             base,
