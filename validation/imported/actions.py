@@ -13,8 +13,7 @@ from accounts.models import User
 from blindcheck.errors import BadInput, Refused
 from blindcheck.files.limits import check_size
 from blindcheck.files.values import storable
-from blindcheck.judges import read_judge_file
-from blindcheck.judges.parsing import MAX_FILE_BYTES
+from blindcheck.judges import MAX_FILE_BYTES, read_judge_file
 from validation.imported import storage
 from validation.imported.choices import Choices
 from validation.models import LabelImport
