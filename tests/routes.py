@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
@@ -14,6 +15,8 @@ from accounts import links
 from accounts.models import Token
 from tests.cast import client_of
 from tests.scene import items
+from validation.imported import actions as imported
+from validation.imported.choices import Choices
 from validation.models import Record
 from validation.rounds import actions
 from validation.scoring import scorings
@@ -38,6 +41,14 @@ def undone():
             transaction.set_rollback(True, alias)
 
 
+def imported_labels(scene, user, confirmed=False):
+    table = SimpleUploadedFile("labels.csv", b"human,judge\n" + b"1,1\n0,0\n" * 50)
+    job = scene.work(imported.upload(actor=user, project_id=scene.cast.project.pk, labels=table))
+    if confirmed:
+        imported.confirm(job, Choices())
+    return scene.work(job)
+
+
 @dataclass
 class World:
     """A project with one of everything. Its running validation has items 5000 to 5199."""
@@ -48,6 +59,7 @@ class World:
 
     @classmethod
     def build(cls, scene, people, labels_per_item=1):
+        imports = [imported_labels(scene, scene.lead, confirmed) for confirmed in (True, False)]
         first = scene.record()
         actions.open_round(actor=scene.lead, round=first.entrant.round)
         improved = scene.judge(after=first.entrant.judge, rubric="Which one is right?")
@@ -70,6 +82,9 @@ class World:
             "endpoint_id": scene.endpoint.pk,
             "user_id": scene.cast.annotators[2].pk,
             "secret": link.split("/")[2],
+            "imported_id": Record.objects.get(entrant__round=imports[0].round).pk,
+            "round_id": imports[0].round_id,
+            "import_id": imports[1].pk,
             "step": "items",
             "kind": "fixed",
         }

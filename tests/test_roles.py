@@ -20,6 +20,8 @@ PAGES = [
     (READERS, "judges judge judge-file scorings scoring doubtful"),
     (LEAD, "datasets delete-dataset new-validation setup validation-act export steer-run record-act edit-judge"),
     (LEAD, "new-scoring scoring-act add-items set-id-column"),
+    (LEAD, "import-labels label-import discard-import delete-imported-record"),
+    (READERS, "imported-record"),
 ]
 API = [
     (SIGNED_IN, "GET", "get-me list-projects"),
@@ -35,6 +37,9 @@ API = [
     (LEAD, "POST", "copy-validation add-items measure-judge export-validation steer-run confirm-record"),
     (LEAD, "POST", "carry-on-validation recheck-record start-scoring start-spot-check export-scores replace-judge"),
     (LEAD, "POST", "leave-out-judge add-verdicts cancel-recheck cancel-scoring"),
+    (LEAD, "GET", "list-label-imports get-label-import"),
+    (LEAD, "POST", "upload-labels confirm-label-import"),
+    (LEAD, "DELETE", "discard-label-import delete-imported-record"),
     (LEAD, "PUT", "set-annotators"),
     (LEAD, "PATCH", "change-draft set-id-column"),
     (LEAD, "DELETE", "delete-dataset delete-validation"),

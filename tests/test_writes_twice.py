@@ -13,7 +13,7 @@ from accounts import actions
 from blindcheck.judges import parse_config, to_toml
 from tests.accounts.forms import hidden_fields
 from tests.cast import PASSWORD, Tab, client_of
-from tests.routes import Visitor, World, routes, undone
+from tests.routes import Visitor, World, imported_labels, routes, undone
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
 
 pytestmark = BOTH_DATABASES
@@ -25,6 +25,7 @@ READS = """
     api:openapi-json api:openapi-view api:api-root api:get-me api:list-projects api:list-members api:list-datasets
     api:get-dataset api:list-endpoints api:list-judges api:get-judge api:list-validations api:get-validation
     api:get-progress api:get-plan api:list-records api:get-record api:list-scorings api:get-scoring
+    imported-record api:list-label-imports api:get-label-import
 """.split()  # noqa: SIM905
 
 # Downloads and questions by POST, with what to send. Each time, they answer in full and note who has seen what.
@@ -107,6 +108,14 @@ def writes(at):
             Send({"record": at.record_id, "dataset": at.fresh_dataset, "do": "start"}),
         ],
         "scoring-act": [Send(spot_check), Send({"do": "cancel"}, {"scoring_id": at.unfinished_scoring})],
+        "import-labels": [Send(files={"labels": ("labels.csv", "human,judge\n1,1\n")})],
+        "label-import": [Send(on={"import_id": at.own_import})],
+        "discard-import": [Send(on={"import_id": at.own_import})],
+        "delete-imported-record": [Send()],
+        "api:upload-labels": [Send(files={"labels": ("labels.csv", "human,judge\n1,1\n")})],
+        "api:confirm-label-import": [Send(on={"import_id": at.own_import})],
+        "api:discard-label-import": [Send(on={"import_id": at.own_import}, method="DELETE")],
+        "api:delete-imported-record": [Send(method="DELETE")],
         "api:invite": [Send({"name": "someone", "roles": ["annotator"]})],
         "api:upload-dataset": [Send(files=uploaded)],
         "api:delete-dataset": [Send(on={"dataset_id": at.unused_dataset}, method="DELETE")],
@@ -167,6 +176,8 @@ class Stage:
         at.recorded = self.api("GET", f"records/{at.record_id}")["validation_id"]
         scene.record(items(400, start=8000), growth=1.2, criteria={"min_sensitivity": 0.96})
         at.undecided = self.api("GET", "validations")["items"][0]["id"]
+
+        at.own_import = imported_labels(scene, self.user).pk
 
         first, at.second_judge, at.spare_judge = (scene.judge(name, model=name).pk for name in ("a", "b", "c"))
         at.fresh_dataset, at.unused_dataset = cast.dataset(items(start=7000)).pk, cast.dataset(items(2, start=1)).pk

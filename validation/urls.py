@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from validation.pages import judges, live, projects, reports, scorings, setup
+from validation.pages import imported, judges, live, projects, reports, scorings, setup
 
 in_project = [
     path("", projects.start, name="project-start"),
@@ -17,6 +17,11 @@ in_project = [
     path("validations/<int:validation_id>/add/<int:dataset_id>/", live.add_items, name="add-items"),
     path("validations/<int:validation_id>/open/", live.open_round, name="open-round"),
     path("validations/<int:validation_id>/export/", live.export, name="export"),
+    path("imports/", imported.start, name="import-labels"),
+    path("imports/<int:import_id>/", imported.page, name="label-import"),
+    path("imports/<int:import_id>/discard/", imported.discard, name="discard-import"),
+    path("imported/<int:round_id>/", imported.report, name="imported-record"),
+    path("imported/<int:round_id>/delete/", imported.delete, name="delete-imported-record"),
     path("runs/<int:run_id>/", live.steer_run, name="steer-run"),
     path("records/<int:record_id>/", reports.report, name="report"),
     path("records/<int:record_id>/items/", reports.cell, name="cell"),

@@ -18,7 +18,7 @@ from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items
 from validation import deleting
 from validation.models import LabelImport, Record, Round
-from validation.rounds import movements, record_status
+from validation.rounds import movements
 
 pytestmark = BOTH_DATABASES
 
@@ -96,7 +96,7 @@ def test_it_is_listed_read_and_downloaded_with_its_status(lead, scene):
     assert record.get_absolute_url() in reviewer.get(f"/projects/{lead.project}/validations/").text
     assert "Imported" in reviewer.get(record.get_absolute_url(), follow=True).text
     body = json.loads(lead.api.post(f"{lead.url}/records/{record.pk}/download").getvalue())
-    assert (body["hash"], body["issuer"], "status" in body) == (record.hash, "server", True)
+    assert (body["hash"], body["issuer"], "status" in body["signature"]) == (record.hash, "server", True)
 
 
 def test_what_needs_a_round_of_our_own_is_refused(lead):
@@ -108,12 +108,12 @@ def test_what_needs_a_round_of_our_own_is_refused(lead):
 
 
 def test_deleting_the_record_leaves_nothing(lead):
-    assert lead.api.delete(f"{lead.url}/records/{lead.record().pk}").status_code == 204
+    assert lead.api.delete(f"{lead.url}/imported-records/{lead.record().pk}").status_code == 204
     assert [model.objects.count() for model in (Record, Round, LabelImport, Judge)] == [0, 0, 0, 0]
 
 
 def test_a_blind_record_cannot_be_deleted_as_an_imported_one(lead, scene):
-    assert 400 <= lead.api.delete(f"{lead.url}/records/{scene.record().pk}").status_code < 500
+    assert "not imported" in lead.api.delete(f"{lead.url}/imported-records/{scene.record().pk}").text
     assert Record.objects.exists()
 
 

@@ -10,7 +10,7 @@ from accounts.access import LEADS, Request
 from blindcheck.errors import Refused
 from validation import deleting
 from validation.api.answers import Answer
-from validation.api.records import RECORD, find_record
+from validation.api.records import find_record
 from validation.api.routes import PROJECT, Routes
 from validation.imported import actions, storage
 from validation.imported.choices import Choices, reworded
@@ -104,10 +104,10 @@ def discard_label_import(request: Request, project_id: int, import_id: int) -> N
     storage.discard(job)
 
 
-@routes.route("DELETE", RECORD, LEADS)
-def delete_imported_record(request: Request, project_id: int, record_id: int) -> None:
-    """Delete an imported record"""
-    round = find_record(request, record_id).entrant.round
+@routes.route("DELETE", f"{PROJECT}/imported-records/{{int:imported_id}}", LEADS)
+def delete_imported_record(request: Request, project_id: int, imported_id: int) -> None:
+    """Delete an imported record, by the record's id"""
+    round = find_record(request, imported_id).entrant.round
     if not round.is_imported:
         raise Refused("This record is not imported. It goes only with its validation.")
     deleting.delete_round(actor=request.user, round=round)

@@ -126,8 +126,20 @@ class ConfirmForm(forms.Form):
     def choices(self) -> Choices:
         """A role that was left as it was found is not sent on, so that the readers still check their own guess."""
         data = self.cleaned_data
-        picked = {key: data[key] if isinstance(data[key], list) else [data[key]] * bool(data[key]) for key in self.taken}
-        plain = ("title", "judge_name", "positive", "scale", "grades", "threshold", "verdicts_by", "group_by", "cluster")
+        picked = {
+            key: data[key] if isinstance(data[key], list) else [data[key]] * bool(data[key]) for key in self.taken
+        }
+        plain = (
+            "title",
+            "judge_name",
+            "positive",
+            "scale",
+            "grades",
+            "threshold",
+            "verdicts_by",
+            "group_by",
+            "cluster",
+        )
         return Choices(
             **{name: data[name] for name in plain},
             column={key: paths for key, paths in picked.items() if set(paths) != set(self.taken[key])},
