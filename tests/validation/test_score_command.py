@@ -85,7 +85,7 @@ def test_on_the_validated_data_the_corrected_rate_is_that_of_ppi_python(scene, r
     Path("record.json").write_text(record.body)
     write_items(rows)
     scene.server.respond = judge_who_errs(every=6)  # So that the record's own calls would give another answer.
-    result = run("--json", "--validated-data")
+    result = run("--json")
     stored = json.loads(record.body)["rows"]["items"]
     estimate, lower, upper = by_ppi_python(dict(zip(stored["id"], stored["gold"], strict=True)))
     assert (result["method"], result["corrected"]["estimate"]) == ("labels", pytest.approx(estimate))
