@@ -224,7 +224,7 @@ def _described(judge: Judge) -> dict[str, Any]:
         "imported": judge.imported,
         "tuned": judge.tuned,
         "swap_assumed": judge.swap_assumed,
-    }
+    } | ({} if judge.threshold is None else {"threshold": judge.threshold})
 
 
 def _sample(evidence: Evidence, stored: dict[str, Any]) -> dict[str, Any]:

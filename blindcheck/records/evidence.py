@@ -84,6 +84,7 @@ class Judge:
     imported: bool = False  # Its verdicts came from a file.
     tuned: bool = False  # It was added after a record on these labels had been issued.
     swap_assumed: bool = False  # A table did not say which items flipped, so every empty verdict was taken for one.
+    threshold: float | None = None  # Its verdicts were numbers, and those from here up were read as positive.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -198,6 +198,7 @@ class Judge(TypedDict):
     imported: bool
     tuned: bool
     swap_assumed: bool
+    threshold: NotRequired[float]
 
 
 class DataFile(TypedDict):

@@ -30,7 +30,7 @@ length       choice_length_bias(lengths, gold, judge), grade_length_bias(length,
 criteria     Criteria, look_level(look), decide(criteria, kappa=..., ...)
 sampling     the order in which items are served, strata, and the stopping rule
 sequential   the checks of a round that stops when it is clear, and next_step(questions, items, budget)
-planner      what a design costs, and its chance of a clear answer
+planner      what a design costs, and its chance of a clear answer; it stands on `options` and `forecast`
 correction   prediction_powered(gold, judge, unlabelled), also for a spot check; rogan_gladen(gold, judge, x, n)
              segment_correction.by_segment(gold, judge, segment, calls) uses each segment's own error rates
 drift        drift(old, new, positive, gold), recheck_draws(draws)

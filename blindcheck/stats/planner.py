@@ -1,86 +1,51 @@
-"""What a validation will cost and how likely it is to answer, from a guess at the data and the judge.
-
-Each design is simulated on its table's cells. Strata are taken to be the judge's two calls; strata that also use its
-confidence do somewhat better than planned.
-"""
+"""What a validation will cost and how likely it is to answer, from guesses at the data and the judge, with advice."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from blindcheck.stats.binary import kappa_of
-from blindcheck.stats.criteria import Criteria, look_level
-from blindcheck.stats.intervals import Floats, ratio, score_interval
-from blindcheck.stats.sampling import MIN_PER_CLASS, items_for, pool_size
+from blindcheck.stats import options
+from blindcheck.stats.criteria import OFFERED, Criteria
+from blindcheck.stats.forecast import Guess as Guess
+from blindcheck.stats.forecast import Runs
+from blindcheck.stats.forecast import expected_sample as expected_sample
+from blindcheck.stats.options import Costs as Costs
+from blindcheck.stats.options import Option as Option
+from blindcheck.stats.sampling import MIN_PER_CLASS
 
-RUNS, DRAWS = 600, 200
 WORTHWHILE = 0.75
 NOTABLE_CHANCE = 0.05
+# A margin under this share of the first check's half-width is still inside the interval at the last check.
+LEAST_MARGIN = 0.2
+TOO_FEW = "The dataset probably holds too few items of one class for either sample. Add items first."
 
 Sample = Literal["random", "stratified"]
+Stop = Literal["when clear", "at each record"]
 
 
 @dataclass(frozen=True)
-class Guess:
-    """`swap` is the judge's swap inconsistency, if there is a guess at it."""
+class QuestionPlan:
+    """What one question's guess implies."""
 
-    prevalence: float
-    sensitivity: float
-    specificity: float
-    swap: float | None = None
-
-    def __post_init__(self) -> None:
-        if not 0.0001 <= self.prevalence <= 0.9999:
-            raise ValueError("The share of positive items must lie between 0.01% and 99.99%.")
-        if not (0 < self.sensitivity <= 1 and 0 < self.specificity <= 1 and 0 <= (self.swap or 0) <= 1):
-            raise ValueError("The judge's rates must be above 0% and at most 100%.")
-
-    def table(self) -> Floats:
-        p, sensitivity, specificity = self.prevalence, self.sensitivity, self.specificity
-        return np.array([p * sensitivity, (1 - p) * (1 - specificity), p * (1 - sensitivity), (1 - p) * specificity])
-
-
-@dataclass(frozen=True)
-class Costs:
-    """Per item. The first judge would cut the strata; `other_` is for the rest. A price of None is unknown."""
-
-    labels_per_item: float = 1
-    seconds_per_label: float = 30
-    calls_per_item: int = 2
-    usd_per_item: float | None = None
-    other_calls_per_item: int = 0
-    other_usd_per_item: float | None = 0
-    judged_anyway: int = 0  # Items that every judge is asked about, whatever the sample.
-
-
-@dataclass(frozen=True)
-class Option:
-    """One design. The chances are for the first look, and are None when no criterion could be planned for.
-
-    `pool` is the number of items that the first judge is asked about. `chance_enough` is the chance that the dataset
-    holds enough of both classes. The other chances allow for it, while the half-widths assume that it does.
-    """
-
-    items: int
-    pool: int
-    labels: int
-    hours: float
-    calls: int
-    usd: float | None
-    kappa_halfwidth: float
-    sensitivity_halfwidth: float
-    specificity_halfwidth: float
-    chance_enough: float
-    chance_met: float | None
-    chance_not_met: float | None
-    chance_clear: float | None
+    name: str
+    kappa: float
+    rare_class: Literal["pass", "fail"]
+    precision: float  # The share of the judge's calls of the rare class that are right.
+    false_alarms: float  # The share of its fails that people would pass.
+    hardest: str | None  # The criterion that takes the most labels to meet.
+    unreachable: tuple[str, ...]  # Criteria that the guessed judge misses, or clears too narrowly ever to show it.
+    agreeing: Criteria  # The same, but that kappa asks for no more than the bounds on the two rates imply.
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`kappa` is what the guess implies. `unplanned` names the criteria that the chances leave out."""
+    """`random` and `stratified` stop at the first record. `recommended` is for the `stop` that was given.
+
+    `kappa` is what the first question's guess implies. `unplanned` names the criteria that the chances leave out.
+    """
 
     kappa: float
     random: Option
@@ -88,150 +53,134 @@ class Plan:
     recommended: Sample
     reason: str
     unplanned: tuple[str, ...]
+    random_until_clear: Option
+    stratified_until_clear: Option
+    recommended_stop: Stop
+    stratified_by: str
+    hardest_question: str
+    questions: tuple[QuestionPlan, ...]
+
+    def option(self, stratified: bool, stop: Stop) -> Option:
+        if stop == "when clear":
+            return self.stratified_until_clear if stratified else self.random_until_clear
+        return self.stratified if stratified else self.random
 
 
 def plan(
-    guess: Guess,
+    guess: Guess | Mapping[str, Guess],
     dataset_size: int,
     *,
-    criteria: Criteria | None = None,
+    criteria: Criteria | Mapping[str, Criteria] | None = None,
     min_per_class: int = MIN_PER_CLASS,
     size: int | None = None,
     costs: Costs | None = None,
+    stop: Stop = "at each record",
+    budget: int | None = None,
 ) -> Plan:
-    """`size` is a fixed sample size on top of the minimum per class."""
-    if dataset_size < 1 or min_per_class < 1:
-        raise ValueError("A plan needs a dataset with items, and a minimum of at least one label per class.")
-    criteria, costs = criteria or Criteria(), costs or Costs()
+    """Guesses and criteria are one for all, or by question. `size` is a fixed sample size on top of the minimum."""
+    guesses = guess if isinstance(guess, Mapping) else {"main": guess}
+    if dataset_size < 1 or min_per_class < 1 or not guesses:
+        raise ValueError("A plan needs a question, a dataset with items, and at least one label per class.")
+    names, cut_by = list(guesses), rarest(guesses)
+    bounds = [criteria[name] if isinstance(criteria, Mapping) else criteria or Criteria() for name in names]
+    setting = options.Setting(
+        list(guesses.values()), bounds, names.index(cut_by), dataset_size, min_per_class, size or 0, costs or Costs()
+    )
+    random, stratified = (options.one_record(setting, kind) for kind in (False, True))
+    going_on = [options.until_clear(setting, kind, budget) for kind in (False, True)]
+    advice = _until_clear_advice(*going_on) if stop == "when clear" else _one_record_advice(setting, random, stratified)
 
-    def option(sample: Sample, at_least: int) -> Option:
-        return _option(sample, guess, dataset_size, criteria, min_per_class, at_least, costs)
-
-    random, stratified = option("random", size or 0), option("stratified", size or 0)
-    advice = _recommend(random, stratified)
-    lead = (stratified.chance_clear or 0) - (random.chance_clear or 0)
-    if advice[0] == "random" and random.chance_enough >= 0.5 and lead >= NOTABLE_CHANCE:
-        advice = _catching_up(random, option("random", min(2 * random.items, dataset_size)), stratified)
-    planned = {"kappa", "sensitivity", "specificity"} | (set() if guess.swap is None else {"swap"})
-    unplanned = tuple(name for name, _, _ in criteria.bounds() if name not in planned)
-    return Plan(float(kappa_of(guess.table())), random, stratified, *advice, unplanned)
-
-
-def expected_sample(
-    guess: Guess, dataset_size: int, min_per_class: int = MIN_PER_CLASS, size: int | None = None
-) -> tuple[int, int]:
-    """A stratified sample's expected size, and its pool's. The pool should hold each class's minimum twice over."""
-    served = _served(guess.table(), math.inf, 0)
-    items = max(items_for(min_per_class, min_per_class, served[0] + served[2]), size or 0)
-    ample = items_for(2 * min_per_class, 2 * min_per_class, guess.prevalence)
-    pool = max(pool_size(items, dataset_size), min(ample, dataset_size))
-    # Where a stratum runs out, the rest of the rare class comes more slowly.
-    sizes = np.unique(np.geomspace(min(items, pool), pool, 200).round())
-    for items in sizes.astype(int).tolist():
-        served = _served(guess.table(), pool, items) * items
-        if min(served[0] + served[2], served[1] + served[3]) >= min_per_class - 1e-6:
-            break
-    return items, pool
-
-
-def _served(table: Floats, pool: float, items: int) -> Floats:
-    """The table of the first `items` served from a stratified pool, as shares."""
-    calls = np.maximum(table.reshape(2, 2).sum(axis=1), 1e-12)
-    positive = math.sqrt(calls[0]) / np.sqrt(calls).sum()
-    if items:
-        positive = min(max(positive, 1 - calls[1] * pool / items), calls[0] * pool / items)
-    return table * (np.array([positive, 1 - positive]) / calls).repeat(2)
-
-
-def _option(
-    sample: Sample, guess: Guess, dataset_size: int, criteria: Criteria, minimum: int, size: int, costs: Costs
-) -> Option:
-    rng, table = np.random.default_rng(1), guess.table()
-    served, available = table, dataset_size
-    if sample == "stratified":
-        expected, available = expected_sample(guess, dataset_size, minimum, size)
-        served = _served(table, available, expected)
-    counts = _stopped_tables(rng, served, minimum, size)
-    items = min(round(float(counts.sum(axis=0).mean())), available)
-    pool = available if sample == "stratified" else items
-
-    intervals = _intervals(rng, counts, rng.binomial(pool, min(table[:2].sum(), 1), RUNS), pool, sample)
-    if guess.swap is not None:
-        n = counts.sum(axis=0)
-        intervals["swap"] = np.array(score_interval(rng.binomial(n, guess.swap), n, look_level(1)))
-    met, not_met, bounds = np.ones(RUNS, dtype=bool), np.zeros(RUNS, dtype=bool), 0
-    for name, side, bound in criteria.bounds():
-        if name in intervals:
-            lower, upper = intervals[name]
-            met &= lower >= bound if side == "min" else upper <= bound
-            not_met |= upper < bound if side == "min" else lower > bound
-            bounds += 1
-
-    positives = rng.binomial(available, guess.prevalence, 4 * RUNS)
-    enough = float((np.minimum(positives, available - positives) >= minimum).mean()) if available >= size else 0.0
-    halfwidth = {name: float((upper - lower).mean() / 2) for name, (lower, upper) in intervals.items()}
-    labels = math.ceil(items * costs.labels_per_item)
-    first, rest = max(pool, costs.judged_anyway), max(items, costs.judged_anyway)
-    usd = None
-    if costs.usd_per_item is not None and costs.other_usd_per_item is not None:
-        usd = first * costs.usd_per_item + rest * costs.other_usd_per_item
-    return Option(
-        items=items,
-        pool=pool,
-        labels=labels,
-        hours=labels * costs.seconds_per_label / 3600,
-        calls=first * costs.calls_per_item + rest * costs.other_calls_per_item,
-        usd=usd,
-        kappa_halfwidth=halfwidth["kappa"],
-        sensitivity_halfwidth=halfwidth["sensitivity"],
-        specificity_halfwidth=halfwidth["specificity"],
-        chance_enough=enough,
-        chance_met=enough * float(met.mean()) if bounds else None,
-        chance_not_met=enough * float(not_met.mean()) if bounds else None,
-        chance_clear=enough * float((met | not_met).mean()) if bounds else None,
+    runs = setting.runs(stratified=False, until_clear=True)
+    questions = tuple(map(_question, names, setting.guesses, bounds, runs))
+    slowest = np.argmax([np.minimum(options.ends(each)[0], 1e12).mean() for each in runs])
+    unplanned = [
+        name
+        for each, known in zip(bounds, setting.guesses, strict=True)
+        for name, _, _ in each.bounds()
+        if name not in known.figures
+    ]
+    return Plan(
+        questions[0].kappa,
+        random,
+        stratified,
+        *advice,
+        unplanned=tuple(dict.fromkeys(unplanned)),
+        random_until_clear=going_on[0],
+        stratified_until_clear=going_on[1],
+        recommended_stop="when clear" if any(each.any_set for each in bounds) else "at each record",
+        stratified_by=cut_by,
+        hardest_question=names[slowest],
+        questions=questions,
     )
 
 
-def _stopped_tables(rng: np.random.Generator, served: Floats, minimum: int, size: int) -> np.ndarray:
-    """The cells (4 × RUNS) of runs that stop as `stop_at` does."""
-    share = served[0] + served[2]
-    negatives = rng.negative_binomial(minimum, share, RUNS)
-    lacking = np.maximum(minimum - negatives, 0)
-    positives = minimum + np.where(lacking, rng.negative_binomial(np.maximum(lacking, 1), 1 - share), 0)
-    negatives += lacking
-    further = np.maximum(size - positives - negatives, 0)
-    more_positives = rng.binomial(further, share)
-    positives, negatives = positives + more_positives, negatives + further - more_positives
-    tp = rng.binomial(positives, served[0] / share)
-    fp = rng.binomial(negatives, served[1] / (served[1] + served[3]))
-    return np.array([tp, fp, positives - tp, negatives - fp])
+def rarest(guesses: Mapping[str, Guess]) -> str:
+    """The question whose calls cut the strata: the first of those whose rare class is rarest."""
+    return min(guesses, key=lambda name: round(min(guesses[name].prevalence, 1 - guesses[name].prevalence), 9))
 
 
-def _intervals(
-    rng: np.random.Generator, counts: np.ndarray, called: np.ndarray, pool: int, sample: Sample
-) -> dict[str, Floats]:
-    """Each figure's lower and upper limits in every run. `called` is the number of positive calls in each pool."""
-    conf = look_level(1)
-    cells = rng.standard_gamma(counts[..., None] + 0.5, (4, RUNS, DRAWS))
+def agreeing(criteria: Criteria, prevalence: float) -> Criteria:
+    """Kappa falls as a class gets rare. This lowers its bound to about that of a judge on both rates' bounds."""
+    rates = criteria.min_sensitivity or OFFERED.min_sensitivity, criteria.min_specificity or OFFERED.min_specificity
+    if criteria.min_kappa is None or rates[0] is None or rates[1] is None:
+        return criteria
+    implied = Guess(prevalence, rates[0], rates[1]).figures["kappa"]
+    return replace(criteria, min_kappa=min(criteria.min_kappa, max(math.floor(20 * implied + 1e-9) / 20, 0.0)))
 
-    def limits(values: Floats) -> Floats:
-        return np.quantile(np.sort(values), [(1 - conf) / 2, (1 + conf) / 2], axis=1, method="weibull")
 
-    if sample == "random":
-        tp, fp, fn, tn = counts
-        rates = np.array(score_interval(tp, tp + fn, conf)), np.array(score_interval(tn, tn + fp, conf))
-    else:
-        share = rng.beta(called[:, None] + 0.5, pool - called[:, None] + 0.5, (RUNS, DRAWS))
-        cells[:2] *= share / cells[:2].sum(axis=0)
-        cells[2:] *= (1 - share) / cells[2:].sum(axis=0)
-        rates = limits(ratio(cells[0], cells[0] + cells[2])), limits(ratio(cells[3], cells[3] + cells[1]))
-    return {"kappa": limits(kappa_of(cells)), "sensitivity": rates[0], "specificity": rates[1]}
+def _question(name: str, guess: Guess, criteria: Criteria, runs: Runs) -> QuestionPlan:
+    figures, (tp, fp, fn, tn) = guess.figures, guess.table().tolist()
+    margins = {
+        figure: (figures[figure] - bound) * (1 if side == "min" else -1) / float(runs.halfwidths[figure][0].mean())
+        for figure, side, bound in criteria.bounds()
+        if figure in figures
+    }
+    passes_are_rare = guess.prevalence < 0.5
+    return QuestionPlan(
+        name=name,
+        kappa=figures["kappa"],
+        rare_class="pass" if passes_are_rare else "fail",
+        precision=tp / (tp + fp) if passes_are_rare else tn / (tn + fn),
+        false_alarms=fn / (tn + fn),
+        hardest=min(margins, key=margins.__getitem__, default=None),
+        unreachable=tuple(figure for figure, margin in margins.items() if margin < LEAST_MARGIN),
+        agreeing=agreeing(criteria, guess.prevalence),
+    )
+
+
+def _until_clear_advice(random: Option, stratified: Option) -> tuple[Sample, str]:
+    """A random sample is simpler and need not wait for the judge, so a stratified one must save a quarter."""
+    if random.chance_enough < 0.5:
+        return "random", TOO_FEW
+    lead, saving = (stratified.chance_clear or 0) - (random.chance_clear or 0), 1 - stratified.items / random.items
+    if saving >= 1 - WORTHWHILE and lead > -NOTABLE_CHANCE:
+        calls = ", and more calls" * (stratified.calls > random.calls)
+        return "stratified", f"A stratified sample takes about {saving:.0%} fewer readings{calls}."
+    if lead <= -NOTABLE_CHANCE:
+        return "random", "A random sample has the better chance of a clear answer."
+    if lead >= NOTABLE_CHANCE and (random.chance_clear or 0) < options.PROMISED_CHANCE <= (
+        stratified.chance_clear or 0
+    ):
+        return "stratified", "A stratified sample has the better chance of a clear answer."
+    saved = f"only about {saving:.0%} of the readings" if saving > 0.03 else "no readings"
+    return "random", (
+        f"A stratified sample would save {saved}. A random one is simpler, and labelling need not wait for the judge."
+    )
+
+
+def _one_record_advice(setting: options.Setting, random: Option, stratified: Option) -> tuple[Sample, str]:
+    advice = _recommend(random, stratified)
+    lead = (stratified.chance_clear or 0) - (random.chance_clear or 0)
+    if advice[0] == "random" and random.chance_enough >= 0.5 and lead >= NOTABLE_CHANCE:
+        doubled = replace(setting, size=min(2 * random.items, setting.dataset_size))
+        return _catching_up(random, options.one_record(doubled, stratified=False), stratified)
+    return advice
 
 
 def _recommend(random: Option, stratified: Option) -> tuple[Sample, str]:
     """A random sample is simpler and need not wait for the judge, so a stratified one must save a quarter."""
     if random.chance_enough < 0.5:
-        return "random", "The dataset probably holds too few items of one class for either sample. Add items first."
+        return "random", TOO_FEW
     aim, cost = "the same precision on kappa", (stratified.kappa_halfwidth / random.kappa_halfwidth) ** 2
     if (
         random.chance_clear is not None
