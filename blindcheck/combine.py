@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 ANSWERED, UNRESOLVED, FAILED = "answered", "unresolved", "failed"
@@ -26,6 +26,7 @@ class Verdict:
     tokens_in: int = 0
     tokens_out: int = 0
     usd: float | None = None  # None when the price is unknown.
+    shared: bool = False  # The call answered the other questions too, and the cost is the whole call's.
 
     @property
     def ok(self) -> bool:
@@ -92,6 +93,13 @@ def combine(verdicts: Iterable[Verdict], orders: int = 1) -> Judgement:
     several_draws = len(verdicts) > len(draws)
     confidence = sum(values.count(value) for values in draws.values()) / len(verdicts) if several_draws else None
     return Judgement(ANSWERED, value, confidence, None, len(draws) > 1, by_order, verdicts)
+
+
+def total_cost(judgements: Iterable[Judgement]) -> dict[str, Any]:
+    """Of one item's judgements on all its questions. A call that they share counts once."""
+    first, *others = judgements
+    own = [verdict for judgement in others for verdict in judgement.verdicts if not verdict.shared]
+    return replace(first, verdicts=(*first.verdicts, *own)).cost
 
 
 def _most_common(values: list[str | None]) -> str | None:

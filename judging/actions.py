@@ -12,12 +12,12 @@ from django.db.models.functions import Greatest
 from blindcheck.errors import BadInput, Refused
 from blindcheck.judges import JudgeConfig, parse_config
 from blindcheck.judges.presets import PRESETS
-from judging import ledger, prices, sizes
+from judging import failure_counts, ledger, prices, sizes, slots
 from judging.caps import Caps
 from judging.deleting import delete_runs
 from judging.endpoints import delete_endpoint, save_endpoint, switch_endpoint
 from judging.imported import import_verdicts
-from judging.models import DATABASE, Call, Endpoint, Judge, Run, RunItem
+from judging.models import CODE, DATABASE, Call, Endpoint, Judge, Run, RunItem
 
 __all__ = [
     "accept_failures",
@@ -50,8 +50,9 @@ def create_judge(
     config.check_size()
     if endpoint:
         parse_config(config.model_dump(by_alias=True))  # A judge that we run is held to more than an imported one.
-        preset = PRESETS[endpoint.provider]
-        if config.seed is not None and not preset.takes_seed:
+        if bool(config.code) != (endpoint.provider == CODE):
+            raise BadInput("A [code] judge is answered by `blindcheck run`, and any other by a model endpoint.")
+        if config.seed is not None and not (preset := PRESETS[endpoint.provider]).takes_seed:
             raise BadInput(f"{preset.label}'s API takes no seed. Remove it from the judge.")
     return Judge.objects.create(
         project_id=project_id,
@@ -83,6 +84,8 @@ def start_run(
         raise ValueError("`usual_failures` is a share, from 0 to 1.")
     values = {"judge": judge, "orders": judge.settings.orders, "fresh": fresh, "served_models": sorted(served_models)}
     values |= {"usual_failures": usual_failures, "dataset_id": dataset_id}
+    if judge.settings.several:
+        values["failed_by_question"] = [0] * len(judge.settings.asked)
     run, _ = Run.objects.get_or_create(key=key, defaults=values | _cap_columns(judge, caps or Caps()))
     if run.judge_id != judge.pk:
         raise ValueError(f"The run {key!r} belongs to another judge.")
@@ -95,20 +98,19 @@ def add_items(*, run: Run, items: Iterable[tuple[str, Mapping[str, str]]]) -> in
     With an imported judge, import its verdicts first: an item that has none is failed.
     """
     config, added = run.judge.settings, 0
-    slots = [(order + 1, draw) for order in range(config.orders) for draw in range(config.draws)]
-    if run.judge.imported:
-        slots = []
-    packed = ((name, _pack(config, name, texts) if slots else "{}") for name, texts in items)
-    for chunk in sizes.chunks(packed, lambda item: len(item[1]) + len(slots) * sizes.PER_ROW, ITEMS_PER_TRANSACTION):
+    draws = [slots.slot(place, draw) for place in range(config.calls_per_draw) for draw in range(config.draws)]
+    calls = [] if run.judge.imported else [(order + 1, slot) for order in range(config.orders) for slot in draws]
+    packed = ((name, _pack(config, name, texts) if calls else "{}") for name, texts in items)
+    for chunk in sizes.chunks(packed, lambda item: len(item[1]) + len(calls) * sizes.PER_ROW, ITEMS_PER_TRANSACTION):
         with transaction.atomic(DATABASE):
             current = ledger.lock(run.pk)
             if current.state == Run.State.CANCELLED:
                 break
-            added += _add_chunk(current, dict(chunk), slots)
+            added += _add_chunk(current, dict(chunk), calls)
     return added
 
 
-def _add_chunk(run: Run, texts: dict[str, str], slots: list[tuple[int, int]]) -> int:
+def _add_chunk(run: Run, texts: dict[str, str], calls: list[tuple[int, int]]) -> int:
     stored = RunItem.objects.filter(run=run, name__in=list(texts))
     known = set(stored.values_list("name", flat=True))
     # An item that only an unfinished upload has added must stay even if that upload fails.
@@ -120,12 +122,12 @@ def _add_chunk(run: Run, texts: dict[str, str], slots: list[tuple[int, int]]) ->
         return 0
     ledger.execute_many(  # Ten times as fast as building a model for each call.
         'INSERT INTO judging_call (run_id, item_id, "order", draw) VALUES (%s, %s, %s, %s)',
-        [(run.pk, row.pk, order, draw) for row in rows for order, draw in slots],
+        [(run.pk, row.pk, order, slot) for row in rows for order, slot in calls],
     )
     Run.objects.filter(pk=run.pk).update(
         items_total=F("items_total") + added,
-        items_done=F("items_done") + (0 if slots else added),
-        calls_total=F("calls_total") + added * len(slots),
+        items_done=F("items_done") + (0 if calls else added),
+        calls_total=F("calls_total") + added * len(calls),
         largest_item=Greatest("largest_item", max(map(len, texts.values()))),
     )
     if run.pause_kind == Run.Pause.STUCK:  # Stuck items hold up no others.
@@ -176,11 +178,12 @@ def fail_stuck(run: Run) -> None:
     with transaction.atomic(DATABASE):
         ledger.lock(run.pk)
         stuck = run.calls.filter(state=Call.State.STUCK)
-        items = list(stuck.values_list("item_id", flat=True))
-        stuck.update(state=Call.State.DONE, failure="stuck")
-        ledger.count_done(run.pk, items, failed=len(items))
+        items = dict(stuck.values_list("pk", "item_id"))
+        stuck.update(state=Call.State.DONE, failure="stuck", value="", answers=None)
+        ledger.count_done(run.pk, list(items.values()), failed=len(items))
+        failure_counts.add(run.pk, list(items))
         if items:
-            _accept_the_present_share(run)
+            failure_counts.accept(run.pk)
         ledger.resume(Run.objects.filter(pk=run.pk, pause_kind=Run.Pause.STUCK))
     run.refresh_from_db()
 
@@ -193,7 +196,7 @@ def retry_failed(run: Run) -> None:
     """
     with transaction.atomic(DATABASE):
         current = ledger.lock(run.pk)
-        failed = run.calls.filter(state=Call.State.DONE, value="")
+        failed = run.calls.filter(state=Call.State.DONE).exclude(failure="")
         if not current.failures_question:
             failed = failed.filter(failure__in=["too_long", "stuck"])
         items = run.items.filter(pk__in=failed.values("item_id"))
@@ -204,8 +207,9 @@ def retry_failed(run: Run) -> None:
             calls_done=F("calls_done") - count,
             calls_failed=F("calls_failed") - count,
         )
+        failure_counts.count_again(current)
         if current.failures_question:
-            Run.objects.filter(pk=run.pk).update(accepted_failures=0)
+            Run.objects.filter(pk=run.pk).update(accepted_failures=0, accepted_by_question=None)
             _close_the_question(run)
     run.refresh_from_db()
 
@@ -214,13 +218,9 @@ def accept_failures(run: Run) -> None:
     """Goes on after too many failures, which then count as the judge's. It pauses again if their share rises far."""
     with transaction.atomic(DATABASE):
         if ledger.lock(run.pk).failures_question:
-            _accept_the_present_share(run)
+            failure_counts.accept(run.pk)
             _close_the_question(run)
     run.refresh_from_db()
-
-
-def _accept_the_present_share(run: Run) -> None:
-    Run.objects.filter(pk=run.pk).update(accepted_failures=F("calls_failed") * 1.0 / F("calls_done"))
 
 
 def _close_the_question(run: Run) -> None:
@@ -237,6 +237,8 @@ def _pack(config: JudgeConfig, name: str, texts: Mapping[str, str]) -> str:
 
 def _cap_columns(judge: Judge, caps: Caps) -> dict[str, Any]:
     model = judge.settings.model
+    if judge.runs_code and caps.depend_on_replies:
+        raise BadInput("A [code] judge makes its own requests, so a cap on tokens or money could not hold. Cap calls.")
     if caps.usd is not None and judge.endpoint and prices.price(judge.endpoint.provider, model, 1, 1) is None:
         raise BadInput(f"The price of {model!r} is unknown, so a cap on money could not hold. Cap tokens or calls.")
     return {"max_calls": caps.calls, "max_tokens": caps.tokens, "max_usd": caps.usd}

@@ -1,6 +1,7 @@
 """When a run has so many failed calls that the endpoint, and not the judge, is the likelier cause. Pure."""
 
 import math
+from collections.abc import Sequence
 
 USUAL = 0.05  # The share of failed calls that is expected of a judge with no record.
 LEAST_USUAL = 0.01  # A record with no failures does not show that its judge never fails.
@@ -33,9 +34,10 @@ def are_too_many(*, failed: int, done: int, calls_per_item: int, usual: float, a
     return divergence * done / calls_per_item > (EVIDENCE_AT_THE_END if at_the_end else EVIDENCE_MIDWAY)
 
 
-def reason(commonest_failure: str) -> str:
+def reason(commonest_failure: str, questions: Sequence[str] = ()) -> str:
     """It has no item and no count, so that people who are still labelling may read it."""
+    on = f" on {' and '.join(map(repr, questions))}" if questions else ""
     return (
-        f"Far more calls have failed than is usual, most often because {_CAUSES[commonest_failure]}. "
+        f"Far more calls have failed{on} than is usual, most often because {_CAUSES[commonest_failure]}. "
         "If the endpoint is at fault, put it right and retry them. If you go on, they count as the judge's failures."
     )

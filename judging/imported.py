@@ -15,21 +15,26 @@ from django.db.models import F
 
 from accounts.leases import Lease, LeaseLost
 from blindcheck.errors import BadInput, Refused
-from blindcheck.judges import folded
-from judging import deleting, ledger, sizes
+from blindcheck.judges import JudgeConfig, folded
+from judging import deleting, ledger, sizes, slots
 from judging.models import Call, Run, RunItem
 from judging.responses import storable
 
 MAX_ORDER, MAX_DRAW = 26, 100
 ITEMS_AT_ONCE = 4000
 
-Row = tuple[str, int, int, str | None] | tuple[str, int, int, str | None, str | None]
-Verdicts = dict[str, list[list[Any]]]  # By item id: the order, draw, value and reason of each call.
+Row = (
+    tuple[str, int, int, str | None]
+    | tuple[str, int, int, str | None, str | None]
+    | tuple[str, int, int, str | None, str | None, str | None]
+)
+Verdicts = dict[str, list[list[Any]]]  # By item id: the order, slot, value and reason of each call.
 
 
 def import_verdicts(*, run: Run, rows: Iterable[Row]) -> int:
-    """Stores rows of (item id, order, draw, value) or (..., reason), all or none, and says how many were new.
+    """Stores rows of (item id, order, draw, value), all or none, and says how many were new.
 
+    A reason may follow, and after it the question's name, which a judge of several questions needs.
     A value is a grade or a candidate's column, never a position; None or "" is a failed call. Further items may follow
     in a later upload, and the same rows again do nothing. An item's verdicts cannot be changed or added to afterwards.
     """
@@ -37,7 +42,7 @@ def import_verdicts(*, run: Run, rows: Iterable[Row]) -> int:
         raise Refused("This judge runs on an endpoint. Verdicts can be imported only for a judge that has none.")
     # A database with no name lives in a temporary file. It groups rows by item and finds repeats in flat memory.
     with closing(sqlite3.connect("")) as checked:
-        orders = _check(run.judge.settings.classes, rows, checked)
+        orders = _check(run.judge.settings, rows, checked)
         chunks = _by_item(checked)
         lease = Lease.take(Run.objects.filter(deleting=False), run.pk)
         if lease is None:
@@ -52,26 +57,37 @@ def import_verdicts(*, run: Run, rows: Iterable[Row]) -> int:
     return added
 
 
-def _check(classes: tuple[str, ...], rows: Iterable[Row], checked: sqlite3.Connection) -> int:
+def _check(config: JudgeConfig, rows: Iterable[Row], checked: sqlite3.Connection) -> int:
     """Puts the rows in `checked`, and says how many different orders they have."""
-    known, orders = {folded(value): value for value in classes} | {"": ""}, set()
+    known = [{folded(value): value for value in question.answers} | {"": ""} for question in config.asked]
+    orders: list[set[int]] = [set() for _ in config.asked]
     checked.execute("CREATE TABLE verdict (item, ord, draw, value, reason, UNIQUE (item, ord, draw))")
     for name, order, draw, given, *more in rows:
         if not (1 <= order <= MAX_ORDER and 0 <= draw <= MAX_DRAW):
             raise BadInput(f"Item {name!r}: `order` must be 1 to {MAX_ORDER}, and `draw` 0 to {MAX_DRAW}.")
-        value = given if given in classes else known.get(folded(given or ""))
+        asked = more[1] if len(more) > 1 else None
+        if config.several and not asked:
+            raise BadInput(f"Item {name!r} has a verdict that names no question. Add a `question` column.")
+        place = config.place_of(asked) if asked else 0
+        answers, on = config.asked[place].answers, f" on {asked!r}" if config.several else ""
+        value = given if given in answers else known[place].get(folded(given or ""))
         if value is None:
-            raise BadInput(f"Item {name!r} has the verdict {given!r}, which is not one of: {', '.join(classes)}.")
-        reason = storable(more[0]) if more and more[0] else ""
+            raise BadInput(f"Item {name!r} has the verdict {given!r}{on}, which is not one of: {', '.join(answers)}.")
+        reason, slot = storable(more[0]) if more and more[0] else "", slots.slot(place, int(draw))
         try:
-            checked.execute("INSERT INTO verdict VALUES (?, ?, ?, ?, ?)", (name, int(order), int(draw), value, reason))
+            checked.execute("INSERT INTO verdict VALUES (?, ?, ?, ?, ?)", (name, int(order), slot, value, reason))
         except sqlite3.IntegrityError:
-            twice = f"Item {name!r} has two verdicts for order {order}, draw {draw}."
+            twice = f"Item {name!r} has two verdicts{on} for order {order}, draw {draw}."
             raise BadInput(f"{twice} Import one judge at a time.") from None
-        orders.add(order)
-    if not orders:
+        orders[place].add(order)
+    most = max(map(len, orders))
+    if not most:
         raise BadInput("There are no verdicts to import.")
-    return len(orders)
+    for question, own in zip(config.asked, orders, strict=True):
+        if len(own) < most:  # Every item would fail on that question.
+            lack = "verdicts in fewer orders than another has" if own else "no verdicts"
+            raise BadInput(f"The question {question.name!r} has {lack}. Upload all questions together.")
+    return most
 
 
 def _by_item(checked: sqlite3.Connection) -> Iterator[Verdicts]:

@@ -11,9 +11,9 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db import connections
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from judging import failures
+from judging import failure_counts
 from judging.caps import Usage
 from judging.models import DATABASE, Call, Run
 from judging.responses import Reply
@@ -66,17 +66,9 @@ def pause_if_too_many_failed(run_id: int, calls_per_item: int) -> bool:
     run = row.exclude(state=Run.State.CANCELLED).filter(failures_question="").first()
     if run is None:
         return False
-    usual = failures.USUAL if run.usual_failures is None else run.usual_failures
-    if not failures.are_too_many(
-        failed=run.calls_failed,
-        done=run.calls_done,
-        calls_per_item=calls_per_item,
-        usual=max(usual, run.accepted_failures),
-        at_the_end=run.calls_done == run.calls_total,
-    ):
+    question = failure_counts.why_too_many(run, calls_per_item)
+    if not question:
         return False
-    kinds = run.calls.filter(state=Call.State.DONE, value="").values_list("failure").annotate(calls=Count("pk"))
-    question = failures.reason(kinds.order_by("-calls", "failure")[0][0])
     row.update(failures_question=question, reuses_failures=False)
     pause(row, Run.Pause.FAILURES, question)
     return True
@@ -118,7 +110,9 @@ def store(run_id: int, calls: Sequence[Done]) -> None:
     state = Call.State.DONE.value
     rows = [(state, call.request_hash, call.value, *_reply_values(call.reply), call.call_id) for call in calls]
     execute_many(f"UPDATE judging_call SET {columns} WHERE id = %s", rows)
-    count_done(run_id, [call.item_id for call in calls], failed=sum(not call.value for call in calls))
+    failed = [call.call_id for call in calls if call.reply.failure]
+    count_done(run_id, [call.item_id for call in calls], failed=len(failed))
+    failure_counts.add(run_id, failed)
 
 
 def count_done(run_id: int, item_ids: Sequence[int], *, failed: int) -> None:

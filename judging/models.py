@@ -11,12 +11,14 @@ from judging import credentials
 from judging.caps import Caps, Usage
 
 DATABASE = "judge"
+CODE = "code"  # The provider of an endpoint that stands for a team's code. Runners serve it, and no page lists it.
 
 
 class EndpointQuerySet(models.QuerySet["Endpoint"]):
     def defined(self) -> "EndpointQuerySet":
         """Those that an admin defined and has not deleted."""
-        return self.filter(command_line=False).exclude(state=Endpoint.State.DELETED).order_by("name")
+        listed = self.filter(command_line=False).exclude(provider=CODE)
+        return listed.exclude(state=Endpoint.State.DELETED).order_by("name")
 
     def offered(self) -> "EndpointQuerySet":
         """Those that a lead may choose."""
@@ -61,6 +63,8 @@ class Endpoint(Leased):
     @property
     def why_closed(self) -> str:
         """Why nothing may be sent to it, and the cure. Empty if calls may go."""
+        if self.provider == CODE:
+            return ""
         if self.state == self.State.DELETED:
             return f"The endpoint {self.name} has been deleted. Make a new version of the judge on another endpoint."
         if self.state == self.State.OFF:
@@ -80,6 +84,12 @@ class Endpoint(Leased):
         return credentials.parse_headers(credentials.read(self.encrypted_headers, self.headers_env, "headers"))
 
 
+class JudgeQuerySet(models.QuerySet["Judge"]):
+    def uploaded(self) -> "JudgeQuerySet":
+        """Those whose verdicts come from a file. A team's code has an endpoint, like any judge that we call."""
+        return self.filter(endpoint=None)
+
+
 class Judge(models.Model):
     """Never edited: a change makes a new row whose parent is this one. With no endpoint, its verdicts are imported."""
 
@@ -91,6 +101,8 @@ class Judge(models.Model):
     parent = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="children")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = JudgeQuerySet.as_manager()
+
     def __str__(self) -> str:
         return self.name
 
@@ -101,6 +113,10 @@ class Judge(models.Model):
     @property
     def imported(self) -> bool:
         return self.endpoint_id is None
+
+    @property
+    def runs_code(self) -> bool:
+        return not self.imported and "code" in self.config
 
 
 class Run(Leased):
@@ -126,6 +142,7 @@ class Run(Leased):
         VERSION = "version"
         FAILURES = "failures"
         ENDPOINT = "endpoint"
+        CODE = "code"
 
     key = models.CharField(max_length=200, unique=True)  # The caller's own, so that starting a run can be repeated.
     judge = models.ForeignKey(Judge, on_delete=models.PROTECT, related_name="runs")
@@ -146,6 +163,9 @@ class Run(Leased):
     # Shares of failed calls: the record's, and the one at which a person last chose to go on.
     usual_failures = models.FloatField(null=True)
     accepted_failures = models.FloatField(default=0)
+    # With several questions, lists in their order: each one's failed calls, and its share that a person accepted.
+    failed_by_question = models.JSONField(null=True)
+    accepted_by_question = models.JSONField(null=True)
     failures_question = models.TextField(blank=True)  # Set while a person must choose. It outlasts any other pause.
     reuses_failures = models.BooleanField(default=True)  # If not, it neither takes failed replies nor offers its own.
 
@@ -214,7 +234,7 @@ class Call(models.Model):
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="calls", db_index=False)
     item = models.ForeignKey(RunItem, on_delete=models.CASCADE, related_name="calls", db_index=False)
     order = models.SmallIntegerField()
-    draw = models.SmallIntegerField()
+    draw = models.SmallIntegerField()  # It also tells the question: see slots.py.
     state = models.SmallIntegerField(choices=State, db_default=State.DUE)
     strikes = models.SmallIntegerField(db_default=0)  # For errors on this call while the endpoint answered others.
 
@@ -229,6 +249,8 @@ class Call(models.Model):
     tokens_in = models.IntegerField(db_default=0)
     tokens_out = models.IntegerField(db_default=0)
     usd = models.FloatField(null=True)
+    # See answers.py. It may be null so that adding it rewrote no stored call.
+    answers = models.TextField(null=True)  # noqa: DJ001
     upload = models.IntegerField(null=True)  # The number of the upload that added it, if one did.
 
     class Meta:
@@ -237,3 +259,27 @@ class Call(models.Model):
             models.Index(fields=["run", "state", "id"], name="call_queue"),
             models.Index(fields=["request_hash"], name="call_cache"),
         ]
+
+
+class Runner(models.Model):
+    """A `blindcheck run` that answers a code judge's calls. It counts as connected until `seen_until`."""
+
+    endpoint = models.ForeignKey(Endpoint, on_delete=models.CASCADE, related_name="runners")
+    name = models.CharField(max_length=32)  # Random, and new at each start.
+    concurrency = models.PositiveIntegerField()
+    seen_until = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["endpoint", "name"], name="one_runner_per_name")]
+
+
+class Offer(models.Model):
+    """A call on its way from a batch to a runner, and its answer on the way back."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="offers")
+    key = models.CharField(max_length=64, unique=True)
+    open = models.BooleanField(default=True)  # A batch is waiting for the answer.
+    runner = models.CharField(max_length=32, blank=True)  # The name of the one that has taken it.
+    size = models.IntegerField()
+    answer = models.TextField(blank=True)  # JSON.
+    item = models.TextField()  # JSON, as the code gets it.

@@ -17,7 +17,7 @@ def price(
     provider: str, model: str, tokens_in: int, tokens_out: int, cache_read: int = 0, cache_written: int = 0
 ) -> float | None:
     """One call's list price in US dollars. The tokens read from and written to the cache are among `tokens_in`."""
-    provider_id = PRESETS[provider].prices
+    provider_id = PRESETS[provider].prices if provider in PRESETS else ""  # A team's code has no preset.
     if not provider_id and provider != "compatible":  # A gateway may pass on a model that has a list price.
         return None
     import genai_prices  # Slow to import, and most requests to the web process never need it.

@@ -10,8 +10,8 @@ from blindcheck import keys
 from blindcheck.errors import BadInput
 from blindcheck.judges import JudgeConfig
 from blindcheck.judges.presets import PRESETS, request_url
-from judging import credentials, ollama, prices, replies, transport
-from judging.models import Endpoint
+from judging import answers, credentials, ollama, prices, reading, transport
+from judging.models import CODE, Endpoint
 from judging.prompts import Prompt
 from judging.responses import Kind, Reply, Trouble, interpret, storable
 
@@ -26,20 +26,23 @@ def reply_limit(config: JudgeConfig, provider: str) -> int | None:
 
 def request_body(config: JudgeConfig, provider: str, prompt: Prompt, draw: int) -> dict[str, Any]:
     """A setting that the judge leaves unset is not sent, since reasoning models reject most of them."""
+    if provider == CODE:
+        return {"item": prompt.user}
     preset = PRESETS[provider]
+    structured = config.structured_output and bool(prompt.schema)
     body: dict[str, Any] = {"model": config.model, "temperature": config.temperature, "top_p": config.top_p}
     if provider == "anthropic":
         output: dict[str, Any] = {"effort": config.reasoning_effort} if config.reasoning_effort else {}
-        if config.structured_output:
+        if structured:
             schema = _closed_for_anthropic(prompt.schema) if config.reply_schema else prompt.schema
             output["format"] = {"type": "json_schema", "schema": schema}
-        body |= {"system": prompt.system, "messages": prompt.messages[1:], "output_config": output or None}
+        body |= {"system": prompt.system or None, "messages": prompt.messages[-1:], "output_config": output or None}
         body["max_tokens"] = reply_limit(config, provider)
     else:
         body |= {"messages": prompt.messages, "reasoning_effort": config.reasoning_effort}
         body[preset.token_limit] = config.max_tokens
         body["seed"] = None if config.seed is None else config.seed + draw  # One seed would make all draws alike.
-        if config.structured_output:
+        if structured:
             schema = {"name": "verdict", "schema": prompt.schema, "strict": _is_strict(prompt.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
     body = {name: value for name, value in body.items() if value is not None}
@@ -93,12 +96,10 @@ class Client:
                 result.billed.usd = self._price(config, result.billed)
             return result
         if not result.failure:
-            try:
-                result.verdict, result.reason = replies.read(result.reply, config.choices, item=prompt.user)
-            except replies.Unreadable as why:
-                result.failed("unreadable", str(why))
+            read = reading.read(config, prompt, result.reply)
+            answers.fill(result, {name: one._replace(reason=self._clean(one.reason)) for name, one in read.items()})
         result.usd = self._price(config, result)
-        result.reply, result.reason = self._clean(result.reply), self._clean(result.reason)
+        result.reply = self._clean(result.reply)
         result.served_model = self._clean(result.served_model)[:200]
         return result
 

@@ -21,7 +21,7 @@ _THINKING_STARTS = re.compile(r"<think>|<thinking>|<thought>|\[THINK\]", re.IGNO
 _NAMES_A_VERDICT = re.compile(r"verdict[\"'*\s]{0,9}[:=][\s*]{0,9}[^\s*]", re.IGNORECASE)
 _BEFORE_A_VERDICT = re.compile(r"""verdict[\\"'*\s]{0,9}[:=][\\"'“*\s]{0,9}""", re.IGNORECASE)
 _OBJECT_STARTS = re.compile(r"""\{\s{0,99}(?:"[^"\n]{1,99}"|'[^'\n]{1,99}'|\w{1,99})\s{0,9}:""")
-_TWO = "The reply holds more than one verdict."
+TWO = "The reply holds more than one verdict."
 
 
 class Unreadable(Exception):
@@ -37,6 +37,14 @@ class Found(NamedTuple):
     repaired: bool
 
 
+class Object(dict[str, Any]):
+    """A JSON object that also keeps its `pairs`, so that a name that it gives twice can be seen."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+
+
 def read(reply: str, choices: Sequence[str], item: str = "") -> tuple[str, str]:
     """The choice that the reply's `verdict` field names, and its reason. `item` is the text that was judged."""
     try:
@@ -46,6 +54,64 @@ def read(reply: str, choices: Sequence[str], item: str = "") -> tuple[str, str]:
         if len(reply) <= MOST_CHARACTERS and (lenient := _read_leniently(reply, choices, item)):
             return lenient
         raise
+
+
+def by_name(reply: str, item: str) -> dict[str, list[Any]]:
+    """All that the reply's objects give under each name, which is folded."""
+    values: dict[str, list[Any]] = {}
+    for found in objects_in(reply, item):
+        for name, value in found.pairs:
+            values.setdefault(folded(name), []).append(value)
+    return values
+
+
+def has_two_verdicts(value: Any) -> bool:
+    return isinstance(value, Object) and sum(folded(name) == "verdict" for name, _ in value.pairs) > 1
+
+
+def without_thinking(reply: str) -> str:
+    """Empty if the thinking never ends."""
+    answer = _THINKING_ENDS.split(reply, maxsplit=1)[-1]
+    return "" if _THINKING_STARTS.search(answer) else answer
+
+
+def objects_in(reply: str, item: str) -> list[Object]:
+    """The reply itself if it is one object. Otherwise its outermost objects, but for those that it quotes."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(whole := json.loads(reply, object_pairs_hook=Object, strict=False), Object):
+            return [whole]
+    if len(reply) > MOST_CHARACTERS:
+        return []
+    text, position, found = without_thinking(reply), 0, []
+    decoder, quoted = json.JSONDecoder(object_pairs_hook=Object, strict=False), _letters(item)
+    for _ in range(MOST_OBJECTS):
+        opening = _OBJECT_STARTS.search(text, position)
+        if opening is None:
+            return found
+        try:
+            fields, position = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            fields, position = _mended(text, opening.start())
+        if fields and _letters(text[opening.start() : position]) not in quoted:
+            found.append(fields)
+    return []
+
+
+def _mended(text: str, start: int) -> tuple[Object | None, int]:
+    """The object that starts here and where it ends. None unless it closes, and mending keeps all its verdicts."""
+    depth = 0
+    for brace in re.compile("[{}]").finditer(text, start, start + MOST_REPAIRED_CHARACTERS):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            written = text[start : brace.end()]
+            with suppress(ValueError, RecursionError):
+                mended = json_repair.repair_json(written, skip_json_loads=True)
+                fields = json.loads(mended, object_pairs_hook=Object)
+                # Mending keeps only the last value of a name that is given twice, which leaves fewer colons.
+                if isinstance(fields, Object) and mended.count(":") == written.count(":"):
+                    return fields, brace.end()
+            return None, brace.end()
+    return None, len(text)
 
 
 def _verdict(fields: dict[str, Any], choices: Sequence[str]) -> tuple[str, str]:
@@ -74,7 +140,7 @@ def _after_thinking(reply: str) -> dict[str, Any]:
     if fields is None or _THINKING_STARTS.search(before):
         raise Unreadable("The reply is not one JSON object.")
     if _NAMES_A_VERDICT.search(before) or _NAMES_A_VERDICT.search(after):
-        raise Unreadable(_TWO)
+        raise Unreadable(TWO)
     return fields
 
 
@@ -88,7 +154,7 @@ def _object(text: str) -> dict[str, Any] | None:
 
 def _one_verdict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if sum(name.strip().lower() == "verdict" for name, _ in pairs) > 1:
-        raise Unreadable(_TWO)
+        raise Unreadable(TWO)
     return dict(pairs)
 
 
@@ -108,7 +174,7 @@ def _read_leniently(reply: str, choices: Sequence[str], item: str) -> tuple[str,
     # Mending keeps only the last of two verdicts in one object, so a mended object's text is searched like prose.
     unsure = _blanked(reply, [found for found in objects if not found.repaired])[start:]
     if len({choice for choice, _ in answers} | set(_named_in(unsure, choices))) > 1:
-        raise Unreadable(_TWO)
+        raise Unreadable(TWO)
     letters = _letters(item)
     for choice, reason in reversed(answers):
         if not (f"verdict{_letters(choice)}" in letters and _letters(reason) in letters):

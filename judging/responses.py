@@ -25,6 +25,7 @@ class Kind(StrEnum):
     REJECTED = "rejected"  # A bad request, which may be the judge's fault or one item's.
     KEY = "key"
     MONEY = "money"
+    CODE = "code"  # The team's code cannot be run as it is.
 
 
 @dataclass(slots=True)
@@ -49,6 +50,7 @@ class Reply:
     tokens_in: int = 0
     tokens_out: int = 0
     usd: float | None = None
+    answers: str | None = None  # See answers.py.
     cache_read: int = field(default=0, kw_only=True)  # Both are parts of `tokens_in`.
     cache_written: int = field(default=0, kw_only=True)
 

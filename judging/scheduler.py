@@ -10,7 +10,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from judging import ledger, prompts, sizes
+from judging import answers, ledger, prompts, sizes, slots
 from judging.budget import Budget
 from judging.caps import Caps, Usage
 from judging.models import Call, Run
@@ -207,7 +207,7 @@ class RunScheduler:
     def _check_failures(self, stored: list[ledger.Done]) -> None:
         # A run's last calls can settle the question even if they did not fail, since less evidence is asked then.
         may_be_last = not (self.ready or self.retries)
-        may_matter = bool(stored) and (may_be_last or any(not call.value for call in stored))
+        may_matter = bool(stored) and (may_be_last or any(call.reply.failure for call in stored))
         if may_matter and ledger.pause_if_too_many_failed(self.run.pk, self.config.calls_per_item):
             self.close()
 
@@ -256,14 +256,17 @@ class RunScheduler:
             reason = "The endpoint keeps failing on some items while it answers others. The rest are judged."
             self.pause(Run.Pause.STUCK, f"{reason} Try those items again, or record them as failed.")
 
-    def _job(self, call_id: int, item_id: int, texts: str, order: int, draw: int, strikes: int) -> Job:
-        prompt = prompts.build(self.config, json.loads(texts), order)
+    def _job(self, call_id: int, item_id: int, texts: str, order: int, slot: int, strikes: int) -> Job:
+        place, draw = slots.place_and_draw(slot)
+        prompt = prompts.build(self.config, json.loads(texts), order, place)
         body = request_body(self.config, self.endpoint.provider, prompt, draw)
         # Replies are shared within a project only: a free call would tell one project what another has judged.
         scope = [self.run.judge.project_id, self.run.key if self.run.fresh else None, self.run.judge.config["reader"]]
+        if self.config.template or self.config.code:  # Their requests do not show how the answer is come by or read.
+            scope.append(self.run.judge.hash)
         identity = json.dumps([scope, *self._destination, body, draw])
         return Job(prompt, body, call_id, item_id, hashlib.sha256(identity.encode()).hexdigest(), Tries(strikes))
 
     def _done(self, job: Job, reply: Reply, *, reusable: bool) -> ledger.Done:
-        value = prompts.value_of(self.config, job.prompt.order, reply.verdict) if reply.verdict else ""
+        value = answers.stored_value(self.config, job.prompt.order, job.prompt.place, reply)
         return ledger.Done(job.call_id, job.item_id, job.request_hash if reusable else "", value, reply)

@@ -54,6 +54,11 @@ def says(verdict, reason="It fits the rubric."):
     return json.dumps({"reason": reason, "verdict": verdict})
 
 
+def says_each(verdicts):
+    """A reply to several questions at once, from their verdicts by name."""
+    return json.dumps({name: json.loads(says(verdict)) for name, verdict in verdicts.items()})
+
+
 def error(status, message="It went wrong.", headers=None, **details):
     return Raw(status, {"error": {"message": message, **details}}, headers or {})
 

@@ -1,7 +1,9 @@
 """A judge's settings, its hash and its file. Needs no Django."""
 
+from blindcheck.judges.code import Code
 from blindcheck.judges.endpoint import EndpointConfig
-from blindcheck.judges.judge import TIE, Fields, JudgeConfig, changed_parts, folded, hash_of
+from blindcheck.judges.hashes import changed_parts, hash_of
+from blindcheck.judges.judge import TIE, JudgeConfig
 from blindcheck.judges.parsing import (
     MAX_FILE_BYTES,
     from_canonical,
@@ -11,13 +13,19 @@ from blindcheck.judges.parsing import (
     read_judge_file,
     to_toml,
 )
+from blindcheck.judges.returned import Answer, answer_in, answers_in
+from blindcheck.judges.sections import Fields, folded
 
 __all__ = [
     "MAX_FILE_BYTES",
     "TIE",
+    "Answer",
+    "Code",
     "EndpointConfig",
     "Fields",
     "JudgeConfig",
+    "answer_in",
+    "answers_in",
     "changed_parts",
     "folded",
     "from_canonical",

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from blindcheck.judges.judge import Section
 from blindcheck.judges.presets import PRESETS, preset_for
+from blindcheck.judges.sections import Section
 
 _AZURE_QUERY = r"(api-version=[\w.-]{1,40})?"
 

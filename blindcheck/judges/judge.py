@@ -1,18 +1,21 @@
 """A judge's settings, their rules and their hash."""
 
-import hashlib
 import json
-import re
-import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
 from string import ascii_uppercase
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import rfc8785
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from blindcheck.errors import BadInput
+from blindcheck.judges import checks
+from blindcheck.judges.code import Code
+from blindcheck.judges.hashes import hash_of
+from blindcheck.judges.question import MOST_QUESTIONS, NOT_APPLICABLE, UNNAMED, Question, QuestionTable, table_for
+from blindcheck.judges.rules import ReplyRule
+from blindcheck.judges.sections import Fields, Name, Names, Prose, Section, Verbatim, folded
 
 TIE = "tie"
 
@@ -41,52 +44,15 @@ RESERVED = {"model", "messages", "system", "n", "stream", "response_format", "ou
 RESERVED |= {"seed", "max_tokens", "max_completion_tokens", "reasoning_effort"}
 
 
-def folded(text: str) -> str:
-    """The form in which verdicts are compared: no case, outer spaces or invisible characters."""
-    if not text.isascii():
-        text = re.sub("[\ufe00-\ufe0f\u034f]", "", unicodedata.normalize("NFC", text))
-    return "".join(c for c in text if unicodedata.category(c) not in ("Cf", "Cc")).strip().casefold()
-
-
-def _listed(value: Any) -> Any:
-    """Lets a file say `positive = "pass"` or `grades = [1, 2, 3]`."""
-    values = value if isinstance(value, list | tuple) else [value]
-    return [json.dumps(one) if isinstance(one, int | float) else one for one in values]
-
-
-Name = Annotated[str, Field(min_length=1, max_length=200)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_listed), Field(max_length=101)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
-
-
-class Fields(Section):
-    """The columns that the judge and the annotators see."""
-
-    context: Names = ()
-    candidates: Names
-    reference: Name | None = None
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (*self.context, *([self.reference] if self.reference else []), *self.candidates)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if twice := [column for column in self.columns if self.columns.count(column) > 1]:
-            raise ValueError(f"the column {twice[0]!r} is named twice. Give each column one part.")
-        return self
-
-
-class JudgeConfig(Section):
+class JudgeConfig(ReplyRule):
     """Build one with `parse_config`, `load_judge_file` or `from_canonical`."""
 
     model: Name
     mode: Literal["grade", "classify", "pairwise", "select"]
-    rubric: str = Field(min_length=1, max_length=100_000)
-    prompt: str | None = Field(default=None, min_length=1, max_length=100_000)
+    rubric: Prose = ""  # Empty with [[questions]]. `asked` has every judge's questions.
+    prompt: Prose | None = None
+    template: Verbatim | None = None
+    system: Verbatim | None = None
     reply_schema: dict[str, Any] | None = Field(default=None, alias="schema")
     grades: Names = ()
     ordinal: bool = False
@@ -100,35 +66,83 @@ class JudgeConfig(Section):
     reasoning_effort: Name | None = None
     structured_output: bool = True
     extra: dict[str, Any] = {}
+    call_per_question: bool = False
     fields: Fields
+    questions: tuple[QuestionTable, ...] = Field(default=(), max_length=MOST_QUESTIONS)
+    code: Code | None = None
 
     @property
     def compares(self) -> bool:
-        """True when verdicts name candidates, False when they are grades."""
+        """True when there are several candidates, which change places between orders."""
         return self.mode in ("pairwise", "select")
 
     @cached_property
+    def asked(self) -> tuple[Question, ...]:
+        """Its questions, whether it has [[questions]] or a top-level rubric."""
+        candidates = (*self.fields.candidates, *([TIE] if self.mode == "pairwise" else [])) if self.compares else ()
+        if not self.questions:
+            grades = () if self.compares else self.grades or self._schema_enum
+            stated = self.model_dump(include={"rubric", "ordinal", "positive"})
+            return (QuestionTable.model_construct(name=UNNAMED, grades=grades, **stated).question(candidates),)
+        asked = []
+        for table in self.questions:
+            try:
+                asked.append(table.question(candidates))
+            except ValueError as error:
+                raise ValueError(f"in the question {table.name!r}, {error}") from None
+        return tuple(asked)
+
+    @property
+    def several(self) -> bool:
+        return len(self.questions) > 1
+
+    @property
+    def asks_together(self) -> bool:
+        """Whether one call answers several questions."""
+        return self.several and not self.call_per_question
+
+    def place_of(self, question: str | None) -> int:
+        """Where the question of this name is in `asked`. None is the first."""
+        names = [one.name for one in self.asked]
+        if question is not None and question not in names:
+            raise BadInput(f"The judge has no question named {question!r}. It has: {', '.join(names)}.")
+        return 0 if question is None else names.index(question)
+
+    @cached_property
+    def choices_for(self) -> dict[str, tuple[str, ...]]:
+        """By question, every verdict that the judge may give: grades, or letters in place of the candidates' names."""
+        letters = (*ascii_uppercase[: len(self.fields.candidates)], *([TIE] if self.mode == "pairwise" else []))
+        return {
+            one.name: (*(letters if one.compares else one.classes), *([NOT_APPLICABLE] if one.not_applicable else []))
+            for one in self.asked
+        }
+
+    @cached_property
+    def rules(self) -> dict[str, ReplyRule]:
+        """By question: its own settings, over those at the top of the file."""
+        own = {table.name: table.rule_settings for table in self.questions}
+        return {one.name: ReplyRule(**self.rule_settings | own.get(one.name, {})) for one in self.asked}
+
+    @property
     def classes(self) -> tuple[str, ...]:
-        """Every value that a judgement or a label can have."""
-        if self.compares:
-            return (*self.fields.candidates, *([TIE] if self.mode == "pairwise" else []))
-        return self.grades or self._schema_enum or ("pass", "fail")
+        """Of the first question, as are `choices` and `positive_classes`."""
+        return self.asked[0].classes
 
-    @cached_property
+    @property
     def choices(self) -> tuple[str, ...]:
-        """Every verdict that the judge may give: grades, or letters in place of the candidates' names."""
-        if not self.compares:
-            return self.classes
-        return (*ascii_uppercase[: len(self.fields.candidates)], *([TIE] if self.mode == "pairwise" else []))
+        return self.choices_for[self.asked[0].name]
 
-    @cached_property
+    @property
     def positive_classes(self) -> tuple[str, ...]:
-        wanted = {folded(value) for value in self.positive}
-        return tuple(value for value in self.classes if folded(value) in wanted) or self.classes[:1]
+        return self.asked[0].positive
+
+    @property
+    def calls_per_draw(self) -> int:
+        return len(self.asked) if self.call_per_question else 1
 
     @property
     def calls_per_item(self) -> int:
-        return self.orders * self.draws
+        return self.orders * self.draws * self.calls_per_draw
 
     @property
     def instructions(self) -> str:
@@ -136,7 +150,7 @@ class JudgeConfig(Section):
 
     @property
     def effective_schema(self) -> dict[str, Any]:
-        return self.reply_schema or _built_in_schema(self.choices)
+        return self.reply_schema or built_in_schema(self.choices)
 
     @property
     def _schema_enum(self) -> tuple[str, ...]:
@@ -147,15 +161,19 @@ class JudgeConfig(Section):
         settings = _hashed(self, ALWAYS_HASHED)
         settings.pop("prompt", None)  # These two are written out below, as the judge gets them.
         settings.pop("reply_schema", None)
-        return settings | {
-            "fields": _hashed(self.fields, ALWAYS_HASHED_FIELDS),
-            "instructions": self.instructions,
-            "schema": self.effective_schema,
-            "reply_order": list(self.effective_schema["properties"]),  # Canonical JSON sorts keys; a model does not.
-            "grades": [] if self.compares else list(self.classes),
-            "positive": list(self.positive_classes),
-            **VERSIONS,
-        }
+        settings |= {"fields": _hashed(self.fields, ALWAYS_HASHED_FIELDS), **VERSIONS}
+        if self.code:
+            settings["code"] = _hashed(self.code, set())
+        elif not self.template:
+            settings["instructions"] = self.instructions
+        if self.questions:
+            pairs = zip(self.asked, self.questions, strict=True)
+            return settings | {"questions": [table_for(question) | table.rule_settings for question, table in pairs]}
+        if "instructions" in settings:
+            settings["schema"] = self.effective_schema
+            settings["reply_order"] = list(self.effective_schema["properties"])  # Canonical JSON sorts keys.
+        grades = [] if self.compares else list(self.classes)
+        return settings | {"grades": grades, "positive": list(self.positive_classes)}
 
     @property
     def hash(self) -> str:
@@ -163,14 +181,21 @@ class JudgeConfig(Section):
 
     def check_size(self) -> None:
         """For a judge that is about to be stored. One in a record or a database must open whatever its size."""
+        if self.code and not self.code.digests:
+            raise BadInput("This [code] judge has no `digests` of its files. Add it with `blindcheck run`.")
         for name, value in (("schema", self.reply_schema), ("extra", self.extra)):
             if (size := len(rfc8785.dumps(value))) > MAX_JSON_BYTES:
                 raise BadInput(f"`{name}`: it may be at most {MAX_JSON_BYTES:,} bytes, and this one has {size:,}.")
 
-    @field_validator("rubric", "prompt")
+    @model_validator(mode="before")
     @classmethod
-    def _one_line_ending(cls, text: str | None) -> str | None:
-        return text and re.sub("\r\n?", "\n", text)  # A form sends CRLF where the same judge's file has LF.
+    def _defaults_for_a_teams_own(cls, settings: Any) -> Any:
+        if not isinstance(settings, Mapping) or not (settings.get("code") or settings.get("template")):
+            return settings
+        defaults: dict[str, Any] = {"orders": 1} if settings.get("mode") in ("grade", "classify") else {}
+        if settings.get("code"):
+            defaults["model"] = _name_of(settings["code"])
+        return defaults | dict(settings)
 
     @field_validator("reply_schema", mode="before")
     @classmethod
@@ -214,16 +239,11 @@ class JudgeConfig(Section):
     def _check_classes(self) -> Self:
         if self.compares and (self.grades or self.ordinal):
             raise ValueError(f"{self.mode} mode picks a candidate, so it takes neither `grades` nor `ordinal`.")
-        known = {folded(value) for value in self.classes}
-        listing = ", ".join(self.classes)
-        if len(known - {""}) != len(self.classes) or len(known) < 2:
-            raise ValueError(f"the possible answers ({listing}) must be at least two, and differ by more than case.")
+        checks.check_questions(self)
+        checks.check_kind(self)
+        checks.check_reply_rules(self)
         if self._schema_enum and set(map(folded, self._schema_enum)) != set(map(folded, self.choices)):
             raise ValueError(f"the enum of `verdict` in `schema` must hold exactly: {', '.join(self.choices)}.")
-        if unknown := [value for value in self.positive if folded(value) not in known]:
-            raise ValueError(f"`positive` names {unknown[0]!r}, which is not one of: {listing}.")
-        if len(self.positive_classes) == len(self.classes):
-            raise ValueError("`positive` names every possible answer. Leave at least one negative.")
         return self
 
     @model_validator(mode="after")
@@ -235,18 +255,18 @@ class JudgeConfig(Section):
             return self
         if self.orders == 1 and self.compares:
             raise ValueError(f"{self.mode} mode needs at least 2 `orders`, or position bias would go unseen.")
-        if self.draws > 1 and not self.temperature:
+        if self.orders > 1 and not self.compares and (self.template or self.code):
+            raise ValueError("`orders` must be 1: with one candidate, your own prompt or code has nothing to swap.")
+        if self.draws > 1 and not (self.temperature or self.code):
             raise ValueError("`draws` above 1 needs a `temperature` above 0, or every draw would be the same.")
         return self
 
 
-def hash_of(canonical: Mapping[str, Any]) -> str:
-    return hashlib.sha256(rfc8785.dumps(dict(canonical))).hexdigest()
-
-
-def changed_parts(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """The names of the settings in which two canonical forms differ, such as ["rubric"]."""
-    return [name for name in {**new, **old} if rfc8785.dumps(old.get(name)) != rfc8785.dumps(new.get(name))]
+def _name_of(code: Any) -> str:
+    try:
+        return Code.model_validate(code).name
+    except ValueError:
+        return "code"  # The table's own check will say what is wrong with it.
 
 
 def _hashed(section: Section, always: set[str]) -> dict[str, Any]:
@@ -254,6 +274,6 @@ def _hashed(section: Section, always: set[str]) -> dict[str, Any]:
     return {name: value for name, value in section.model_dump(mode="json").items() if name in always or name in chosen}
 
 
-def _built_in_schema(choices: tuple[str, ...]) -> dict[str, Any]:
+def built_in_schema(choices: tuple[str, ...]) -> dict[str, Any]:
     properties = {"reason": {"type": "string"}, "verdict": {"enum": list(choices), "type": "string"}}
     return {"additionalProperties": False, "properties": properties, "required": list(properties), "type": "object"}

@@ -11,10 +11,20 @@ import tomli_w
 from pydantic import ValidationError
 
 from blindcheck.errors import BadInput
+from blindcheck.judges.code import Code
 from blindcheck.judges.endpoint import EndpointConfig
-from blindcheck.judges.judge import Fields, JudgeConfig, Section
+from blindcheck.judges.judge import JudgeConfig
+from blindcheck.judges.question import QuestionTable
+from blindcheck.judges.sections import Fields, Section
 
 MAX_FILE_BYTES = 1_000_000
+
+_TABLES: dict[str, type[Section]] = {
+    "[fields]": Fields,
+    "[endpoint]": EndpointConfig,
+    "[code]": Code,
+    "[[questions]]": QuestionTable,
+}
 
 S = TypeVar("S", bound=Section)
 
@@ -26,6 +36,8 @@ class JudgeFile(NamedTuple):
 
 def parse_config(settings: Mapping[str, Any], *, imported: bool = False) -> JudgeConfig:
     """An `imported` judge ran elsewhere, so it may have one order in any mode, and draws with no temperature."""
+    if isinstance(settings, Mapping) and settings.get("questions") and settings.get("rubric") == "":
+        settings = {name: value for name, value in settings.items() if name != "rubric"}  # As in such a judge's dump.
     return _parse(JudgeConfig, settings, "judge", imported=imported)
 
 
@@ -37,7 +49,10 @@ def load_judge_file(path: str | Path, *, imported: bool = False) -> JudgeFile:
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
-        return read_judge_file(content, imported=imported)
+        config, endpoint = read_judge_file(content, imported=imported)
+        if config.code:
+            config = config.model_copy(update={"code": config.code.with_digests(Path(path).absolute().parent)})
+        return JudgeFile(config, endpoint)
     except OSError as error:
         raise BadInput(f"Cannot read the judge file {path}: {error.strerror}.") from error
     except BadInput as error:
@@ -59,18 +74,21 @@ def to_toml(config: JudgeConfig) -> str:
     settings = config.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     if config.reply_schema:
         settings["schema"] = json.dumps(config.reply_schema, indent=2, ensure_ascii=False)  # TOML has no null.
-    return tomli_w.dumps(settings | {"orders": config.orders, "draws": config.draws}, multiline_strings=True)
+    # TOML turns CRLF into LF in a string of several lines, and a template must stay as it is.
+    multiline = "\\r" not in json.dumps(settings)
+    return tomli_w.dumps(settings | {"orders": config.orders, "draws": config.draws}, multiline_strings=multiline)
 
 
 def from_canonical(canonical: Mapping[str, Any]) -> JudgeConfig:
     """The judge that a record or a stored row describes."""
     settings = {name: value for name, value in canonical.items() if name in JudgeConfig.model_fields}
     plain = parse_config(settings, imported=True)
-    if canonical["instructions"] != plain.instructions:
+    if canonical.get("instructions", plain.instructions) != plain.instructions:
         settings["prompt"] = canonical["instructions"]
-    schema, order = canonical["schema"], canonical["reply_order"]
-    if schema != plain.effective_schema or order != list(plain.effective_schema["properties"]):
-        settings["schema"] = schema | {"properties": {name: schema["properties"][name] for name in order}}
+    if schema := canonical.get("schema"):
+        order = canonical["reply_order"]
+        if schema != plain.effective_schema or order != list(plain.effective_schema["properties"]):
+            settings["schema"] = schema | {"properties": {name: schema["properties"][name] for name in order}}
     return parse_config(settings, imported=True)
 
 
@@ -84,6 +102,8 @@ def _parse(section: type[S], settings: Mapping[str, Any], what: str, **context: 
 
 def _explain(problem: Mapping[str, Any]) -> str:
     where = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["loc"][:1] == ("questions",) and len(problem["loc"]) > 1:
+        return f"In question {problem['loc'][1] + 1}, {_explain({**problem, 'loc': problem['loc'][2:]})}"
     if problem["type"] == "missing":
         return f"`{where}` is missing."
     if problem["type"] == "extra_forbidden":
@@ -91,9 +111,10 @@ def _explain(problem: Mapping[str, Any]) -> str:
         top_level = [field.alias or key for key, field in JudgeConfig.model_fields.items()]
         if name in top_level:
             return f"`{name}` belongs at the top of the file, above the first [table]."
-        close = get_close_matches(name, [*top_level, *Fields.model_fields, *EndpointConfig.model_fields], n=1)
-        if close == [name]:
-            return f"`{name}` belongs under [{'fields' if name in Fields.model_fields else 'endpoint'}]."
+        homes = {setting: table for table, section in _TABLES.items() for setting in section.model_fields}
+        if name in homes:
+            return f"`{name}` belongs under {homes[name]}."
+        close = get_close_matches(name, [*top_level, *homes], n=1)
         return f"`{where}` is not a setting." + (f" Did you mean `{close[0]}`?" if close else "")
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     return f"`{where}`: {message[0].lower()}{message[1:]}." if where else f"{message}."

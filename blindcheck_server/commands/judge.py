@@ -21,21 +21,24 @@ def run(args: argparse.Namespace) -> int:
         print(job.estimate())
         return 0
     judged = job.judge()
-    outcomes: Counter[str] = Counter()
-    failures: Counter[str] = Counter()
-    examples: dict[str, str] = {}
+    outcomes: dict[str, Counter[str]] = {question.name: Counter() for question in job.config.asked}
+    failures: dict[str, Counter[str]] = {name: Counter() for name in outcomes}
+    examples: dict[tuple[str, str], str] = {}
 
     def lines() -> Iterator[dict[str, Any]]:
-        for item_id, judgement in queries.stream_judgements(judged):
-            outcomes[judgement.outcome] += 1
-            if judgement.outcome == FAILED:
-                first = next(verdict for verdict in judgement.verdicts if not verdict.ok)
-                failures[kind := first.failure or ""] += 1
-                examples.setdefault(kind, f"such as item {item_id}: {first.error}")
-            yield queries.output_line(item_id, judgement, judged.judge.hash)
+        for item_id, by_question in queries.stream_by_question(judged):
+            for name, judgement in by_question.items():
+                outcomes[name][judgement.outcome] += 1
+                if judgement.outcome == FAILED:
+                    first = next(verdict for verdict in judgement.verdicts if not verdict.ok)
+                    failures[name][kind := first.failure or ""] += 1
+                    examples.setdefault((name, kind), f"such as item {item_id}: {first.error}")
+            yield queries.output_line(item_id, by_question, judged.judge.hash)
 
     job.write(lines())
-    terminal.say(", ".join(f"{outcomes[outcome]:,} {outcome}" for outcome in (ANSWERED, UNRESOLVED, FAILED)) + ".")
-    for kind, count in failures.most_common():
-        terminal.say(f"{count:,} {kind.replace('_', ' ')}, {examples[kind]}")
+    for name, counts in outcomes.items():
+        summary = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in (ANSWERED, UNRESOLVED, FAILED))
+        terminal.say(f"{name}: {summary}." if job.config.several else f"{summary}.")
+        for kind, count in failures[name].most_common():
+            terminal.say(f"{count:,} {kind.replace('_', ' ')}, {examples[name, kind]}")
     return 0

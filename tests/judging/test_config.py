@@ -39,6 +39,15 @@ CHANGES = {
     "structured_output": {"structured_output": False},
     "extra": {"extra": {"provider": {"order": ["azure"]}}},
     "fields": {"fields": {"candidates": ["new"]}},
+    "template": (TEMPLATE := {"template": " Is this good?\r\n{{new}}\n\n"}),
+    "system": TEMPLATE | {"system": "Be harsh.\n"},
+    "reply_pattern": TEMPLATE | {"reply_pattern": r"\[\[(\w+)\]\] "},
+    "reply_path": TEMPLATE | {"reply_path": "scores.overall"},
+    "reply_values": TEMPLATE | {"reply_values": {"Y": "good"}},
+    "threshold": TEMPLATE | {"threshold": 0},
+    "call_per_question": {"call_per_question": True},
+    "questions": {"rubric": "", "grades": [], "questions": [{"name": "kind", "rubric": "Is it kind?"}]},
+    "code": {"temperature": None, "code": {"function": "a:b", "digests": {"a.py": "0" * 64}}},
 }
 
 

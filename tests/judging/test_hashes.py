@@ -53,14 +53,14 @@ class LaterFields(Fields):
 
 
 class LaterJudge(JudgeConfig):
-    threshold: float | None = None
+    patience: float | None = None
     fields: LaterFields
 
 
 def test_a_new_setting_changes_no_hash_while_it_has_its_default():
-    assert LaterJudge(**PAIRWISE).hash == LaterJudge(**PAIRWISE, threshold=None).hash == config().hash
+    assert LaterJudge(**PAIRWISE).hash == LaterJudge(**PAIRWISE, patience=None).hash == config().hash
 
 
-@pytest.mark.parametrize("used", [{"threshold": 0}, {"fields": PAIRWISE["fields"] | {"images": ["photo"]}}])
+@pytest.mark.parametrize("used", [{"patience": 0}, {"fields": PAIRWISE["fields"] | {"images": ["photo"]}}])
 def test_a_new_setting_is_hashed_where_it_is_used(used):
     assert LaterJudge(**PAIRWISE | used).hash != config().hash
