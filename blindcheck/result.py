@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -11,15 +11,18 @@ from typing import Any, Literal
 from blindcheck.errors import Refused
 from blindcheck.judges import JudgeConfig, load_judge_file, parse_config
 from blindcheck.records import export
-from blindcheck.records.build import among_people, build, provisional, shortfall
-from blindcheck.records.evidence import Criteria, Method
+from blindcheck.records.build import among_people, build_several, provisional, shortfall
+from blindcheck.records.evidence import Criteria, Evidence, Method
 from blindcheck.report import terminal
 from blindcheck.tables.options import Data, Files, Options, Values, as_list, columns_by_role, values_by_value
 from blindcheck.tables.read import read_evidence
 
 
 class Record(Mapping[str, Any]):
-    """A signed record, read like its JSON: `record["kappa"]["estimate"]`. `notes` say how the input was read."""
+    """A signed record, read like its JSON: `record["kappa"]["estimate"]`. `notes` say how the input was read.
+
+    With several questions, each one's figures are under `record["questions"][name]`.
+    """
 
     def __init__(self, record: Mapping[str, Any], notes: Sequence[str] = ()) -> None:
         self._record, self.notes = record, tuple(notes)
@@ -73,6 +76,7 @@ def validate(
     items: "Data | None" = None,
     column: Mapping[str, str | Sequence[str] | None] | Iterable[str] | None = None,
     judge_name: str | None = None,
+    question: str | Sequence[str] | None = None,
     grades: Values | None = None,
     scale: Values | None = None,
     threshold: float | None = None,
@@ -116,6 +120,8 @@ def validate(
         None as a path passes over a column that only has a role's name.
     judge_name
         Whose record this is, if the verdicts are by several judges.
+    question
+        One or more questions to measure, where labels and verdicts have a column `question`. By default, all.
     grades, scale
         All the classes, in no order or from lowest to highest.
     threshold
@@ -164,6 +170,7 @@ def validate(
     options = Options(
         config=_config(judge),
         judge_name=judge_name,
+        question=as_list(question),
         column=columns_by_role(column),
         positive=positive,
         grades=grades,
@@ -189,17 +196,25 @@ def validate(
 
 def make_record(files: Files, options: Options, issuer: Literal["server", "library"] = "library") -> Record:
     """`validate`, for a caller that has filled in the options."""
-    evidence, judge, notes = read_evidence(files, options)
-    evidence = replace(evidence, issuer=issuer)
+    found, judge, notes = read_evidence(files, options)
+    evidence = {name: replace(each, issuer=issuer) for name, each in found.items()}
     if judge is None:
         reason = "These are labels alone, so there is no record. Give a judge's verdicts with --verdicts."
-        raise NoRecord(reason, among_people(evidence, options.method), notes)
+        raise NoRecord(reason, _figures(evidence, lambda each: among_people(each, options.method)), notes)
     try:
-        return Record(build(evidence, judge, options.method), notes)
+        return Record(build_several(evidence, judge, options.method), notes)
     except Refused as refusal:
-        if not shortfall(evidence):
+        if not all(map(shortfall, evidence.values())):
             raise
-        raise NoRecord(str(refusal), provisional(evidence, judge, options.method), notes) from None
+        figures = _figures(evidence, lambda each: provisional(each, judge, options.method))
+        raise NoRecord(str(refusal), figures, notes) from None
+
+
+def _figures(evidence: Mapping[str, Evidence], measure: Callable[[Evidence], dict[str, Any]]) -> dict[str, Any]:
+    """Those of the only question, or each one's under `questions`."""
+    found = {name: measure(each) for name, each in evidence.items()}
+    first = next(iter(found.values()))
+    return first if len(found) == 1 else {"title": first["title"], "questions": found}
 
 
 def _config(judge: str | os.PathLike[str] | Mapping[str, Any] | JudgeConfig | None) -> JudgeConfig | None:

@@ -13,6 +13,7 @@ _BRACKETS = re.compile(r"\[([-:\d]+)\]")
 _INDEX = re.compile(r"-?\d{1,9}")
 _SLICE = re.compile(r"(-?\d{1,9})?:(-?\d{1,9})?")
 _ABSENT = object()
+_BATCH_ERRORS = (["error"], ["response", "body", "error"])
 
 
 def pick(row: Row, path: str) -> str | None:
@@ -39,7 +40,14 @@ def _find(row: Row, path: str) -> Any:
         return row[path]
     if "[" in path and (value := _member(row, path)) is not _ABSENT:
         return value
-    return _follow(row, _steps(path))
+    steps = _steps(path)
+    value = _follow(row, steps)
+    return "" if value is _ABSENT and steps[0] == "response" and _is_failed_request(row) else value
+
+
+def _is_failed_request(row: Row) -> bool:
+    """In the output of an OpenAI batch, such a row has an error in place of the reply, which is read as empty."""
+    return "custom_id" in row and any(_follow(row, at) not in (None, _ABSENT) for at in _BATCH_ERRORS)
 
 
 def _follow(value: Any, steps: list[str]) -> Any:

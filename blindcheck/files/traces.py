@@ -12,8 +12,9 @@ START = re.compile(r'\s*\{\s*"resourceSpans"')
 NESTING = ("resourceSpans", "scopeSpans", "spans")
 
 # OpenTelemetry's own names, its older ones as OpenLLMetry writes them, and OpenInference's.
-INPUTS = ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "input.value")
-OUTPUTS = ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "output.value")
+INPUTS = ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages", "llm.prompts", "input.value")
+OUTPUTS = ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages", "llm.choices", "output.value")
+TEXT_KEYS = ("user", "prompt.text", "completion.text")  # Where a completion's text is, which has no `content`.
 ANSWERING_KINDS = ("LLM", "CHAIN", "AGENT")  # OpenInference also records what tools, retrievers and judges return.
 
 
@@ -86,8 +87,18 @@ def _numbered_turns(attributes: Row, name: str) -> list[Row]:
     turns: dict[int, Row] = {}
     for key, value in attributes.items():
         if key.startswith(name) and (match := re.fullmatch(r"\.(\d{1,6})\.(?:message\.)?(.+)", key[len(name) :])):
-            turns.setdefault(int(match[1]), {})[match[2]] = value
-    return [turns[number] for number in sorted(turns)]
+            turns.setdefault(int(match[1]), {})["content" if match[2] in TEXT_KEYS else match[2]] = value
+    return [_with_parts_joined(turns[number]) for number in sorted(turns)]
+
+
+def _with_parts_joined(turn: Row) -> Row:
+    """OpenInference numbers a message's parts, as in `contents.0.message_content.text`. Text parts become `content`."""
+    parts = {key: value for key, value in turn.items() if key.startswith("contents.")}
+    if not parts or any(value != "text" for key, value in parts.items() if key.endswith(".type")):
+        return turn
+    texts = sorted((key for key in parts if key.endswith(".text")), key=lambda key: (len(key), key))
+    rest = {key: value for key, value in turn.items() if key not in parts}
+    return rest | {"content": "\n\n".join(parts[key] for key in texts)}
 
 
 def _turn(turn: Row) -> Row:

@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from blindcheck.errors import BadInput
-from blindcheck.judges import TIE
+from blindcheck.judges import TIE, JudgeConfig
+from blindcheck.questions import NOT_APPLICABLE, Question
 from blindcheck.tables import strays
 from blindcheck.tables.options import Options, Unclear
 from blindcheck.tables.sheet import EMPTY
 from blindcheck.tables.spelling import BITS, BOOLEAN, PAIRS, as_number, shown, spelling, words_for_passing
 
 MOST_CLASSES = 101
+PAIRWISE = ("a", "b")  # With no judge file, these classes name candidates, and so columns of the items.
+DOES_NOT_APPLY = ("not applicable", "not_applicable")  # In any file.
+SHORT_FOR_IT = (NOT_APPLICABLE, "na")  # Only where the question allows that answer. Elsewhere they are empty.
 _RANGE = re.compile(r"(-?\d{1,3})\s*(?:-|–|\.\.|to)\s*(-?\d{1,3})")
 
 Reader = Callable[[str], str | None]
@@ -26,14 +30,32 @@ class Classes:
     candidates: Sequence[str] = ()  # As the first order showed them, if the classes name candidates.
     threshold: float | None = None  # The judge gives numbers, and those from here up are the positive class.
     finer: "Classes | None" = None  # The people's own grades, if these classes are only the cut through them.
+    short_not_applicable: bool = False  # Whether "n/a" is an answer.
+
+    @classmethod
+    def of_question(cls, question: Question, config: JudgeConfig) -> "Classes":
+        candidates = config.fields.candidates if question.compares else ()
+        allows = question.not_applicable
+        return cls(question.classes, question.positive, question.ordinal, candidates, short_not_applicable=allows)
 
     def label_reader(self) -> Reader:
+        return self.or_not_applicable(self._label_reader())
+
+    def verdict_reader(self) -> Reader:
+        return self.or_not_applicable(self._verdict_reader())
+
+    def or_not_applicable(self, read: Reader) -> Reader:
+        spellings = {*DOES_NOT_APPLY, *(SHORT_FOR_IT if self.short_not_applicable else ())}
+        spellings -= set(map(spelling, (self.finer or self).names))
+        return lambda cell: NOT_APPLICABLE if spelling(cell) in spellings else read(cell)
+
+    def _label_reader(self) -> Reader:
         if (finer := self.finer) is None:
             return reader(self.names)
         read = reader(finer.names)
         return lambda cell: (grade := read(cell)) and BOOLEAN[grade not in finer.positive]
 
-    def verdict_reader(self) -> Reader:
+    def _verdict_reader(self) -> Reader:
         if (threshold := self.threshold) is None:
             return reader(self.names)
         negative = next(name for name in self.names if name not in self.positive)
@@ -64,34 +86,63 @@ def reader(classes: Sequence[str]) -> Reader:
     return read
 
 
-def declared(options: Options) -> Sequence[str]:
+def declared(options: Options, question: Question | None) -> Sequence[str]:
     """The classes that the options or the judge file name, if any."""
-    return _values(options.scale or options.grades) or (options.config.classes if options.config else ())
+    return values(options.scale or options.grades) or (question.classes if question else ())
 
 
-def settle(human: Collection[str], judged: Collection[str] | None, options: Options, notes: list[str]) -> Classes:
-    """From the distinct cells on both sides, and whatever the user declared. `judged` is None for labels alone."""
+def positive_among(cells: Collection[str], options: Options) -> list[str]:
+    """Those of the --positive values that occur, for one of several questions whose answers were not declared."""
+    seen = set(map(spelling, cells))
+    return [value for value in values(options.positive) if spelling(value) in seen]
+
+
+def require_positive_used(cells: Collection[str], options: Options) -> None:
+    used = positive_among(cells, options)
+    if unused := [value for value in values(options.positive) if value not in used]:
+        raise BadInput(f"--positive names {unused[0]!r}, which no question has as an answer. Declare it with --scale.")
+
+
+def settle(
+    human: Collection[str],
+    judged: Collection[str] | None,
+    options: Options,
+    question: Question | None,
+    notes: list[str],
+) -> Classes:
+    """From the distinct cells on both sides, and whatever the user declared. `judged` is None for labels alone.
+
+    `question` is the judge file's, if there is one.
+    """
+    no_class = set(DOES_NOT_APPLY) - set(map(spelling, declared(options, question)))
+    if any(spelling(cell) in no_class for cell in human):
+        notes.append("An item whose label is “not applicable” is left out of that question's figures.")
+    human = [cell for cell in human if spelling(cell) not in no_class]
+    judged = judged and [cell for cell in judged if spelling(cell) not in no_class]
     if options.threshold is None or judged is None:
-        known = _settle(human, judged, options)
+        known = _settle(human, judged, options, question)
         if not known.ordinal and len(known.names) > 3 and all(name.isdecimal() for name in known.names):
             notes.append(
                 "The grades were read as unordered. If they are a scale, declare it with --scale or `ordinal`."
             )
         return known
-    known = _settle(human, human, options)
+    known = _settle(human, human, options, question)
     notes.append(f"A judge's number of {options.threshold:g} or more is read as {shown(known.positive)}.")
     if len(known.names) == 2:
         return replace(known, threshold=options.threshold)
     notes.append("A threshold gives two classes, so the labels are cut in two as well: true is positive.")
-    return Classes(BOOLEAN, BOOLEAN[:1], threshold=options.threshold, finer=known)
+    cut = Classes(BOOLEAN, BOOLEAN[:1], threshold=options.threshold, finer=known)
+    return replace(cut, short_not_applicable=known.short_not_applicable)
 
 
-def _settle(human: Collection[str], judged: Collection[str] | None, options: Options) -> Classes:
+def _settle(
+    human: Collection[str], judged: Collection[str] | None, options: Options, question: Question | None
+) -> Classes:
     config, positive, grades, scale = options.config, options.positive, options.grades, options.scale
-    given = _values(scale or grades)
+    given = values(scale or grades)
     if (grades and scale) or (given and config):
         raise BadInput("Declare the classes once: in the judge file, with --grades or with --scale.")
-    real = set(map(spelling, declared(options)))
+    real = set(map(spelling, declared(options, question)))
     by_people = set(map(spelling, human)) - (EMPTY - real)
     by_judge = by_people if judged is None else set(map(spelling, judged)) - (EMPTY - real)
     if not by_people:
@@ -107,14 +158,13 @@ def _settle(human: Collection[str], judged: Collection[str] | None, options: Opt
     already_cut = not seen <= real and (
         seen <= set(BOOLEAN) or (positive is not None and len(seen) == 2 and not seen & real)
     )
-    if config and not already_cut:
-        if positive is not None and set(_positive(positive, config.classes)) != set(config.positive_classes):
+    if config and question and not already_cut:
+        if positive is not None and set(_positive(positive, question.classes)) != set(question.positive):
             raise BadInput(
-                f"The judge file's positive class is {shown(config.positive_classes, 'and')}. It is part of the "
+                f"The judge file's positive class is {shown(question.positive, 'and')}. It is part of the "
                 "judge, so set `positive` in that file and leave out --positive."
             )
-        candidates = config.fields.candidates if config.compares else ()
-        return Classes(config.classes, config.positive_classes, config.ordinal, candidates)
+        return Classes.of_question(question, config)
 
     # If one of a usual pair never occurs, the trouble to report is that it has too few labels.
     names = given or sorted(next((pair for pair in PAIRS if seen <= set(pair)), seen), key=_natural)
@@ -135,15 +185,15 @@ def _settle(human: Collection[str], judged: Collection[str] | None, options: Opt
         chosen = _usual_positive(names, needed=judged is not None)
     if len(chosen) == len(names) > 1:
         raise BadInput("Every class is positive. Leave at least one negative.")
-    pairwise = set(names) - {TIE} == {"a", "b"}
+    pairwise = set(names) - {TIE} == set(PAIRWISE)
     if pairwise and not scale:
         names = sorted(names)
     elif not given and any(as_number(name) is None for name in names):
         names = sorted(names, key=lambda name: name not in chosen)
-    return Classes(names, chosen, bool(scale), ("a", "b") if pairwise else ())
+    return Classes(names, chosen, bool(scale), PAIRWISE if pairwise else ())
 
 
-def _values(given: Any) -> list[str]:
+def values(given: Any) -> list[str]:
     """A list, one value, `1,2,3` or `1-3`."""
     if given is None:
         return []
@@ -161,7 +211,7 @@ def _positive(given: Any, names: Sequence[str]) -> list[str]:
         given = BOOLEAN[BITS.index(spelling(given))]
     # 4,5 is two grades, even on a scale that has 4.5.
     is_one = spelling(given) in known and (as_number(spelling(given)) is None or "," not in str(given))
-    wanted = {spelling(given)} if is_one else set(map(spelling, _values(given)))
+    wanted = {spelling(given)} if is_one else set(map(spelling, values(given)))
     if not wanted or wanted - known:
         which = repr(min(wanted - known, default=""))
         raise BadInput(

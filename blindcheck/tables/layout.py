@@ -43,7 +43,11 @@ class Layout:
     def is_our_output(self) -> bool:
         """Whether `blindcheck judge` wrote it."""
         ours = self.kind == "verdicts" and isinstance(self.source, FileInput)
-        return ours and "verdicts" in self.source.top and "verdict" not in self.source.top
+        if not ours or "verdict" in self.source.top:
+            return False
+        by_question = self.source.head[0].get("questions")
+        parts = list(by_question.values()) if isinstance(by_question, dict) else []
+        return "verdicts" in self.source.top or any(isinstance(part, dict) and "verdicts" in part for part in parts)
 
     def free(self) -> list[str]:
         taken = {path for paths in self.roles.values() for path in paths}

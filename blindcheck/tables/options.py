@@ -23,9 +23,9 @@ Kind: TypeAlias = Literal["table", "labels", "verdicts", "items"]
 _SAMPLING = ("stratum", "inclusion_prob")
 _OF_A_JUDGE = ("consistent", "outcome", "confidence", "config_hash", "tuned")
 ROLES: dict[Kind, tuple[str, ...]] = {
-    "table": ("id", "human", "judge", "rater", "certifies", *_OF_A_JUDGE, *_SAMPLING),
-    "labels": ("id", "human", "rater", "certifies", *_SAMPLING),
-    "verdicts": ("id", "judge", "judge_name", "order", "draw", "reason", *_OF_A_JUDGE),
+    "table": ("id", "human", "judge", "rater", "question", "certifies", *_OF_A_JUDGE, *_SAMPLING),
+    "labels": ("id", "human", "rater", "question", "certifies", *_SAMPLING),
+    "verdicts": ("id", "judge", "judge_name", "question", "order", "draw", "reason", *_OF_A_JUDGE),
     "items": ("id", *_SAMPLING),
 }
 SEVERAL = ("human", "judge")  # These roles may have a column for each rater or judge.
@@ -48,7 +48,7 @@ class Options:
 
     config: JudgeConfig | None = None  # The judge file.
     judge_name: str | None = None
-    question: Sequence[str] = ()  # Those to measure. None is all of them.
+    question: Sequence[str] = ()  # Those to measure. If it is empty, all are.
     # Paths by role. `labels.id` is the role in that file alone, and no paths means that no column has the role.
     column: Mapping[str, Sequence[str]] = field(default_factory=dict)
     positive: Values | None = None

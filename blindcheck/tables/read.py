@@ -1,68 +1,138 @@
 """From files and options to Evidence."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from blindcheck.errors import BadInput
 from blindcheck.files.values import storable
+from blindcheck.questions import NOT_APPLICABLE, UNNAMED, Question
 from blindcheck.records.evidence import DataFile, Evidence, History, Judge, Sample
-from blindcheck.tables import classes, joining, judges, labels, roles, sheets, verdicts
+from blindcheck.records.evidence import Question as Asked
+from blindcheck.tables import classes, joining, judges, labels, questions, roles, sheets, verdicts
 from blindcheck.tables.details import Details
 from blindcheck.tables.layout import Layout
-from blindcheck.tables.options import Files, Options
+from blindcheck.tables.options import Files, Options, Unclear
 from blindcheck.tables.sheet import Sheet
 from blindcheck.tables.spelling import words_for_passing
 
 
 class Reading(NamedTuple):
-    evidence: Evidence
+    evidence: dict[str, Evidence]  # By the question's name.
     judge: str | None  # The name of the one to build a record for. None for labels alone.
     notes: list[str]  # What the user should know about how the input was read.
 
 
+class Sheets(NamedTuple):
+    """The files as they were read."""
+
+    layouts: Sequence[Layout]
+    main: Sheet  # The table or the labels.
+    people: Sheet  # The same, with a row for each label.
+    calls: Sequence[verdicts.VerdictFile]
+    items: Sheet | None
+    cluster: str | None
+
+    def on(self, question: str) -> "Sheets":
+        main, people = (sheet.only(questions.rows_on(sheet, question)) for sheet in (self.main, self.people))
+        calls = [file.only(questions.rows_on(file.sheet, question)) for file in self.calls]
+        return self._replace(main=main, people=people, calls=calls)
+
+    def answers(self) -> set[str]:
+        return set(self.people.columns["human"]).union(*(file.sheet.columns["judge"] for file in self.calls))
+
+
 def read_evidence(files: Files, options: Options) -> Reading:
     """Raises Unclear, with the options that would probably work, or another BadInput."""
+    read = _read_sheets(files, options)
+    notes = [note for layout in read.layouts for note in layout.notes]
+    only = options.config.asked[0] if options.config else None
+    if not (names := questions.chosen(read.people, [file.sheet for file in read.calls], options)):
+        evidence, judge = _evidence(read, options, only, notes)
+        return Reading({UNNAMED: evidence}, judge, notes)
+
+    # Where nothing declares the answers, --positive lists the passes of all the questions together.
+    shared = len(names) > 1 and not classes.declared(options, only)
+    if shared:
+        classes.require_positive_used(read.answers(), options)
+    found: dict[str, Evidence] = {}
+    measured: dict[str | None, str] = {}
+    for name in names:
+        part, question = read.on(name), questions.of_judge(options).get(name, only)
+        own = replace(options, positive=classes.positive_among(part.answers(), options) or None) if shared else options
+        try:
+            evidence, judge = _evidence(part, own, question, notes)
+        except BadInput as error:
+            raise _on_question(name, error, options if shared else None) from None
+        found[name] = replace(evidence, question=Asked(name, question.rubric if question else ""))
+        measured[judge] = name
+    if len(measured) > 1:
+        who = " and ".join(f"{judge!r} answered {name!r}" for judge, name in measured.items())
+        raise BadInput(f"A record is of one judge, but {who}. Give them one name, or use --question.")
+    return Reading(found, judge, list(dict.fromkeys(notes)))
+
+
+def _on_question(name: str, error: BadInput, shared: Options | None) -> BadInput:
+    """With `shared` options, a suggested pass joins those of the other questions."""
+    if not isinstance(error, Unclear):
+        return BadInput(f"On the question {name!r}: {error}")
+    earlier = classes.values(shared.positive) if shared else []
+    likely = [
+        (option, ",".join([*earlier, value]) if option == "positive" else value) for option, value in error.likely
+    ]
+    return Unclear(f"On the question {name!r}: {error.cause}", *likely)
+
+
+def _read_sheets(files: Files, options: Options) -> Sheets:
     found = roles.layouts(files, options)
     joining.settle_ids(found, options)
     roles.refuse_doubts(found)
-    notes = [note for layout in found for note in layout.notes]
     cluster = roles.cluster_column(found, options)
     extras = [*options.group_by, *filter(None, [cluster])]
-    first = found[0]
-    context = options.config.fields.context if options.config and not cluster and options.cluster is None else ()
+    first, config = found[0], options.config
+    context = config.fields.context if config and not cluster and options.cluster is None else ()
 
     witnesses = [joining.witnesses(first, other, options) for other in found[1:]]
     own_texts = context if first.kind == "table" and files.items is None else ()
     main = sheets.read_sheet(first, options, [*extras, *own_texts, *(name for each in witnesses for name in each)])
-    people = sheets.long_form(main, first, "human", options)
-    calls = []
+    calls, items = [], None
     for layout, columns in zip(found[1:], witnesses, strict=True):
         if layout.kind == "verdicts":
             file = verdicts.open_verdicts(layout, options, [*extras, *columns])
             file.sheet = _joined(file.sheet, main, columns)
             calls.append(file)
+        else:
+            candidates = config.fields.candidates if config else classes.PAIRWISE
+            items = _joined(
+                sheets.read_sheet(layout, options, [*extras, *context, *candidates, *columns]), main, columns
+            )
     if first.kind == "table":
         calls = [verdicts.VerdictFile(sheets.long_form(main, first, "judge", options))]
+    return Sheets(found, main, sheets.long_form(main, first, "human", options), calls, items, cluster)
 
-    people, known = _classes(people, calls, options, notes)
+
+def _evidence(
+    read: Sheets, options: Options, question: Question | None, notes: list[str]
+) -> tuple[Evidence, str | None]:
+    """For one question, with the name of the judge whose record it is. `question` is the judge file's."""
+    first, main = read.layouts[0], read.main
+    calls = [file for file in read.calls if file.sheet.size]
+    people, known = _classes(read.people, calls, options, question, notes)
     if first.kind == "table" and len(first.roles["human"]) == 1 and not _has_raters(people):
         labelled = labels.one_each(people, known)
     else:
         labelled = labels.by_raters(people, known, options.method.seed, notes)
     measured, judge = _judges(first, calls, known, labelled, options, notes)
 
-    read = [main] if first.kind == "table" else [main, *(file.sheet for file in calls)]
-    texts = main if own_texts else None
-    if found[-1].kind == "items":
-        texts = sheets.read_sheet(found[-1], options, [*extras, *context, *_candidates(known, options), *witnesses[-1]])
-        texts = _joined(texts, main, witnesses[-1])
-        _require_every_item(texts, labelled)
-        read.append(texts)
-    details = Details(read, texts)
+    used = [main] if first.kind == "table" else [main, *(file.sheet for file in read.calls)]
+    if read.items:
+        _require_every_item(read.items, labelled)
+        used.append(read.items)
+    details = Details(used, read.items or main)
     details.add_sampling(labelled)
     details.add_segments(options.group_by)
-    details.add_lengths(_candidates(known, options))
-    cluster_by = details.add_clusters(cluster, options, notes)
+    details.add_lengths(_candidates(known, options, question) if read.items else ())
+    cluster_by = details.add_clusters(read.cluster, options, notes)
 
     evidence = Evidence(
         title=storable(options.title or (f"{judge} against human labels" if judge else "Agreement between people")),
@@ -74,10 +144,10 @@ def read_evidence(files: Files, options: Options) -> Reading:
         group_by=list(options.group_by),
         cluster_by=cluster_by,
         criteria=options.criteria,
-        sample=Sample(dataset=first.source.file_name, files=_data_files(found, read, labelled)),
+        sample=Sample(dataset=first.source.file_name, files=_data_files(read.layouts, used, labelled)),
         history=History(judges_measured=len(measured), labels_imported=True),
     )
-    return Reading(evidence, judge, notes)
+    return evidence, judge
 
 
 def _joined(sheet: Sheet, main: Sheet, witnesses: Sequence[str]) -> Sheet:
@@ -87,20 +157,20 @@ def _joined(sheet: Sheet, main: Sheet, witnesses: Sequence[str]) -> Sheet:
 
 
 def _classes(
-    people: Sheet, calls: Sequence[verdicts.VerdictFile], options: Options, notes: list[str]
+    people: Sheet, calls: Sequence[verdicts.VerdictFile], options: Options, question: Question | None, notes: list[str]
 ) -> tuple[Sheet, classes.Classes]:
     """Also writes a tool's own pass and fail in the words that the rest of the input uses."""
     by_people = set(people.columns["human"])
     by_judges = set[str]().union(*(file.sheet.columns["judge"] for file in calls))
     if (by_people | by_judges) & (own := {sheets.PASSED, sheets.FAILED}):
-        words = words_for_passing(classes.declared(options) or by_people - own or by_judges - own)
+        words = words_for_passing(classes.declared(options, question) or by_people - own or by_judges - own)
         if words != ("pass", "fail"):
             notes.append(f"The export's pass is read as {words[0]!r}, and its fail as {words[1]!r}.")
         people = sheets.in_words(people, "human", words)
         for file in calls:
             file.sheet = sheets.in_words(file.sheet, "judge", words)
-        return _classes(people, calls, options, notes)
-    return people, classes.settle(by_people, by_judges if calls else None, options, notes)
+        return _classes(people, calls, options, question, notes)
+    return people, classes.settle(by_people, by_judges if calls else None, options, question, notes)
 
 
 def _has_raters(table: Sheet) -> bool:
@@ -122,16 +192,16 @@ def _judges(
     if first.kind == "table" and len(first.roles["judge"]) == 1:
         judge = judges.from_table(calls[0].sheet, known, options)
         return [judge], judge.name
-    with_gold = {id for id, (_, gold, _) in labelled.items() if gold}
+    with_gold = {id for id, (_, gold, _) in labelled.items() if gold and gold != NOT_APPLICABLE}
     measured, name = judges.from_calls(calls, known, with_gold, options, notes)
     chosen = next(judge for judge in measured if judge.name == name)
     labelled |= dict.fromkeys(sorted(chosen.judgements.keys() - labelled.keys()), labels.UNLABELLED)
     return measured, name
 
 
-def _candidates(known: classes.Classes, options: Options) -> Sequence[str]:
+def _candidates(known: classes.Classes, options: Options, question: Question | None) -> Sequence[str]:
     """The texts whose lengths are measured. A class's place says which text it picks, so the two must line up."""
-    if options.config and not options.config.compares:
+    if options.config and question and not question.compares:
         return options.config.fields.candidates
     return known.candidates if tuple(known.names[: len(known.candidates)]) == tuple(known.candidates) else ()
 

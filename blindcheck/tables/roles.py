@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from blindcheck.errors import BadInput
+from blindcheck.questions import MOST_QUESTIONS
 from blindcheck.records.words import listed
 from blindcheck.tables import exports, guessing, names
 from blindcheck.tables.inputs import Input, open_input
@@ -41,7 +42,7 @@ def assign(kind: Kind, source: Input, options: Options) -> Layout:
     """Each step gives roles only to the columns that the steps before it left free."""
     layout = Layout(kind, source)
     if layout.is_our_output:
-        layout.roles = {"id": ["id"], "judge": ["verdicts"]}
+        layout.roles = {"id": ["id"], "judge": ["questions" if "questions" in source.top else "verdicts"]}
         return layout
     given = {role: options.paths(kind, role) for role in ROLES[kind]}
     sides = [role for role in SEVERAL if role in given]
@@ -57,6 +58,8 @@ def assign(kind: Kind, source: Input, options: Options) -> Layout:
         return layout
 
     unsaid = [role for role, paths in given.items() if paths is None and role != "id"]
+    if "question" in unsaid and not _could_name_questions(layout):
+        unsaid.remove("question")
     for role in unsaid:
         name = DOCUMENTED.get((kind, role), role)
         if name and (column := source.find(name)) and column in layout.free():
@@ -94,6 +97,14 @@ def refuse_doubts(found: Sequence[Layout]) -> None:
         if not all(doubt.likely for doubt in doubts):
             raise Unclear(f"{cause} Say which with {' '.join(f'--column {doubt.role}=NAME' for doubt in doubts)}.")
         raise Unclear(cause, *dict.fromkeys(likely))
+
+
+def _could_name_questions(layout: Layout) -> bool:
+    """A column `question` with a new value for each item holds the items' own text."""
+    if "id" not in layout.roles or not (column := layout.source.find("question")):
+        return False
+    different = len(set(layout.source.sample(column)))
+    return different <= MOST_QUESTIONS or different > len(set(layout.source.sample(layout.roles["id"][0])))
 
 
 def _take_scores(layout: Layout, export: exports.Export, role: str, given: Sequence[str] | None) -> None:

@@ -54,6 +54,13 @@ class Sheet:
     def with_column(self, column: str, cells: list[str]) -> "Sheet":
         return replace(self, columns=self.columns | {column: cells})
 
+    def only(self, rows: Sequence[int]) -> "Sheet":
+        """The rows at these indexes, which are in order."""
+        if len(rows) == self.size:
+            return self
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        return Sheet(self.name, columns, len(rows), lambda index: self.where(rows[index]), self.headers)
+
     def stacked(self, role: str, paths: Sequence[str], named_in: str) -> "Sheet":
         """A column for each rater or judge becomes a row for each, with the column's name under `named_in`."""
         parts = [extra(path) for path in paths]

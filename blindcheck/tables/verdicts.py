@@ -3,8 +3,8 @@
 import os
 import weakref
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import repeat
 from pathlib import Path
@@ -13,13 +13,14 @@ from typing import Any
 
 from blindcheck.combine import Verdict
 from blindcheck.errors import BadInput
-from blindcheck.files import Row, Table, dump, load, pick
+from blindcheck.files import Table, dump, load
 from blindcheck.files.values import storable
-from blindcheck.judges import TIE
+from blindcheck.judges import TIE, JudgeConfig
 from blindcheck.records.evidence import Cost
 from blindcheck.records.words import counted, listed
-from blindcheck.tables import joining, roles, sheets
+from blindcheck.tables import joining, judge_output, questions, roles, sheets
 from blindcheck.tables.classes import Classes, reader
+from blindcheck.tables.judge_output import VerdictFile
 from blindcheck.tables.layout import Layout
 from blindcheck.tables.options import Options, Unclear
 from blindcheck.tables.sheet import Sheet, flag, text
@@ -63,31 +64,33 @@ class Run:
     # The id, judge and call of every row of the file, other judges' too, and the rows' reasons.
     file_rows: tuple[Sequence[str], Sequence[str], Sequence[Call]] = ((), (), ())
     reasons: Reasons | None = None
+    # An upload for several questions has a run for each. Its own `calls` then only say which items it has.
+    questions: dict[str, "Run"] = field(default_factory=dict)
+    file_indexes: Sequence[int] | None = None  # Where in the file its question's rows are.
 
     def verdicts(self, item_id: str) -> list[Verdict]:
         """For `combine(verdicts, run.orders)`."""
         return [Verdict(*call) for call in self.calls.get(item_id, ())]
 
-    def rows(self) -> Iterator[tuple[str, int, int, str | None, str]]:
-        """Each call's item id, order, draw, value and reason, in the file's order."""
-        for id, judge, call, reason in zip(*self.file_rows, self.reasons or repeat(""), strict=False):
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """Each call's item id, order, draw, value and reason, in the file's order.
+
+        With several questions, each one's rows come in turn, and end in its name.
+        """
+        for name, run in self.questions.items():
+            yield from ((*row, name) for row in run.rows())
+        reasons: Iterable[str] = self.reasons or repeat("")
+        if self.file_indexes is not None:
+            wanted = set(self.file_indexes)
+            reasons = (reason for index, reason in enumerate(reasons) if index in wanted)
+        for id, judge, call, reason in zip(*self.file_rows, reasons, strict=False):
             if judge == self.name:
                 yield id, call[0], call[1], call[2], reason
 
 
-@dataclass
-class VerdictFile:
-    """A row per call. Only `blindcheck judge` knows the rest."""
-
-    sheet: Sheet
-    shown: Sequence[tuple[str, ...]] | None = None
-    served_models: Sequence[str] = ()
-    cost: Cost | None = None
-
-
 def read_verdicts(
     source: Any,
-    classes: Sequence[str],
+    classes: Sequence[str] | JudgeConfig,
     *,
     candidates: Sequence[str] = (),
     name: str | None = None,
@@ -96,8 +99,9 @@ def read_verdicts(
 ) -> dict[str, Run]:
     """Each judge's verdicts with their reasons, by its name, for an upload.
 
-    `candidates` are in their first order, and `name` is the file's own. Ids are spelt as in `known_ids`, a set. Of
-    the `options`, those on columns and values apply. With a threshold, the first of two classes is the positive one.
+    `classes` are those of one question, with its `candidates` in their first order, or else the whole judge. `name` is
+    the file's own. Ids are spelt as in `known_ids`, a set. Of the `options`, those on columns and values apply. With a
+    threshold, the first of two classes is the positive one.
     """
     options = options or Options()
     data = Table(source, name) if isinstance(source, str | os.PathLike) else source
@@ -106,22 +110,52 @@ def read_verdicts(
     roles.refuse_doubts([layout])
     reasons = Reasons()
     file = open_verdicts(layout, options, keep_reason=reasons.add)
-    file.sheet = sheets.in_words(file.sheet, "judge", words_for_passing(classes))
     if known_ids:
         file.sheet = file.sheet.with_column("id", joining.matched(file.sheet.columns["id"], known_ids))
-    if options.threshold is not None and len(classes) != 2:
+    _refuse_stated_flips(file.sheet)
+    if not isinstance(classes, JudgeConfig):
+        return _uploaded(file, Classes(classes, classes[:1], candidates=candidates), options, reasons)
+    if not classes.several:
+        return _uploaded(file, Classes.of_question(classes.asked[0], classes), options, reasons)
+
+    questions.require_all(file.sheet, [question.name for question in classes.asked])
+    found: dict[str, Run] = {}
+    for question in classes.asked:
+        rows = questions.rows_on(file.sheet, question.name)
+        for judge, run in _uploaded(file.only(rows), Classes.of_question(question, classes), options, reasons).items():
+            run.file_indexes = rows
+            whole = found.setdefault(judge, Run(judge, orders=run.orders))
+            whole.questions[question.name] = run
+            whole.calls |= run.calls
+    return found
+
+
+def _uploaded(file: VerdictFile, known: Classes, options: Options, reasons: Reasons) -> dict[str, Run]:
+    if options.threshold is not None and len(known.names) != 2:
         raise BadInput("A threshold makes a number one of two grades, and this judge has more.")
-    found = runs(file, Classes(classes, classes[:1], candidates=candidates, threshold=options.threshold), options)
+    file.sheet = sheets.in_words(file.sheet, "judge", words_for_passing(known.names))
+    found = runs(file, replace(known, threshold=options.threshold), options)
     for run in found.values():
         run.reasons = reasons
     return found
+
+
+def _refuse_stated_flips(sheet: Sheet) -> None:
+    """Only calls are stored. To store a flip, two calls would have to be made up, and with them a favoured position."""
+    if False not in sheet.distinct("consistent", flag) or len(set(sheet.columns.get("order", ()))) > 1:
+        return
+    raise BadInput(
+        f"{sheet.where(sheet.read('consistent', flag).index(False))} says under {sheet.header('consistent')!r} that the "
+        "judge flipped, but not what it said in each order. Give a row for each order, with a column 'order'. Or "
+        "remove the column, and the record will say that flips were not measured."
+    )
 
 
 def open_verdicts(
     layout: Layout, options: Options, extras: Sequence[str] = (), keep_reason: Callable[[str], None] | None = None
 ) -> VerdictFile:
     if layout.is_our_output:
-        file = _judged(layout, keep_reason)
+        file = judge_output.read(layout.source, keep_reason)
         file.sheet = sheets.respelt(file.sheet, "judge", options.read_as)
         return file
     sheet = sheets.read_sheet(layout, options, extras, keep_reason)
@@ -211,7 +245,7 @@ def _pair(known: Classes) -> Sequence[str]:
 def _position_reader(known: Classes, pair: Sequence[str]) -> Callable[[str], str | None]:
     """Reads a position as the candidate that the first order shows there."""
     named = dict(zip(POSITIONS[0], repeat(pair[0]))) | dict(zip(POSITIONS[1], repeat(pair[1])))
-    read = reader(known.names)
+    read = known.or_not_applicable(reader(known.names))
     own = set(map(spelling, known.names))
     return lambda cell: read(cell if spelling(cell) in own else named.get(spelling(cell), cell))
 
@@ -256,42 +290,3 @@ def _count(cell: str) -> int:
     if not spelling(cell).isdecimal() or len(cell) > 9:
         raise ValueError("It must be a whole number.")
     return int(spelling(cell))
-
-
-def _judged(layout: Layout, keep_reason: Callable[[str], None] | None) -> VerdictFile:
-    source = layout.source
-    shown, served, costs = [], set(), []
-    shared = cache(lambda value: value)
-
-    def rows() -> Iterator[tuple[int, Row]]:
-        for line, row in source.rows():
-            try:
-                item = {"id": row.get("id"), "config_hash": row.get("config_hash")}
-                for call in row["verdicts"] or [{"order": "1", "draw": "0"}]:
-                    shown.append(shared(tuple(map(str, call.get("shown") or ()))))
-                    served.add(pick(call, "served_model") if "served_model" in call else None)
-                    if keep_reason:
-                        keep_reason(pick(call, "reason") or "")
-                    yield line, item | {"order": call["order"], "draw": call["draw"], "value": call.get("value")}
-                costs.append(_cost(row.get("cost")))
-            except (KeyError, TypeError, AttributeError, ValueError):
-                problem = "is not a line that `blindcheck judge` writes. Run it again."
-                raise BadInput(f"{source.where(line)} {problem}") from None
-
-    sheet = source.sheet({name: name for name in ("id", "order", "draw", "config_hash")} | {"judge": "value"}, rows())
-    return VerdictFile(sheet.with_column("id", sheet.checked_ids()), shown, sorted(filter(None, served)), _total(costs))
-
-
-def _cost(written: Mapping[str, Any] | None) -> Cost | None:
-    if written is None:
-        return None
-    usd = None if written["usd"] is None else float(written["usd"])
-    return Cost(usd, int(written["tokens_in"]), int(written["tokens_out"]), int(written["calls"]))
-
-
-def _total(costs: Sequence[Cost | None]) -> Cost | None:
-    known = [cost for cost in costs if cost]
-    if len(known) < len(costs):
-        return None
-    usd, tokens_in, tokens_out, calls = zip(*known, strict=True)
-    return Cost(None if None in usd else sum(usd), sum(tokens_in), sum(tokens_out), sum(calls))

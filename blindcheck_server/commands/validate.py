@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from blindcheck.errors import BadInput
 from blindcheck.records.evidence import Method
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--judge", metavar="JUDGE.toml", help="the judge that gave the verdicts; the record then holds for it alone")
     add("--judge-name", metavar="NAME", help="whose record this is, if the verdicts are by several judges")
+    add("--question", metavar="NAME", action="append", help="measure this one of several questions; may be repeated")
     add("--items", metavar="FILE", help="the items, for length bias, segments and clusters")
 
     add = parser.add_argument_group("what the columns and values mean").add_argument
@@ -90,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput(f"{error.cause}\nThis would probably work:\n  {_command(args, error)}") from None
     except NoRecord as error:
         _print_notes(error.notes)
-        print(json.dumps(error.figures, indent=2) if as_json else terminal.provisional(error.figures, to=sys.stdout))
+        print(json.dumps(error.figures, indent=2) if as_json else _provisional(error.figures))
         raise
     if output:
         record.save(output)
@@ -102,6 +104,11 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(terminal.summary(record, to=sys.stdout))
     return EXIT_CODES[record["criteria"]["result"]] if record["criteria"] else 0
+
+
+def _provisional(figures: dict[str, Any]) -> str:
+    by_question = [each | {"title": f"Question {name}"} for name, each in figures.get("questions", {}).items()]
+    return "\n\n".join(terminal.provisional(each, to=sys.stdout) for each in by_question or [figures])
 
 
 def _print_notes(notes: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 """How a lead says that uploaded labels are to be read. The page and the API both fill in `Choices`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -40,17 +40,18 @@ class Choices(Section):
         given["criteria"] = evidence.Criteria(**self.criteria.model_dump())
         return Options(config=from_canonical(config) if config else None, **given)
 
-    def with_likely(self, likely: Iterable[tuple[str, str]]) -> "Choices":
+    def with_likely(self, likely: Sequence[tuple[str, str]]) -> "Choices":
         """With what `Unclear.likely` suggests in place of what was chosen."""
         values = self.model_dump()
         columns = columns_by_role([value for name, value in likely if name == "column"])
         kept = {role: paths for role, paths in self.column.items() if role.rpartition(".")[2] not in columns}
         values["column"] = kept | columns
+        values["question"] = [value for name, value in likely if name == "question"] or self.question
         for name, value in likely:
             if name == "read_as":
                 old, _, new = value.rpartition("=")
                 values[name][old] = new
-            elif name != "column":
+            elif name not in ("column", "question"):
                 values[name] = [value] if isinstance(values[name], list) else value
         return Choices.model_validate(values)
 

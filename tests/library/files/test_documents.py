@@ -91,3 +91,34 @@ def test_each_of_inspects_epochs_is_an_item(save):
     samples = [{"id": 1, "epoch": epoch, "output": {"completion": f"try {epoch}"}} for epoch in (1, 2)]
     path = save(json.dumps({"samples": samples, "reductions": [{"samples": []}]}), "log.json")
     assert [key for key, _ in read_items(path, ["output.completion"])] == ["1", "1_epoch_2"]
+
+
+def test_a_failed_request_of_a_batch_has_an_empty_reply(data):
+    reply = "response.body.choices.0.message.content"
+    items = read_items(data / "formats" / "openai-batch-output.jsonl", [reply])
+    assert [fields[reply] for _, fields in items] == ['{"verdict": "A"}', ""]
+
+
+def span_of(attributes):
+    pairs = [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()]
+    span = {"spanId": "1", "traceId": "2", "attributes": pairs}
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]})
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"gen_ai.prompt.0.user": "Why?", "gen_ai.completion.0.content": "So."},
+        {"llm.prompts.0.prompt.text": "Why?", "llm.choices.0.completion.text": "So."},
+        {
+            "llm.input_messages.0.message.content": "Why?",
+            "llm.output_messages.0.message.role": "assistant",
+            "llm.output_messages.0.message.contents.0.message_content.type": "text",
+            "llm.output_messages.0.message.contents.0.message_content.text": "So.",
+        },
+    ],
+    ids=["OpenLLMetry's completions", "OpenInference's completions", "OpenInference's parts"],
+)
+def test_a_spans_texts_are_read_however_they_are_numbered(save, attributes):
+    items = read_items(save(span_of(attributes), "traces.json"), ["input", "output"])
+    assert list(items) == [("1", {"input": "Why?", "output": "So."})]
