@@ -19,9 +19,7 @@ def chosen(people: Sheet, judged: Sequence[Sheet], options: Options) -> list[str
     known = asked or labelled or list(dict.fromkeys(name for sheet in judged for name in names(sheet)))
     wanted = list(dict.fromkeys(options.question)) or known
     if not known:
-        raise BadInput(
-            f"--question names {wanted[0]!r}, but no file has a column that says which question a row is on."
-        )
+        raise BadInput(f"--question names {wanted[0]!r}, but no file says which question a row is on.")
     if unknown := [name for name in wanted if name not in known]:
         raise BadInput(f"--question names {unknown[0]!r}, but the questions are {_shown(known)}.")
     if len(wanted) > MOST_QUESTIONS:
@@ -41,9 +39,9 @@ def chosen(people: Sheet, judged: Sequence[Sheet], options: Options) -> list[str
 
 
 def of_judge(options: Options) -> dict[str, Question]:
-    """The judge file's questions by name, if it has several."""
+    """The judge file's questions by name, if it names them."""
     config = options.config
-    return {question.name: question for question in config.asked} if config and config.several else {}
+    return {question.name: question for question in config.asked} if config and config.questions else {}
 
 
 def names(sheet: Sheet) -> list[str]:
@@ -60,8 +58,8 @@ def rows_on(sheet: Sheet, name: str) -> Sequence[int]:
 def refuse_unknown(sheet: Sheet, asked: Sequence[str]) -> None:
     if asked and (unknown := [name for name in names(sheet) if name not in asked]):
         raise BadInput(
-            f"{sheet.where(rows_on(sheet, unknown[0])[0])} is on the question {unknown[0][:80]!r}, which the judge file "
-            f"does not ask. It asks {_shown(asked)}."
+            f"{sheet.where(rows_on(sheet, unknown[0])[0])} is on the question {unknown[0][:80]!r}, which the judge "
+            f"file does not ask. It asks {_shown(asked)}."
         )
 
 

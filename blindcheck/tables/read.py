@@ -140,7 +140,7 @@ def _evidence(
         positive=known.positive,
         ordinal=known.ordinal,
         items=details.items(labelled),
-        judges=judges.marked_tuned(measured, main),
+        judges=judges.marked_tuned([replace(each, threshold=known.threshold) for each in measured], main),
         group_by=list(options.group_by),
         cluster_by=cluster_by,
         criteria=options.criteria,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from blindcheck.errors import BadInput
+from blindcheck.files import pick
 from blindcheck.questions import MOST_QUESTIONS
 from blindcheck.records.words import listed
 from blindcheck.tables import exports, guessing, names
@@ -58,7 +59,7 @@ def assign(kind: Kind, source: Input, options: Options) -> Layout:
         return layout
 
     unsaid = [role for role, paths in given.items() if paths is None and role != "id"]
-    if "question" in unsaid and not _could_name_questions(layout):
+    if "question" in unsaid and not _could_name_questions(layout, options):
         unsaid.remove("question")
     for role in unsaid:
         name = DOCUMENTED.get((kind, role), role)
@@ -99,12 +100,14 @@ def refuse_doubts(found: Sequence[Layout]) -> None:
         raise Unclear(cause, *dict.fromkeys(likely))
 
 
-def _could_name_questions(layout: Layout) -> bool:
-    """A column `question` with a new value for each item holds the items' own text."""
+def _could_name_questions(layout: Layout, options: Options) -> bool:
+    """A column `question` that has a new value for each item holds the items' own text."""
     if "id" not in layout.roles or not (column := layout.source.find("question")):
         return False
-    different = len(set(layout.source.sample(column)))
-    return different <= MOST_QUESTIONS or different > len(set(layout.source.sample(layout.roles["id"][0])))
+    pairs = {(pick(row, layout.roles["id"][0]), pick(row, column)) for row in layout.source.head}
+    ids, questions = (len(set(values)) for values in zip(*pairs, strict=True))
+    expected = bool(options.question or (options.config and options.config.several))
+    return len(pairs) > ids or (questions <= MOST_QUESTIONS and (expected or 2 * questions <= ids))
 
 
 def _take_scores(layout: Layout, export: exports.Export, role: str, given: Sequence[str] | None) -> None:

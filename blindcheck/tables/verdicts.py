@@ -145,8 +145,8 @@ def _refuse_stated_flips(sheet: Sheet) -> None:
     if False not in sheet.distinct("consistent", flag) or len(set(sheet.columns.get("order", ()))) > 1:
         return
     raise BadInput(
-        f"{sheet.where(sheet.read('consistent', flag).index(False))} says under {sheet.header('consistent')!r} that the "
-        "judge flipped, but not what it said in each order. Give a row for each order, with a column 'order'. Or "
+        f"{sheet.where(sheet.read('consistent', flag).index(False))} says under {sheet.header('consistent')!r} that "
+        "the judge flipped, but not what it said in each order. Give a row for each order, with a column 'order'. Or "
         "remove the column, and the record will say that flips were not measured."
     )
 

@@ -67,7 +67,7 @@ def test_verdicts_that_do_not_say_their_question_are_refused():
 
 
 def test_a_question_that_no_label_has_is_refused_by_name():
-    with pytest.raises(BadInput, match="'style'.*'faithful' and 'tone'"):
+    with pytest.raises(BadInput, match=r"'style'.*'faithful' and 'tone'"):
         record(**both(), question=["tone", "style"])
 
 

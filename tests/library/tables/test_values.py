@@ -86,3 +86,8 @@ def test_a_half_point_that_only_the_judge_gives_is_no_class():
 
 def test_whole_grades_between_the_peoples_are_no_scores():
     assert record(frame(human=human(5, 1), judge=[2, 3, 4, *judge(5, 1)[3:]]), positive=5)["classes"] == list("12345")
+
+
+def test_the_record_keeps_the_threshold():
+    found = record(frame(human=human(), judge=judge("0.9", "0.1")), threshold=0.7)
+    assert found["judges"][0]["threshold"] == 0.7
