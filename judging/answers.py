@@ -8,6 +8,7 @@ A call that answers one question has its own `verdict`, `reason`, `error` and `v
 import json
 from collections.abc import Mapping
 
+from blindcheck.combine import Verdict
 from blindcheck.judges import Answer, JudgeConfig
 from judging.prompts import value_of
 from judging.responses import Reply, storable
@@ -39,7 +40,24 @@ def split_value(value: str, count: int) -> list[str]:
     return json.loads(value) if value and count > 1 else [value] * count
 
 
-def split_reply(reply: Reply, count: int) -> list[Answer]:
-    if reply.answers:
-        return [Answer(*answer) for answer in json.loads(reply.answers)]
-    return [Answer(reply.verdict, reply.reason, reply.error)] * count
+def verdicts(order: int, draw: int, value: str, reply: Reply, count: int) -> list[Verdict]:
+    """Each question's verdict, from a call that answers `count` of them."""
+    answers = json.loads(reply.answers) if reply.answers else [(reply.verdict, reply.reason, reply.error)] * count
+    return [
+        Verdict(
+            order,
+            draw,
+            own_value or None,
+            verdict=verdict or None,
+            reason=reason,
+            failure=None if own_value else reply.failure or None,
+            error=error or None,
+            reply=reply.reply,
+            served_model=reply.served_model,
+            tokens_in=reply.tokens_in,
+            tokens_out=reply.tokens_out,
+            usd=reply.usd,
+            shared=count > 1,
+        )
+        for own_value, (verdict, reason, error) in zip(split_value(value, count), answers, strict=True)
+    ]

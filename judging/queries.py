@@ -1,30 +1,45 @@
 """Reading runs, and trying a judge. Who may see what is decided by the caller."""
 
-import asyncio
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from statistics import fmean
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from blindcheck.combine import Judgement, Verdict, combine, total_cost
-from blindcheck.errors import BadInput
-from blindcheck.judges import Answer, JudgeConfig
-from judging import answers, prices, slots
+from blindcheck.combine import Judgement, Verdict, combine
+from judging import answers, slots
 from judging.caps import Caps
 from judging.ledger import REPLY_COLUMNS
-from judging.models import Call, Endpoint, Judge, Run, RunItem
-from judging.policy import advice
-from judging.prompts import Prompt, build, made_up_item, shown
-from judging.providers import Client, request_body
-from judging.responses import Reply, Trouble
+from judging.lines import output_line
+from judging.models import Call, Judge, Run, RunItem
+from judging.prompts import shown
+from judging.responses import Reply
+from judging.trials import Estimate, estimate, estimate_for, likely_tokens, prompts, try_judge, try_questions
+
+__all__ = [
+    "Estimate",
+    "Outcomes",
+    "Progress",
+    "by_question",
+    "estimate",
+    "estimate_for",
+    "judgements",
+    "likely_tokens",
+    "outcomes",
+    "output_line",
+    "progress",
+    "prompts",
+    "stream_by_question",
+    "stream_judgements",
+    "stuck_items",
+    "try_judge",
+    "try_questions",
+]
 
 PAGE = 500
-TRY_SECONDS = 90
 
 
 @dataclass(frozen=True)
@@ -57,20 +72,6 @@ class Progress:
     def finished(self) -> bool:
         """Every item given so far is judged."""
         return self.calls_done == self.calls_total and not self.failures_open
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """From the length of the text. A reasoning model's hidden thinking comes on top."""
-
-    calls: int
-    tokens_in: int
-    tokens_out: int
-    usd: float | None
-
-    @property
-    def tokens(self) -> int:
-        return self.tokens_in + self.tokens_out
 
 
 @dataclass(frozen=True)
@@ -199,116 +200,6 @@ def stream_by_question(run: Run) -> Iterator[tuple[str, dict[str, Judgement]]]:
         last = max(names)
 
 
-def output_line(item_id: str, judged: Mapping[str, Judgement] | Judgement, config_hash: str) -> dict[str, Any]:
-    """One line of OUT.jsonl, from an item's judgements by question, or from its only one."""
-    if isinstance(judged, Judgement):
-        return _line(item_id, judged, config_hash)
-    lines = {name: _line(item_id, judgement, config_hash) for name, judgement in judged.items()}
-    if len(lines) == 1:
-        return lines.popitem()[1]
-    return {"id": item_id, "config_hash": config_hash, "cost": total_cost(judged.values()), "questions": lines}
-
-
-def _line(item_id: str, judgement: Judgement, config_hash: str) -> dict[str, Any]:
-    return {
-        "id": item_id,
-        "outcome": judgement.outcome,
-        "value": judgement.value,
-        "confidence": judgement.confidence,
-        "degradation": judgement.degradation,
-        "swap_checked": judgement.swap_checked,
-        "config_hash": config_hash,
-        "cost": judgement.cost,
-        "verdicts": [
-            {
-                "order": verdict.order,
-                "draw": verdict.draw,
-                "shown": list(verdict.shown),
-                "ok": verdict.ok,
-                "verdict": verdict.verdict,
-                "value": verdict.value,
-                "reason": verdict.reason or None,
-                "error": verdict.error,
-                "failure": verdict.failure,
-                "reply": None if verdict.ok else verdict.reply,
-                "served_model": verdict.served_model or None,
-            }
-            for verdict in judgement.verdicts
-        ],
-    }
-
-
-def prompts(config: JudgeConfig, fields: Mapping[str, str] | None = None) -> list[Prompt]:
-    """Exactly what is sent in each order, for these texts by column or for a made-up item."""
-    texts = made_up_item(config) if fields is None else fields
-    if missing := [column for column in config.fields.columns if column not in texts]:
-        raise BadInput(f"The item has no column {missing[0]!r}, which the judge needs.")
-    places = range(config.calls_per_draw)
-    return [build(config, texts, order + 1, place) for order in range(config.orders) for place in places]
-
-
-def estimate(
-    config: JudgeConfig, sample_items: Iterable[Mapping[str, str]], n_items: int, provider: str = "compatible"
-) -> Estimate:
-    """What `n_items` like the sample's would take, if no reply could be reused."""
-    sizes = [likely_tokens(config, texts) for texts in islice(sample_items, 200)]
-    return estimate_for(config, sizes, n_items, provider)
-
-
-def likely_tokens(config: JudgeConfig, texts: Mapping[str, str] | None) -> int:
-    """Of one call's prompt: the mean, where each question has a call of its own."""
-    first_order = prompts(config, texts)[: config.calls_per_draw]
-    return round(fmean(prices.likely_tokens(prompt.system + prompt.user) for prompt in first_order))
-
-
-def estimate_for(config: JudgeConfig, sample_tokens: Sequence[int], n_items: int, provider: str) -> Estimate:
-    """The same, from the `likely_tokens` of a sample."""
-    if config.code:  # What the team's code spends is not known here.
-        return Estimate(n_items * config.calls_per_item, 0, 0, None)
-    tokens_in = round(fmean(sample_tokens or [likely_tokens(config, None)]))
-    typical = prices.TYPICAL_REPLY_TOKENS * (len(config.asked) if config.asks_together else 1)
-    tokens_out = min(typical, config.max_tokens or typical)
-    calls, each = n_items * config.calls_per_item, prices.price(provider, config.model, tokens_in, tokens_out)
-    return Estimate(calls, calls * tokens_in, calls * tokens_out, None if each is None else calls * each)
-
-
-def try_judge(config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None = None) -> Verdict:
-    """What `try_questions` gives for the first question."""
-    return try_questions(config, endpoint, fields)[config.asked[0].name]
-
-
-def try_questions(
-    config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None = None
-) -> dict[str, Verdict]:
-    """By question: live, in the first order, and stored nowhere. Trouble at the endpoint raises BadInput."""
-    if config.code:
-        raise BadInput("The server never runs a judge's code. Try it with `blindcheck judge`.")
-    first_order = prompts(config, fields)[: config.calls_per_draw]
-
-    async def ask() -> list[Reply | Trouble]:
-        client = Client(endpoint, timeout=min(endpoint.timeout, TRY_SECONDS))
-        places = asyncio.Semaphore(endpoint.concurrency)
-
-        async def one(prompt: Prompt) -> Reply | Trouble:
-            async with places:
-                return await client.ask(config, prompt, request_body(config, endpoint.provider, prompt, 0))
-
-        try:
-            first = await one(first_order[0])  # Alone, so that a bad key costs one call.
-            return [first] if isinstance(first, Trouble) else [first, *await asyncio.gather(*map(one, first_order[1:]))]
-        finally:
-            await client.close()
-
-    verdicts: dict[str, Verdict] = {}
-    width = len(config.asked) // config.calls_per_draw
-    for place, result in enumerate(asyncio.run(ask())):
-        if isinstance(result, Trouble):
-            raise BadInput(advice(result))
-        for each, value, answer in _split(place, width, answers.stored_value(config, 1, place, result), result):
-            verdicts[config.asked[each].name] = _verdict(1, 0, value, shown(config, 1, each), answer, result, width > 1)
-    return verdicts
-
-
 def _name(run: Run, question: str | None) -> str:
     config = run.judge.settings
     return config.asked[config.place_of(question)].name
@@ -349,37 +240,10 @@ def _judge(run: Run, names: dict[int, str]) -> Iterator[tuple[str, dict[str, Jud
         if state != Call.State.DONE:
             unfinished.add(item)
             continue
-        (first, draw), reply = slots.place_and_draw(slot), Reply(*columns)
-        for place, value, answer in _split(first, width, stored, reply):
-            verdict = _verdict(order, draw, value, listed[place].get(order, ()), answer, reply, width > 1)
+        first, draw = slots.place_and_draw(slot)
+        for place, verdict in enumerate(answers.verdicts(order, draw, stored, Reply(*columns), width), first):
+            verdict.shown = listed[place].get(order, ())
             verdicts[item][place].append(verdict)
     for pk, name in names.items():
         if pk not in unfinished:
             yield name, {one.name: combine(own, run.orders) for one, own in zip(asked, verdicts[pk], strict=True)}
-
-
-def _split(first: int, width: int, value: str, reply: Reply) -> Iterator[tuple[int, str, Answer]]:
-    """The place, the value and the answer of each of the `width` questions that a call answered."""
-    places = range(first, first + width)
-    return zip(places, answers.split_value(value, width), answers.split_reply(reply, width), strict=True)
-
-
-def _verdict(
-    order: int, draw: int, value: str, listed: tuple[str, ...], answer: Answer, reply: Reply, shared: bool
-) -> Verdict:
-    return Verdict(
-        order,
-        draw,
-        value or None,
-        listed,
-        verdict=answer.verdict or None,
-        reason=answer.reason,
-        failure=None if value else reply.failure or None,
-        error=answer.error or None,
-        reply=reply.reply,
-        served_model=reply.served_model,
-        tokens_in=reply.tokens_in,
-        tokens_out=reply.tokens_out,
-        usd=reply.usd,
-        shared=shared,
-    )

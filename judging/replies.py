@@ -82,7 +82,8 @@ def objects_in(reply: str, item: str) -> list[Object]:
             return [whole]
     if len(reply) > MOST_CHARACTERS:
         return []
-    text, position, found = without_thinking(reply), 0, []
+    found: list[Object] = []
+    text, position = without_thinking(reply), 0
     decoder, quoted = json.JSONDecoder(object_pairs_hook=Object, strict=False), _letters(item)
     for _ in range(MOST_OBJECTS):
         opening = _OBJECT_STARTS.search(text, position)

@@ -99,6 +99,17 @@ def prefers(choose):
     return respond
 
 
+def answering(choose):
+    """A judge of several questions in one call: `choose(name, verdicts, texts)` picks one of a question's verdicts."""
+
+    def respond(body):
+        asked = body["response_format"]["json_schema"]["schema"]["properties"]
+        verdicts = {name: answer["properties"]["verdict"]["enum"] for name, answer in asked.items()}
+        return says_each({name: choose(name, verdicts[name], dict(parts(body))) for name in asked})
+
+    return respond
+
+
 def replay(folder, judge):
     """Replies as `judge` did in a public data set: llmbar and pandalm (pairwise) or nq301 (grade).
 

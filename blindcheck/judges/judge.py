@@ -182,7 +182,10 @@ class JudgeConfig(ReplyRule):
     def check_size(self) -> None:
         """For a judge that is about to be stored. One in a record or a database must open whatever its size."""
         if self.code and not self.code.digests:
-            raise BadInput("This [code] judge has no `digests` of its files. Add it with `blindcheck run`.")
+            raise BadInput(
+                "This [code] judge has no `digests` of its files. "
+                "`blindcheck run JUDGE.toml --describe` prints the file with them."
+            )
         for name, value in (("schema", self.reply_schema), ("extra", self.extra)):
             if (size := len(rfc8785.dumps(value))) > MAX_JSON_BYTES:
                 raise BadInput(f"`{name}`: it may be at most {MAX_JSON_BYTES:,} bytes, and this one has {size:,}.")

@@ -37,7 +37,7 @@ class ReplyRule(Section):
 @lru_cache(maxsize=128)
 def compiled(pattern: str) -> Any:
     """RE2 finds a match in time that grows only with the text's length, so no pattern can hang a worker."""
-    import re2  # type: ignore[import-untyped]
+    import re2  # Few judges need it.
 
     options = re2.Options()
     options.log_errors, options.max_mem = False, 2**19

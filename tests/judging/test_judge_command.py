@@ -10,8 +10,8 @@ from sklearn.metrics import cohen_kappa_score
 from blindcheck.judges import to_toml
 from blindcheck_server.cli import main
 from labelling.models import Exposure
-from tests.endpoint import Raw, error, replay, serve
-from tests.judging.runs import config, items, longer
+from tests.endpoint import Raw, answering, error, replay, serve
+from tests.judging.runs import CLASSIFY, config, items, longer
 from tests.server import until
 
 pytestmark = pytest.mark.django_db(databases="__all__")
@@ -69,6 +69,19 @@ def test_all_of_llmbar_as_gpt_4_judged_it(command, data, server, tmp_path):
     assert "389 answered, 30 unresolved, 0 failed" in result.stderr
     assert server.calls == 838
     assert Exposure.objects.filter(user=None).count() == 419
+
+
+def test_each_line_holds_every_question_and_the_summary_counts_each(command, server, tmp_path):
+    asked = [{"name": "kind", "rubric": "Is it kind?"}, {"name": "tone", "rubric": "How apt?", "grades": [1, 2, 3]}]
+    write_judge(tmp_path, server, **CLASSIFY, rubric="", questions=asked)
+    server.respond = answering(lambda name, verdicts, texts: verdicts[0] if name == "tone" else max(verdicts))
+    result = command(*JUDGE)
+    assert "kind: 20 answered, 0 unresolved" in result.stderr and "tone: 0 answered, 20 unresolved" in result.stderr
+    assert {name: line["value"] for name, line in output(tmp_path)[0]["questions"].items()} == {
+        "kind": "pass",
+        "tone": None,
+    }
+    assert server.calls == 40
 
 
 def test_estimate_cap_resume_and_reuse(command, server, tmp_path):

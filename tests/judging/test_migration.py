@@ -1,8 +1,10 @@
 from importlib import import_module
 from types import SimpleNamespace
 
+import pytest
 from django.apps import apps
 from django.db import connections
+from django.db.migrations.loader import MigrationLoader
 
 from judging import actions
 from judging.models import Run
@@ -22,3 +24,12 @@ def test_released_runs_get_their_dataset_and_largest_item_and_pass_on_no_failure
     uploaded, running = Run.objects.get(pk=uploaded.pk), Run.objects.get(pk=running.pk)
     assert (uploaded.dataset_id, uploaded.reuses_failures) == (41, True)
     assert (running.dataset_id, running.reuses_failures, running.largest_item > 5000) == (None, False, True)
+
+
+@pytest.mark.django_db(databases=["judge"], transaction=True)
+def test_no_migration_rewrites_the_released_calls():
+    loader = MigrationLoader(connections["judge"])
+    later = [key for key in sorted(loader.graph.nodes) if key[0] == "judging"][1:]
+    statements = loader.collect_sql([(loader.graph.nodes[key], False) for key in later])
+    on_calls = [statement for statement in statements if 'judging_call"' in statement]
+    assert on_calls and all("ADD COLUMN" in statement for statement in on_calls)

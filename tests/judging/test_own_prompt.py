@@ -6,7 +6,7 @@ import time
 import pytest
 
 from blindcheck.errors import BadInput
-from blindcheck.judges import answers_in, parse_config
+from blindcheck.judges import answers_in, parse_config, read_judge_file, to_toml
 from judging import queries, reading
 from tests.endpoint import serve
 from tests.judging.runs import CLASSIFY, config, endpoint_at, start, values, with_database, work
@@ -41,6 +41,14 @@ def test_the_endpoint_gets_the_template_byte_for_byte_and_nothing_else(provider)
 def test_a_system_message_is_sent_as_written():
     prompt = queries.prompts(config(**ONE, system=" On {{question}}\n"), {"question": "q", "new": "n"})[0]
     assert prompt.messages == [{"role": "system", "content": " On q\n"}, {"role": "user", "content": "n"}]
+
+
+def test_any_template_comes_back_from_its_file_as_it_was():
+    chance = random.Random(1)
+    for _ in range(200):
+        before, after = ("".join(chance.choices(["\n", "\r", " ", "\t", '"', "\\", "r", "é"], k=5)) for _ in range(2))
+        template = before + "{{new}}" + after
+        assert read_judge_file(to_toml(config(**CLASSIFY, template=template)).encode()).config.template == template
 
 
 def test_no_item_text_is_ever_taken_for_a_placeholder():
