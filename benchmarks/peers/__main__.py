@@ -1,4 +1,4 @@
-"""Measures Blindcheck beside Potato, Label Studio and judgegate, and prints the ratios. It needs Linux and Chromium."""
+"""Measures Blindcheck beside its release, Potato, Label Studio and judgegate. It needs Linux and Chromium."""
 
 import argparse
 import asyncio
@@ -14,16 +14,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.peers import environments, table
+from benchmarks.peers import environments, release, table
 from benchmarks.peers.label_studio import LabelStudio
 from benchmarks.peers.ours import Blindcheck
 from benchmarks.peers.potato import Potato
 from benchmarks.peers.rows import crowd, desk, importing, judge, kappa, report
-from benchmarks.peers.table import HUGE, LARGE, OURS, SMALL
+from benchmarks.peers.table import HUGE, LARGE, OURS, RELEASE, SMALL
 from benchmarks.peers.tool import JudgingTool, Tool
 from tests.browser import CHROMIUM
 
-ROWS = ["desk", "crowd", "import", "judge", "report", "kappa"]
+ROWS = ["desk", "crowd", "import", "desk5", "crowd5", "judge", "report", "kappa"]
 SIZES = [SMALL, LARGE, HUGE]
 SAMPLE = 10_000  # The most items that a validation asks people for.
 DRIVERS: list[type[Tool]] = [Blindcheck, Potato, LabelStudio]
@@ -40,45 +40,65 @@ class Run:
     async def all(self) -> None:
         """One server runs at a time, and the figures that are compared are taken one after the other."""
         for size in self.sizes:
-            for driver in self.drivers:
-                wanted = self.rows & {"desk", "crowd"} or ("import" in self.rows and size > SMALL)
-                if wanted and (size < HUGE or driver is Blindcheck):
-                    with self.attempt(f"{driver.name}, {size:,} items"):
-                        await self.labelling(driver, size)
+            await self.one_question(size)
+            await self.five_questions(size)
         judging = [driver for driver in self.drivers if issubclass(driver, JudgingTool)]
-        jobs = []
-        if "judge" in self.rows:
-            limits = {Blindcheck.name: [64, 256], Potato.name: [table.POTATO_IN_FLIGHT]}
-            jobs += [(judge, driver, in_flight) for driver in judging for in_flight in limits[driver.name]]
-        if "report" in self.rows:
-            jobs += [(report, driver, 20_000) for driver in judging]
-        for row, driver, size in jobs:
-            with self.attempt(f"{driver.name}, {row.__name__.rpartition('.')[2]} at {size:,}"):
-                async with driver() as tool:
-                    await self.keep(tool.name, size, row.measure(tool, size))
+        limits = {Blindcheck.name: [64, 256], Potato.name: [table.POTATO_IN_FLIGHT]}
+        for name, row in [("judge", judge), ("report", report)]:
+            self.released({name})
+            for driver in judging if name in self.rows else ():
+                for size in limits[driver.name] if row is judge else [20_000]:
+                    with self.attempt(f"{driver.name}, {name} at {size:,}"):
+                        async with driver() as tool:
+                            await self.keep(tool.name, size, row.measure(tool, size))
+        self.released({"kappa"})
         for size in (200, 20_000) if "kappa" in self.rows else ():
             for name in sorted({OURS, "judgegate"}.intersection(self.tools)):
                 with self.attempt(f"{name}, kappa"):
                     await self.keep(name, size, kappa.measure(name, size))
 
-    async def labelling(self, driver: type[Tool], size: int) -> None:
-        """These rows share a server and its items."""
-        sample = min(size, SAMPLE)
-        async with driver() as tool:
-            await self.keep(tool.name, size, importing.measure(tool, size), shown="import" in self.rows)
-            await tool.open(1 + crowd.ANNOTATORS, sample)
-            if "desk" in self.rows:
-                with self.attempt(f"{tool.name}, desk, {size:,} items"):
-                    await self.keep(tool.name, size, desk.measure(tool))
-            if "crowd" in self.rows:
-                await self.keep(tool.name, size, crowd.measure(tool, sample))
+    async def one_question(self, size: int) -> None:
+        rows = self.rows & ({"desk", "crowd", "import"} if size > SMALL else {"desk", "crowd"})
+        self.released(rows, size)
+        for driver in self.drivers:
+            if rows and (size < HUGE or driver is Blindcheck):
+                with self.attempt(f"{driver.name}, {size:,} items"):
+                    await self.labelling(driver(), size, rows)
 
-    async def keep(self, tool: str, size: int, measuring: Awaitable[dict[str, float]], *, shown: bool = True) -> None:
-        found = await measuring
-        if shown:
-            self.figures |= {(figure, size, tool): value for figure, value in found.items()}
-            listed = ", ".join(f"{figure} {value:.4g}" for figure, value in found.items())
-            print(f"{time.monotonic() - self.began:4.0f} s  {tool} at {size:,}: {listed}", file=sys.stderr)
+    async def five_questions(self, size: int) -> None:
+        rows = {row for row in ("desk", "crowd") if f"{row}5" in self.rows}
+        for driver in self.drivers:
+            if rows and size < HUGE and driver in (Blindcheck, Potato):
+                with self.attempt(f"{driver.name}, five questions, {size:,} items"):
+                    await self.labelling(driver(questions=5), size, rows, table.OF_FIVE)
+
+    async def labelling(self, tool: Tool, size: int, rows: set[str], suffix: str = "") -> None:
+        """These rows share a server and its items. `suffix` ends the names of their figures."""
+        sample = min(size, SAMPLE)
+        async with tool:
+            imported = await importing.measure(tool, size)
+            if "import" in rows:
+                self.note(tool.name, size, imported)
+            await tool.open(1 + crowd.ANNOTATORS, sample)
+            if "desk" in rows:
+                with self.attempt(f"{tool.name}, desk{suffix}, {size:,} items"):
+                    await self.keep(tool.name, size, desk.measure(tool), suffix)
+            if "crowd" in rows:
+                await self.keep(tool.name, size, crowd.measure(tool, sample), suffix)
+
+    def released(self, rows: set[str], *sizes: int) -> None:
+        if RELEASE in self.tools and (wanted := sorted(rows & self.rows)):
+            with self.attempt(f"{RELEASE}, {' and '.join(wanted)}"):
+                for figure, size, value in release.measure(wanted, sizes):
+                    self.note(RELEASE, size, {figure: value})
+
+    async def keep(self, tool: str, size: int, measuring: Awaitable[dict[str, float]], suffix: str = "") -> None:
+        self.note(tool, size, {figure + suffix: value for figure, value in (await measuring).items()})
+
+    def note(self, tool: str, size: int, found: dict[str, float]) -> None:
+        self.figures |= {(figure, size, tool): value for figure, value in found.items()}
+        listed = ", ".join(f"{figure} {value:.4g}" for figure, value in found.items())
+        print(f"{time.monotonic() - self.began:4.0f} s  {tool} at {size:,}: {listed}", file=sys.stderr)
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
@@ -104,11 +124,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--tools", nargs="+", choices=list(table.NAMES), default=list(table.NAMES))
-    parser.add_argument("--sizes", nargs="+", type=int, choices=SIZES, default=SIZES, help="for desk, crowd and import")
+    parser.add_argument(
+        "--sizes", nargs="+", type=int, choices=SIZES, default=SIZES, help="for desks, crowds and import"
+    )
     args = parser.parse_args()
-    if "desk" in args.rows and not CHROMIUM:
+    if {"desk", "desk5"} & set(args.rows) and not CHROMIUM:
         parser.error("The desk rows need Chromium. Install it, or set BLINDCHECK_TEST_CHROMIUM to its path.")
-    for peer in table.PEERS:
+    for peer in (RELEASE, *table.PEERS):
         if peer in args.tools:
             environments.install(peer)
     # The servers are in sessions of their own, so they stop only if this process unwinds.

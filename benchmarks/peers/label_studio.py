@@ -54,9 +54,9 @@ class LabelStudio(Tool):
         next_task = f"/api/dm/actions?id=next_task&project={self.project}"
         task = await _post(session, next_task, json={})
 
-        async def label(grade: str) -> None:
+        async def label(grades: list[str]) -> None:
             nonlocal task
-            result = {"from_name": "ok", "to_name": "text", "type": "choices", "value": {"choices": [grade]}}
+            result = {"from_name": "ok", "to_name": "text", "type": "choices", "value": {"choices": grades}}
             path = f"/api/tasks/{task['id']}/annotations?project={self.project}"
             await _post(session, path, json={"result": [result]})
             task = await _post(session, next_task, json={})

@@ -38,8 +38,10 @@ class Blindcheck(JudgingTool):
     async def open(self, annotators: int, sample: int) -> None:
         endpoint = self.stack.enter_context(serve(lambda body: self.reply, delay=ENDPOINT_DELAY, keep=False))
         self.stack.callback(self.server.kill)  # Before the endpoint closes under its calls.
-        self.running = self.site.register(self.dataset_id, endpoint.url, annotators=annotators, size=sample)
-        self.desk = Desk(self.running.desk, "article .text", ("1",))
+        self.running = self.site.register(
+            self.dataset_id, endpoint.url, annotators=annotators, questions=self.questions, size=sample
+        )
+        self.desk = Desk(self.running.desk, "article .text", ("1",) * self.questions)
 
     async def sign_in(self, number: int) -> Annotator:
         session = await self.session()
@@ -52,8 +54,9 @@ class Blindcheck(JudgingTool):
             state = json.loads(await read(session.post(self.desk.path, data=fields, headers=headers)))
             hand[:] = [card["token"] for card in state["hand"]]
 
-        async def label(grade: str) -> None:
-            await exchange(token=hand.pop(0), answer=str(GRADES.index(grade)), note="", version="")
+        async def label(grades: list[str]) -> None:
+            answer = ",".join(str(GRADES.index(grade)) for grade in grades)
+            await exchange(token=hand.pop(0), answer=answer, note="", version="")
             while not hand:
                 await asyncio.sleep(0.1)
                 await exchange()

@@ -15,7 +15,7 @@ from tests.server import Server
 
 ADMIN = {"X-API-Key": "benchmark"}
 DRAWS = 4
-SCHEME = {"annotation_type": "radio", "name": "ok", "description": QUESTION, "labels": GRADES}
+SCHEME = {"annotation_type": "radio", "description": QUESTION, "labels": GRADES, "sequential_key_binding": True}
 CONFIG = {
     "annotation_task_name": "benchmark",
     "task_dir": ".",
@@ -24,17 +24,18 @@ CONFIG = {
     "item_properties": {"id_key": "id", "text_key": "text"},
     "admin_api_key": ADMIN["X-API-Key"],
     "user_config": {"allow_all_users": True, "users": []},
-    "annotation_schemes": [SCHEME | {"sequential_key_binding": True}],
 }
 LABELS = "instance_id_to_label_to_value"
 
 
 class Potato(JudgingTool):
     name = "potato"
-    desk = Desk("/annotate", "#text-content", ("1", "ArrowRight"))
     reply = json.dumps({"label": GRADES[0]})
 
     async def start(self) -> None:
+        self.schemes = ["ok", *(f"ok{number}" for number in range(1, self.questions))]
+        # Its keys run on from one scheme to the next: 1 and 2 for the first, 3 and 4 for the second.
+        self.desk = Desk("/annotate", "#text-content", (*"13579"[: self.questions], "ArrowRight"))
         self.server = self.stack.enter_context(Server(environment(self.folder), self.folder))
         self.results = self.folder / "state" / "llm_results.json"
         write_items(self.folder / "items.jsonl", 1)
@@ -59,8 +60,9 @@ class Potato(JudgingTool):
                 raise NotDone("The page holds no item.")
             item = found[1].decode()
 
-        async def label(grade: str) -> None:
-            answer = {"annotations": {f"ok:{grade}": grade}, "cleared_schemas": [], "span_annotations": []}
+        async def label(grades: list[str]) -> None:
+            chosen = {f"{scheme}:{grade}": grade for scheme, grade in zip(self.schemes, grades, strict=True)}
+            answer = {"annotations": chosen, "cleared_schemas": [], "span_annotations": []}
             await read(session.post("/updateinstance", json={"instance_id": item, **answer}))
             onwards = {"action": "next_instance", "instance_id": item}
             await read(session.post("/annotate", json=onwards, headers={"X-Potato-Navigation": "1"}))
@@ -72,7 +74,7 @@ class Potato(JudgingTool):
 
     async def labels_stored(self) -> int:
         states = [json.loads(path.read_text()) for path in self.folder.glob("labels/*/user_state.json")]
-        return sum(bool(labels) for state in states for labels in state[LABELS].values())
+        return sum(len(labels) == self.questions for state in states for labels in state[LABELS].values())
 
     async def judge(self, url: str, calls: int, in_flight: int) -> None:
         """Potato has no setting for `in_flight`."""
@@ -114,7 +116,8 @@ class Potato(JudgingTool):
 
     async def _restart(self, **settings: object) -> float:
         self.server.kill()
-        (self.folder / "config.yaml").write_text(json.dumps(CONFIG | settings))
+        schemes = {"annotation_schemes": [SCHEME | {"name": name} for name in self.schemes]}
+        (self.folder / "config.yaml").write_text(json.dumps(CONFIG | schemes | settings))
         address = ["--host", "127.0.0.1", "-p", str(self.server.port)]
         seconds = await self.launch([program(self.name, "potato"), "start", "config.yaml", *address], "/")
         self.admin = await self.session(headers=ADMIN)

@@ -5,8 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 SMALL, LARGE, HUGE = 1_000, 100_000, 1_000_000
-NAMES = {"blindcheck": "Blindcheck", "potato": "Potato", "label-studio": "Label Studio", "judgegate": "judgegate"}
-OURS, *PEERS = NAMES
+NAMES = {
+    "blindcheck": "Blindcheck",
+    "release": "Release",
+    "potato": "Potato",
+    "label-studio": "Label Studio",
+    "judgegate": "judgegate",
+}
+OURS, RELEASE, *PEERS = NAMES
+OF_FIVE = " of five"  # Ends the name of a figure that was taken with five questions on each item.
+MOST_FALL = 0.1  # How much worse than the release's a figure may be.
 POTATO_IN_FLIGHT = 8
 
 Figures = Mapping[tuple[str, int, str], float]  # By the figure's name, the size and the tool.
@@ -45,6 +53,12 @@ LINES = [
     Line("Labels, 20 annotators, 1,000 items", "labels", SMALL, "/s", times=5, peer="potato"),
     Line("Labels, 20 annotators, 100,000 items", "labels", LARGE, "/s", times=20, peer="potato"),
     Line("Labels, 20 annotators, 1,000,000 items", "labels", HUGE, "/s"),
+    Line("Five questions: last key to next item painted, 1,000 items", "wait" + OF_FIVE, SMALL, "ms", times=10),
+    Line("Five questions: last key to next item painted, 100,000 items", "wait" + OF_FIVE, LARGE, "ms", times=10),
+    Line("Five questions: keys per item", "keys" + OF_FIVE, SMALL, bound=5),
+    Line("Five questions: requests per item", "requests" + OF_FIVE, SMALL, bound=1),
+    Line("Five questions: items labelled, 20 annotators, 1,000 items", "labels" + OF_FIVE, SMALL, "/s", times=8),
+    Line("Five questions: items labelled, 20 annotators, 100,000 items", "labels" + OF_FIVE, LARGE, "/s", times=25),
     Line("Import, 100,000 items", "import", LARGE, "s", times=4),
     Line("Import, 1,000,000 items", "import", HUGE, "s"),
     Line("Peak memory after importing 100,000 items", "memory", LARGE, "MB"),
@@ -60,17 +74,16 @@ LINES = [
 
 def markdown(figures: Figures) -> Iterator[str]:
     """Leaves out the lines that have no figure."""
-    yield f"| Measure | {' | '.join(NAMES.values())} | Ratio | Target | Result |"
-    yield f"|---|{'--:|' * len(NAMES)}---|---|---|"
+    yield f"| Measure | {' | '.join(NAMES.values())} | Ratio | Target | Result | Beside the release |"
+    yield f"|---|{'--:|' * len(NAMES)}---|---|---|---|"
     for line in LINES:
-        keys = {
-            tool: (line.figure, line.size if tool == OURS else line.peers_size or line.size, tool) for tool in NAMES
-        }
+        sizes = {tool: line.peers_size or line.size if tool in PEERS else line.size for tool in NAMES}
+        keys = {tool: (line.figure, size, tool) for tool, size in sizes.items()}
         if found := {tool: figures[key] for tool, key in keys.items() if key in figures}:
             cells = [line.show(found[tool]) if tool in found else "" for tool in NAMES]
             ratio, met = _outcome(line, found, figures)
             result = {True: "met", False: "**missed**", None: ""}[met]
-            yield f"| {' | '.join([line.title, *cells, ratio, _target(line), result])} |"
+            yield f"| {' | '.join([line.title, *cells, ratio, _target(line), result, _beside_release(line, found)])} |"
 
 
 def _outcome(line: Line, found: Mapping[str, float], figures: Figures) -> tuple[str, bool | None]:
@@ -91,6 +104,15 @@ def _outcome(line: Line, found: Mapping[str, float], figures: Figures) -> tuple[
     if line.bound:
         met = ours >= line.bound if line.more_is_better else ours <= line.bound
     return words, met
+
+
+def _beside_release(line: Line, found: Mapping[str, float]) -> str:
+    """Our figure as a share of the release's, marked if it is worse by more than is allowed."""
+    if OURS not in found or not found.get(RELEASE):
+        return ""
+    share = found[OURS] / found[RELEASE]
+    fell = share < 1 - MOST_FALL if line.more_is_better else share > 1 + MOST_FALL
+    return f"**{share:.2f}, worse**" if fell else f"{share:.2f}"
 
 
 def _target(line: Line) -> str:

@@ -31,12 +31,12 @@ def expect(what: str, found: object, wanted: object) -> None:
 class Desk(NamedTuple):
     path: str
     text: str  # A selector for the item's text.
-    keys: tuple[str, ...]  # They label an item and go on to the next.
+    keys: tuple[str, ...]  # They answer each question of an item and go on to the next.
 
 
 class Annotator(NamedTuple):
     session: aiohttp.ClientSession
-    label: Callable[[str], Awaitable[None]]  # Gives this grade to the item in hand, and fetches the next item.
+    label: Callable[[list[str]], Awaitable[None]]  # Gives these grades to the item in hand, and fetches the next item.
 
 
 class Tool(ABC):
@@ -45,6 +45,9 @@ class Tool(ABC):
     name: str
     server: Server
     desk: Desk
+
+    def __init__(self, questions: int = 1) -> None:
+        self.questions = questions  # On each item. All have the same two grades.
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as self.stack:
@@ -74,7 +77,7 @@ class Tool(ABC):
 
     @abstractmethod
     async def labels_stored(self) -> int:
-        """As found on disk."""
+        """The items that someone has answered in full, as found on disk."""
 
     async def session(self, **options: Any) -> aiohttp.ClientSession:
         return await self.stack.enter_async_context(client(self.server.url, **options))

@@ -17,12 +17,12 @@ async def measure(tool: Tool, sample: int) -> dict[str, float]:
     before, people = await tool.labels_stored(), []
     for number in range(1, ANNOTATORS + 1):
         people.append(await tool.sign_in(number))
-        await people[-1].label(chance.choice(GRADES))  # Not timed, as a first label may load code.
+        await people[-1].label(chance.choices(GRADES, k=tool.questions))  # Not timed, as a first label may load code.
 
     async def work(person: Annotator) -> None:
         nonlocal labels
         while time.perf_counter() - began < SECONDS and labels < SHARE * sample:
-            await person.label(chance.choice(GRADES))
+            await person.label(chance.choices(GRADES, k=tool.questions))
             labels += 1
 
     began = time.perf_counter()
