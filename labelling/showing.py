@@ -6,31 +6,14 @@ from typing import Any, NamedTuple
 
 from django.template.loader import render_to_string
 
-from labelling import desk, importing, keys, rendering
+from labelling import desk, importing, rendering, steps
 from labelling.models import Assignment, Queue
-
-
-class Choice(NamedTuple):
-    key: str
-    text: str
 
 
 class Pane(NamedTuple):
     title: str
     text: str
     html: str
-
-
-def choices(queue: Queue) -> list[Choice]:
-    count = len(queue.candidates)
-    texts = queue.asked[0].classes
-    if count > 1:
-        wins = "is better" if count == 2 else "is best"
-        texts = [
-            *(f"{letter} {wins}" for letter in ascii_uppercase[:count]),
-            *("Tie" for _ in queue.asked[0].classes[count:]),
-        ]
-    return list(map(Choice, keys.for_answers(texts), texts))
 
 
 def item_html(queue: Queue, fields: Mapping[str, str], shown: Sequence[int], *, raw: bool = False) -> str:
@@ -70,16 +53,19 @@ def summary(queue: Queue, assignment: Assignment) -> dict[str, Any]:
     fields = importing.fields(assignment.entry.item, queue.columns)
     columns = [*queue.context, queue.candidates[assignment.shown[0]]]
     start = next(filter(None, (rendering.summary(fields[column]) for column in columns)), "")
-    answer = choices(queue)[_choice(queue, assignment)].text if assignment.values else None
-    return {"token": assignment.token, "start": start, "answer": answer, "note": assignment.note}
+    answers = [
+        (steps.title(question), steps.choices(queue, question)[place].text)
+        for question, place in zip(queue.asked, _places(queue, assignment), strict=False)
+    ]
+    return {"token": assignment.token, "start": start, "answers": answers, "note": assignment.note}
 
 
 def _answer(queue: Queue, assignment: Assignment) -> str | None:
-    """As the desk posts it: the place of a button, or "cannot"."""
+    """As the desk posts it: the place of a button for each question, as in "0,2,1", or "cannot"."""
     if not assignment.is_answered:
         return None
-    return str(_choice(queue, assignment)) if assignment.values else "cannot"
+    return ",".join(map(str, _places(queue, assignment))) or "cannot"
 
 
-def _choice(queue: Queue, assignment: Assignment) -> int:
-    return queue.choices_for(assignment.shown, assignment.values)[0]
+def _places(queue: Queue, assignment: Assignment) -> list[int]:
+    return queue.choices_for(assignment.shown, assignment.values) if assignment.values else []

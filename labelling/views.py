@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 from accounts.access import READERS, Request, roles_of
 from accounts.models import Membership, Project, Role
 from blindcheck.errors import BadInput
-from labelling import claims, desk, rendering, showing
+from labelling import claims, desk, rendering, showing, steps
 from labelling.models import Annotator, Assignment, Queue
 
 
@@ -85,15 +85,22 @@ def own_labels(request: Request, queue_id: UUID) -> HttpResponse:
     place = claims.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
     page = Paginator(_answers(place), 50).get_page(request.GET.get("page"))
     rows = [showing.summary(place.queue, assignment) for assignment in page]
-    return render(request, "labelling/own_labels.html", {"queue": place.queue, "page": page, "rows": rows})
+    pace = place.seconds / place.answered if place.answered else 0
+    context = {"queue": place.queue, "questions": len(place.queue.asked), "pace": pace, "page": page, "rows": rows}
+    return render(request, "labelling/own_labels.html", context)
 
 
 def question(queue: Queue) -> dict[str, Any]:
+    """What the desk, or a preview of it, shows whatever the item."""
+    laid_out = steps.of(queue)
     return {
         "queue": queue,
-        "rubric": rendering.render(queue.asked[0].rubric),
+        "several": len(queue.asked) > 1,
+        "steps": laid_out,
+        "choices": laid_out[0].choices,
+        "script_steps": [step.for_script() for step in laid_out],
+        "plain_questions": [(asked.rubric, steps.choices(queue, asked)) for asked in queue.asked],
         "guidelines": queue.guidelines and rendering.render(queue.guidelines),
-        "choices": showing.choices(queue),
         "max_note": desk.MAX_NOTE,
     }
 
@@ -117,10 +124,10 @@ def _act(visit: desk.Desk, request: Request) -> list[Assignment]:
         return [visit.skip(token, note, version)]
     if answer == "cannot":
         return [visit.cannot_label(token, note, version)]
-    choices = answer.split(",")
+    choices = request.POST.getlist("choice") if answer == "each" else answer.split(",")  # "each" comes with no script.
     if all(choice.isdecimal() and len(choice) < 4 for choice in choices):
         return [visit.label(token, list(map(int, choices)), note, version)]
-    raise BadInput("Choose one of the answers.")
+    raise BadInput("Choose one of the answers." if len(choices) == 1 else "Give one answer to each question.")
 
 
 def _answers(place: Annotator) -> QuerySet[Assignment]:

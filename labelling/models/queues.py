@@ -55,8 +55,9 @@ class Queue(models.Model):
 
     @property
     def title(self) -> str:
-        """What annotators know the queue by. With no name, the start of its first rubric."""
-        return self.name or Truncator(" ".join(self.asked[0].rubric.split())).chars(60) or "Labelling"
+        """What annotators know the queue by. With no name, the start of its rubric, or its questions' names."""
+        about = ", ".join(question.name for question in self.asked) if len(self.asked) > 1 else self.asked[0].rubric
+        return self.name or Truncator(" ".join(about.split())).chars(60) or "Labelling"
 
     @property
     def has_ended(self) -> bool:

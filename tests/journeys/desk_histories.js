@@ -1,7 +1,9 @@
 // Puts seeded histories through the desk's transitions, with no page and a made-up server. Returns the rules that broke.
-async (histories) => {
+async (histories, steps) => {
   const { next, start } = await import("/static/js/desk/transitions.js");
   const broken = new Set();
+  const questions = steps.flatMap((step) => step.questions).length;
+  const whole = (place) => Array(questions).fill(place).join();
   let saved = 0;
 
   function freeze(value) {
@@ -34,7 +36,17 @@ async (histories) => {
       return { type: "succeeded", reply: hand(have, [item]) };
     }
 
-    const load = (drafts) => freeze(start({ keys: ["1", "2", "10"], reply: hand(), drafts, now }));
+    function amongQuestions() {
+      const step = pick([...steps.keys()]);
+      return [
+        ...Array(2).fill({ type: "type", character: pick([..."122"]) }),
+        { type: "choose", step, place: pick([0, 1]) },
+        { type: "enter" },
+        { type: steps[step].yes ? "finishStep" : pick(["previousStep", "nextStep", "goToStep", "saveWhole"]), step },
+      ];
+    }
+
+    const load = (drafts) => freeze(start({ steps, reply: hand(), drafts, now }));
     const read = new Set();
     let now = 0;
     let state = load({});
@@ -45,14 +57,15 @@ async (histories) => {
       const wasWriting = ["note", "reason"].includes(state.mode);
       let event = pick([
         { type: "type", character: pick([..."1220"]) },
-        { type: "answer", value: pick(["0", "1", "skip", "cannot"]) },
+        { type: "answer", value: pick(questions === 1 ? ["0", "1", "skip", "cannot"] : ["skip", "cannot"]) },
+        ...(questions === 1 ? [] : amongQuestions()),
         wasWriting ? { type: "writeNote", note: pick(["", "one", "two"]) } : { type: "openNote" },
         { type: wasWriting ? pick(["confirmNote", "leaveNote"]) : pick(["back", "forward", "endTyping", "toggleRaw", "returned"]) },
         pick(["another tab", "reload", "lost reply", "no connection"]),
         ...Array(3).fill("reply"),
       ]);
       const isTheAnnotators = typeof event !== "string";
-      if (event === "another tab") store(pick(items), "2", "elsewhere");
+      if (event === "another tab") store(pick(items), whole(1), "elsewhere");
       else if (event === "reload") state = load(state.drafts);
       else if (isTheAnnotators || state.request) {
         const outcome = event === "reply" || event === "lost reply" ? serve(state.request) : null;
@@ -60,10 +73,16 @@ async (histories) => {
         const before = state;
         state = freeze(next(state, { ...event, now }));
         if (wasWriting && !isTheAnnotators && state.shown !== before.shown) broken.add("The item changed under a note.");
+        const picksOnAnother = (token) => token !== before.shown && state.drafts[token].picks?.join() !== before.drafts[token]?.picks?.join();
+        if (Object.keys(state.drafts).some(picksOnAnother)) broken.add("A question was answered on an item out of sight.");
+        if (state.drafts[before.shown]?.picks && before.cards[before.shown].answer === null && !read.has(before.shown)) broken.add("A question was answered unread.");
       }
       const { request, shown, cards } = state;
       if (shown !== null && cards[shown]?.html !== shown) broken.add("The item on the screen has no text.");
+      if (!(state.step in steps)) broken.add("No question takes the next key.");
       if (request?.kind !== "save") continue;
+      const isWhole = /^\d+(,\d+)*$/.test(request.answer) && request.answer.split(",").length === questions;
+      if (!isWhole && !["skip", "cannot"].includes(request.answer)) broken.add("A part of an item was saved.");
       if (typeof request.version !== "string") broken.add("A save names no version.");
       if (cards[request.token].answer === null && !read.has(request.token)) broken.add("An item was answered unread.");
     }

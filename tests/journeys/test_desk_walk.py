@@ -29,6 +29,9 @@ LOOK = """(passing) => {
     return {
         item: Number($("article").textContent.match(/Item (\\d+)/)?.[1] ?? -1),
         pressed: pressed && pressed.value,
+        picks: [...document.querySelectorAll(".step")]
+            .map((step) => step.querySelector("[aria-pressed=true]")?.dataset.place ?? null),
+        step: Number($(".step[aria-current]")?.dataset.step ?? 0),
         note: $("textarea").value.trim(),
         writing: document.activeElement === $("textarea"),
         help: $("#help").open,
@@ -44,6 +47,9 @@ PLACE = """(selector) => {
 
 
 class Walk:
+    questions = [{"rubric": "Good?", "classes": CLASSES}]
+    keys, buttons = KEYS, BUTTONS
+
     def __init__(self, queue, page, seed):
         self.queue, self.random, self.network, self.held = queue, random.Random(seed), "up", []
         page.context.add_init_script(STOPPED_CLOCK)
@@ -78,7 +84,7 @@ class Walk:
         if (seen["help"] or seen["writing"]) and self.random.random() < 0.4:
             self.act("key", "Escape" if seen["help"] else "Enter")
         elif kind in ("key", "button"):
-            self.act(kind, self.random.choice(KEYS if kind == "key" else BUTTONS))
+            self.act(kind, self.random.choice(self.keys if kind == "key" else self.buttons))
         else:
             self.change_network(self.random.choice(NETWORKS if kind == "network" else ["up", "up", "down"]))
             self.story.append((kind, self.network))
@@ -112,16 +118,16 @@ class Walk:
     def note_down(self, name, hasty, before, after):
         """What the annotator has now given, and been told is saved."""
         item, moved_on = before["item"], after["item"] != before["item"]
-        label = None if before["help"] or hasty else meant_label(name, before)
+        label = None if before["help"] or hasty else self.meant_label(name, before)
         self.just_appeared = moved_on or hasty
         if label is not None:
             self.unconfirmed[item].add((label, before["note"]))
-        if after["pressed"] not in (None, "skip") and after["writing"]:  # A note on an answer is saved by itself.
-            self.unconfirmed[after["item"]].add((label_of(after["pressed"]), after["note"]))
+        if self.shown_label(after) is not None and after["writing"]:  # A note on an answer is saved by itself.
+            self.unconfirmed[after["item"]].add((self.shown_label(after), after["note"]))
         if label is not None and moved_on and after["status"] == "Saved" and not before["problem"]:
             self.confirm(item, label, before["note"])
         if before["writing"] and "note is saved when" in before["hint"] and after["status"] == "Saved":
-            self.confirm(item, label_of(before["pressed"]) if label is None else label, before["note"])
+            self.confirm(item, self.shown_label(before) if label is None else label, before["note"])
 
     def confirm(self, item, label, note):
         if self.network == "up":
@@ -136,25 +142,71 @@ class Walk:
         self.ever_stored |= stored.items()
         # A tab learns of the other's changes only with its next reply, so it may still show an earlier answer.
         if "saved answer" in seen["hint"] and seen["status"] != "Saving…":
-            showing = (seen["item"], (label_of(seen["pressed"]), seen["note"]))
+            showing = (seen["item"], (self.shown_label(seen), seen["note"]))
             assert showing in self.ever_stored, f"{showing} is shown as saved, and was never stored:\n{story}"
 
+    def shown_label(self, seen):
+        """The whole answer that the page shows, if it shows one."""
+        if seen["pressed"] in (None, "skip"):
+            return None
+        return "" if seen["pressed"] == "cannot" else CLASSES[int(seen["pressed"])]
 
-def label_of(button):
-    return "" if button == "cannot" else CLASSES[int(button)]
+    def meant_label(self, name, seen):
+        """The label that this key or button gives on the page as it was seen, if it gives one."""
+        if seen["writing"] and name not in ANSWER_BUTTONS:
+            gives_reason = name == "Enter" and "Why can this not be labelled" in seen["hint"] and seen["note"]
+            return "" if gives_reason else None
+        label = (ANSWER_KEYS | ANSWER_BUTTONS).get(name)
+        return None if label == "" and not seen["note"] else label
 
 
-def meant_label(name, seen):
-    """The label that this key or button gives on the page as it was seen, if it gives one."""
-    if seen["writing"] and name not in ANSWER_BUTTONS:
-        gives_reason = name == "Enter" and "Why can this not be labelled" in seen["hint"] and seen["note"]
-        return "" if gives_reason else None
-    label = (ANSWER_KEYS | ANSWER_BUTTONS).get(name)
-    return None if label == "" and not seen["note"] else label
+class WalkOfSeveral(Walk):
+    """A label is the answers to all the questions, as in "pass,fail,pass"."""
+
+    questions = [{"name": name, "rubric": "Good?", "classes": CLASSES} for name in "abc"]
+    choices = {f"[data-question='{q}'][data-place='{place}']": (q, str(place)) for q in (0, 1) for place in (0, 2)}
+    keys = [*KEYS, *"123" * 6, "ArrowUp", "ArrowDown", "Backspace"]
+    buttons = [*choices, "[value=cannot]", "[value=skip]", "#back", "#forward", "#save"]
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.given = set()  # Each (item, question, answer) that was given with the item in sight.
+
+    def note_down(self, name, hasty, before, after):
+        if (choice := self.meant_choice(name, before)) and not hasty and not before["help"]:
+            self.given.add((before["item"], choice[0], CLASSES[int(choice[1])]))
+        # Changes to an earlier item are saved on leaving it.
+        if "not saved yet" in before["hint"] and self.shown_label(before):
+            self.unconfirmed[before["item"]].add((self.shown_label(before), before["note"]))
+        super().note_down(name, hasty, before, after)
+
+    def check(self, seen):
+        super().check(seen)
+        for item, (label, _) in self.ever_stored:
+            answers = {(item, question, answer) for question, answer in enumerate(label.split(",")) if label}
+            assert answers <= self.given, f"Item {item} holds {answers - self.given}, which nobody gave"
+
+    def shown_label(self, seen):
+        if None in seen["picks"]:
+            return super().shown_label(seen)
+        return ",".join(CLASSES[int(pick)] for pick in seen["picks"])
+
+    def meant_choice(self, name, seen):
+        if name in ("1", "2", "3") and not seen["writing"]:
+            return seen["step"], str(int(name) - 1)
+        return self.choices.get(name)
+
+    def meant_label(self, name, seen):
+        picks = list(seen["picks"])
+        if choice := self.meant_choice(name, seen):
+            picks[choice[0]] = choice[1]
+        elif name != "#save" and (name != "Enter" or seen["writing"]):
+            return super().meant_label(name, seen)
+        return self.shown_label(seen | {"picks": picks, "pressed": None})
 
 
-def walk(queue, page, seed, steps):
-    walker = Walk(queue, page, seed)
+def walk(queue, page, seed, steps, kind=Walk):
+    walker = kind(queue, page, seed)
     try:
         for _ in range(steps):
             walker.step()
@@ -165,31 +217,43 @@ def walk(queue, page, seed, steps):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_what_is_stored_is_what_the_page_showed_as_saved_and_was_given_to_an_item_in_sight(desks, browser, seed):
-    queue = desks.queue(size=60, classes=CLASSES)
+    queue = desks.queue(size=60, questions=Walk.questions)
     assert walk(queue, browser.open(queue.link), seed, steps=150).confirmations >= 8
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_with_several_questions_too_and_an_item_is_only_ever_stored_whole(desks, browser, seed):
+    queue = desks.queue(size=60, questions=WalkOfSeveral.questions)
+    assert walk(queue, browser.open(queue.link), seed, steps=200, kind=WalkOfSeveral).confirmations >= 5
+
+
 @pytest.mark.parametrize(
-    ("file", "right", "wrong"),
+    ("file", "right", "wrong", "kind"),
     [
-        ("actions.js", "TOO_SOON_MS = 300", "TOO_SOON_MS = 0"),
-        ("server.js", "note, version } :", 'note: answer === "cannot" ? note : "", version } :'),
+        ("actions.js", "TOO_SOON_MS = 300", "TOO_SOON_MS = 0", Walk),
+        ("server.js", "note, version } :", 'note: answer === "cannot" ? note : "", version } :', Walk),
+        ("actions.js", "TOO_SOON_MS = 300", "TOO_SOON_MS = 0", WalkOfSeveral),
     ],
-    ids=["labels an item unseen", "drops the note"],
+    ids=["labels an item unseen", "drops the note", "answers a question unseen"],
 )
-def test_the_walk_finds_a_planted_fault(desks, browser, file, right, wrong):
+def test_the_walk_finds_a_planted_fault(desks, browser, file, right, wrong, kind):
     source = (ROOT / "static/js/desk" / file).read_text(encoding="utf-8")
     assert right in source
-    queue = desks.queue(size=60, classes=CLASSES)
+    queue = desks.queue(size=60, questions=kind.questions)
     page = browser.open(queue.link)
     planted = source.replace(right, wrong, 1)
     page.context.route(f"**/desk/{file}", lambda route: route.fulfill(body=planted, content_type="text/javascript"))
     with pytest.raises(AssertionError, match=r"Item \d+ holds"):
-        walk(queue, page, seed=1, steps=150)
+        walk(queue, page, seed=1, steps=150, kind=kind)
 
 
-def test_the_transitions_keep_their_rules_and_change_no_state_in_place_over_many_histories(desks, browser):
+ONE = [{"questions": [0], "keys": ["1", "2", "10"]}]
+SEVERAL = [*ONE, {"questions": [1, 3], "keys": ["1", "2"], "yes": [0, 1]}, {"questions": [2], "keys": ["1", "2"]}]
+
+
+@pytest.mark.parametrize("steps", [ONE, SEVERAL], ids=["one question", "several"])
+def test_the_transitions_keep_their_rules_and_change_no_state_in_place_over_many_histories(desks, browser, steps):
     script = Path(__file__).with_name("desk_histories.js").read_text(encoding="utf-8").rstrip(";\n")
-    found = browser.open(desks.queue().link).evaluate(f"({script})(1000)")
+    found = browser.open(desks.queue().link).evaluate(f"(steps) => ({script})(1000, steps)", steps)
     assert found["broken"] == []
     assert found["saved"] > 1000

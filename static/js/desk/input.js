@@ -1,5 +1,6 @@
 // Turns keys, clicks and typing into the events of actions.js.
 import { form, help, note } from "./page.js";
+import { currentKeys, hasSeveral } from "./questions.js";
 
 const COMMANDS = {
   ArrowLeft: { type: "back" },
@@ -10,7 +11,14 @@ const COMMANDS = {
   X: { type: "answer", value: "cannot" },
   "?": { type: "openHelp" },
 };
+const AMONG_QUESTIONS = {
+  ArrowUp: { type: "previousStep" },
+  Backspace: { type: "previousStep" },
+  ArrowDown: { type: "nextStep" },
+  Enter: { type: "enter" },
+};
 const WHILE_TYPING = { Enter: { type: "endTyping" }, Escape: { type: "cancelTyping" }, Backspace: { type: "cancelTyping" } };
+const ANSWERING = ["answer", "choose", "finishStep", "saveWhole"];
 
 export function listen(dispatch, currentState) {
   addEventListener("keydown", (key) => {
@@ -29,8 +37,8 @@ export function listen(dispatch, currentState) {
     const button = click.target.closest("button");
     if (!button) return;
     click.preventDefault();
-    if (button.name !== "answer") dispatch({ type: button.value });
-    else if (click.detail < 2) dispatch({ type: "answer", value: button.value }); // A double click is one answer.
+    const event = meaningOfButton(button);
+    if (click.detail < 2 || !ANSWERING.includes(event.type)) dispatch(event); // A double click is one answer.
   });
 
   note.addEventListener("focus", () => dispatch({ type: "openNote" }));
@@ -46,15 +54,24 @@ export function listen(dispatch, currentState) {
   });
 }
 
+function meaningOfButton(button) {
+  if (button.name === "answer") return { type: "answer", value: button.value };
+  const step = Number(button.closest("[data-step]")?.dataset.step);
+  return "place" in button.dataset ? { type: "choose", step, place: Number(button.dataset.place) } : { type: button.value, step };
+}
+
 function meaningInNote({ key, shiftKey }) {
   if (key === "Escape") return { type: "leaveNote" };
   return key === "Enter" && !shiftKey ? { type: "confirmNote" } : null;
 }
 
-function meaning(key, { mode, typed, keys }) {
+function meaning(key, state) {
+  const { mode, typed } = state;
   if (mode === "help") return key.key === "?" || key.key === "Escape" ? { type: "closeHelp" } : null;
   if (typed && key.key in WHILE_TYPING) return WHILE_TYPING[key.key];
-  const used = keys.join("");
+  const pressesAControl = key.key === "Enter" && key.target.matches("a, button, summary");
+  if (hasSeveral(state) && key.key in AMONG_QUESTIONS && !pressesAControl) return AMONG_QUESTIONS[key.key];
+  const used = currentKeys(state).join("");
   const character = characterOf(key, used);
   if (character in COMMANDS) return COMMANDS[character];
   const isOfAChoice = character.length === 1 && (used.includes(character) || /\d/.test(character));

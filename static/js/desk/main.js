@@ -1,7 +1,7 @@
 // The labelling desk. The next item is already here, so a key shows it at once while the label is saved behind it.
 // This file holds the state, and connects its transitions to the page, the server, the clock and the tab's storage.
 import { listen } from "./input.js";
-import { choices, form, render } from "./page.js";
+import { form, render } from "./page.js";
 import { send } from "./server.js";
 import { saves } from "./state.js";
 import { next, start } from "./transitions.js";
@@ -10,7 +10,7 @@ const desk = { address: form.getAttribute("action"), person: form.dataset.person
 const draftsKey = `drafts of ${desk.person} at ${desk.address}`;
 
 let state = start({
-  keys: choices.map((button) => button.dataset.key),
+  steps: JSON.parse(document.querySelector("#steps").textContent),
   reply: JSON.parse(document.querySelector("#state").textContent),
   drafts: JSON.parse(sessionStorage.getItem(draftsKey)) ?? {},
   now: performance.now(),

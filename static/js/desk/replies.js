@@ -1,5 +1,5 @@
 // The transitions for what the server says. `request` is the one that has just ended.
-import { dropDraft, enqueue, isBeingSaved, isLeaving, isWriting, nextToken, show, shownCard } from "./state.js";
+import { drafted, dropDraft, enqueue, isBeingSaved, isLeaving, isWriting, nextToken, show, shownCard } from "./state.js";
 
 const NEEDS_NO_MORE = ["paused", "full", "closed", "cancelled"];
 const [NOT_FOUND, REFUSED] = [404, 409];
@@ -60,7 +60,7 @@ function remember(state, card) {
 function confirm(state, save, stored) {
   const draft = state.drafts[save.token];
   const next = { ...remember(state, stored), outcome: save.answer === "skip" ? "Skipped" : "Saved" };
-  const changedSince = draft && (draft.note !== save.note || (draft.answer ?? save.answer) !== save.answer);
+  const changedSince = draft && (draft.note !== save.note || (drafted(draft) ?? save.answer) !== save.answer);
   if (!changedSince && !(state.waiting && state.shown === save.token)) return dropDraft(next, save.token);
   return { ...next, drafts: { ...next.drafts, [save.token]: { ...draft, version: stored.version } } };
 }
@@ -76,7 +76,7 @@ export function learn(state, card) {
   const isNews = isShown && state.cards[token]?.version !== card.version;
   const next = remember(isNews ? { ...state, shownAt: null } : state, card);
   if (!draft || draft.version === card.version) return draft && card.locked ? refuse(next, token, "Labelling has ended.") : next;
-  if (draft.note.trim() === card.note && (draft.answer ?? card.answer) === (card.answer ?? "skip")) {
+  if (draft.note.trim() === card.note && (drafted(draft) ?? card.answer) === (card.answer ?? "skip")) {
     return { ...dropDraft(next, token), outcome: card.answer === null ? "Skipped" : "Saved" };
   }
   if (card.answer === null) return next;

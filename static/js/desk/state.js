@@ -1,11 +1,13 @@
 // The desk's one state, and what can be read from it. Nothing here knows of the page, the network or the clock.
 //
 // A card is an item with what the server has stored on it: { token, html, version, answer, note, skipped, locked }.
-// A draft is what the annotator has done to an item and the server has not confirmed: { version, answer, note }.
-// An answer is the value of a button: the place of a choice, "cannot" or "skip". It is null while there is none.
+// A draft is what the annotator has done to an item and the server has not confirmed: { version, answer, note, picks }.
+// An answer is the place of a choice for each question, as in "0,2,1", or "cannot" or "skip". It is null while there is none.
+// With several questions, a draft gathers `picks` (see questions.js), which become its answer when the item is saved.
+import { firstOpenStep, isComplete, picksOf } from "./questions.js";
 
 export const EMPTY = {
-  keys: [], // What to type for each choice.
+  steps: [], // The questions, as they are laid out.
   cards: {}, // By token.
   drafts: {}, // By token. A draft lasts until it is saved or refused, and outlives a reload.
   hand: [], // The tokens of the items that the server holds for us.
@@ -14,6 +16,7 @@ export const EMPTY = {
 
   shown: null, // The token of the item on the screen.
   shownAt: null, // When it was drawn, or null if it has yet to be.
+  step: 0, // The step that the next key answers.
   mode: "reading", // Or "note", "reason" (a note that says why the item cannot be labelled) or "help".
   typed: "", // The start of a number, such as the 1 of 10.
   raw: false, // The annotator reads the text with no formatting.
@@ -47,8 +50,12 @@ export const canCarryOn = (state) => state.shown !== null && !state.hand.include
 // The answer and note that the form shows for an item.
 export function entered(state, token = state.shown) {
   const [card, draft] = [state.cards[token], state.drafts[token]];
-  return { answer: draft?.answer ?? card?.answer ?? null, note: draft?.note ?? card?.note ?? "" };
+  const picked = draft?.picks && isComplete(draft.picks) ? draft.picks.join() : null;
+  return { answer: draft?.answer ?? picked ?? card?.answer ?? null, note: draft?.note ?? card?.note ?? "" };
 }
+
+// What a draft holds by way of an answer, whole or not, for comparing with one that is stored.
+export const drafted = (draft) => draft.answer ?? draft.picks?.join() ?? null;
 
 // The form shows an answer, or a note on one, that is neither stored nor on its way.
 export function isUnsaved(state) {
@@ -66,7 +73,8 @@ export function dropDraft(state, token) {
 // Puts an item on the screen, or none for null. Nothing that was half done carries over to it.
 export function show(state, token) {
   const mode = state.mode === "help" ? "help" : "reading";
-  return { ...state, shown: token, shownAt: null, mode, typed: "", waiting: false, upNext: null, remark: "", refusal: "" };
+  const step = Math.max(0, firstOpenStep(state, picksOf(state, token)));
+  return { ...state, shown: token, shownAt: null, step, mode, typed: "", waiting: false, upNext: null, remark: "", refusal: "" };
 }
 
 // Sends the shown item's draft, and shows the next item without waiting for the reply.

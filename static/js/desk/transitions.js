@@ -8,8 +8,8 @@ const POLL_MS = 2_000; // How often a desk with no item asks for one.
 const AWAY_MS = 10 * 60_000; // With no sign of life for this long, claims are left to expire.
 
 // `drafts` are those that this person left in this tab before it was loaded.
-export function start({ keys, reply, drafts, now }) {
-  let state = takeHand({ ...EMPTY, keys, drafts, contactAt: now }, reply);
+export function start({ steps, reply, drafts, now }) {
+  let state = takeHand({ ...EMPTY, steps, drafts, contactAt: now }, reply);
   if (reply.revisit) state = learn(show(state, reply.revisit.token), reply.revisit);
   for (const token of Object.keys(state.drafts)) {
     if (!reply.revisit && !state.hand.includes(token)) state = enqueue(state, { kind: "open", token });
