@@ -111,10 +111,17 @@ class Installation:
         return self.value(newest.format("id"))
 
     def register(
-        self, dataset_id: int, endpoint_url: str, *, annotators: int = 1, concurrency: int | None = None, **design: Any
+        self,
+        dataset_id: int,
+        endpoint_url: str,
+        *,
+        annotators: int = 1,
+        questions: int = 1,
+        concurrency: int | None = None,
+        **design: Any,
     ) -> Running:
         """Starts a validation with one judge that grades `text`, and waits until its queue is open."""
-        running = self.call(_register, dataset_id, endpoint_url, annotators, concurrency, design)
+        running = self.call(_register, dataset_id, endpoint_url, annotators, questions, concurrency, design)
         until(lambda: self.value("SELECT horizon FROM labelling_queue ORDER BY created_at DESC"))
         return running
 
@@ -141,7 +148,9 @@ def _create_project() -> tuple[int, str]:
     return actions.create_project(actor=lead, name="Benchmark").pk, links.issue(Link.Purpose.DEMO, lead)
 
 
-def _register(dataset_id: int, url: str, annotators: int, concurrency: int | None, design: dict[str, Any]) -> Running:
+def _register(
+    dataset_id: int, url: str, annotators: int, questions: int, concurrency: int | None, design: dict[str, Any]
+) -> Running:
     from django.urls import reverse
 
     from accounts import actions as accounts
@@ -159,8 +168,10 @@ def _register(dataset_id: int, url: str, annotators: int, concurrency: int | Non
     for user in people:
         accounts.set_roles(actor=lead, project=dataset.project, user=user, roles=[Role.ANNOTATOR])
     endpoint = judging.save_endpoint(name=name, base_url=url, concurrency=concurrency, simulated=True)
-    settings = {"model": name, "mode": "classify", "rubric": QUESTION, "fields": {"candidates": ["text"]}}
-    config = parse_config(settings | {"grades": GRADES, "positive": GRADES[0]})
+    settings = {"model": name, "mode": "classify", "fields": {"candidates": ["text"]}}
+    question = {"rubric": QUESTION, "grades": GRADES, "positive": GRADES[0]}
+    several = {"questions": [question | {"name": f"ok{number}"} for number in range(questions)]}
+    config = parse_config(settings | (question if questions == 1 else several))
     judge = versions.create(actor=lead, project_id=dataset.project_id, name=name, config=config, endpoint=endpoint)
     drafts.change(draft, annotator_ids=[user.pk for user in people])
     drafts.add_judge(draft, judge)

@@ -13,7 +13,7 @@ from benchmarks.peers import recording
 from benchmarks.peers.tool import ENDPOINT_DELAY, Annotator, Desk, JudgingTool, expect
 from blindcheck.records import export
 from blindcheck.report.page import standalone
-from tests.endpoint import says, serve
+from tests.endpoint import says, says_each, serve
 
 ORDERS = 2  # The judge's default.
 
@@ -36,7 +36,9 @@ class Blindcheck(JudgingTool):
         return self.site.value("SELECT COUNT(*) FROM labelling_item")
 
     async def open(self, annotators: int, sample: int) -> None:
-        endpoint = self.stack.enter_context(serve(lambda body: self.reply, delay=ENDPOINT_DELAY, keep=False))
+        answers = {f"ok{number}": GRADES[0] for number in range(self.questions)}
+        reply = self.reply if self.questions == 1 else says_each(answers)
+        endpoint = self.stack.enter_context(serve(lambda body: reply, delay=ENDPOINT_DELAY, keep=False))
         self.stack.callback(self.server.kill)  # Before the endpoint closes under its calls.
         self.running = self.site.register(
             self.dataset_id, endpoint.url, annotators=annotators, questions=self.questions, size=sample
