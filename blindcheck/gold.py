@@ -14,6 +14,8 @@ def agreed(labels: Sequence[str], scale: Sequence[str] | None = None) -> str | N
     """
     if not labels:
         return None
+    if len(set(labels)) == 1:
+        return labels[0]
     ordered = sorted((label for label in labels if label in scale), key=scale.index) if scale else []
     if 2 * len(ordered) > len(labels):
         lower, upper = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]

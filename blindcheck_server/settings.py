@@ -167,6 +167,7 @@ if not (proxies := env("PROXIES", "1" if URL.startswith("https://") else "0")).i
     raise BadInput(f"BLINDCHECK_PROXIES is the number of proxies in front of this server, not {proxies}")
 PROXIES = int(proxies)
 
+SESSION_ENGINE = "accounts.sessions"
 AUTH_USER_MODEL = "accounts.User"
 PASSWORD_BACKEND = "accounts.backends.Password"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", PASSWORD_BACKEND]

@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import connection
 from django.http import Http404
 
+from accounts import rows
 from accounts.models import User
 from labelling.models import Annotator, Assignment, Entry, Item, Queue
 from labelling.settling import Answer, Settlement
@@ -28,7 +29,7 @@ HELD = """
     ORDER BY held.at, held.id
 """
 FREE = """
-    SELECT entry.id, entry.rank, entry.item_id, item."row" AS item_row, mine.id AS earlier_claim
+    SELECT entry.*, item."row" AS item_row, mine.id AS earlier_claim
     FROM labelling_entry entry
     JOIN labelling_item item ON item.id = entry.item_id
     LEFT JOIN labelling_assignment mine ON mine.entry_id = entry.id AND mine.annotator_id = %s
@@ -58,14 +59,14 @@ KEEP = """
 
 def lock(queue_id: UUID) -> Queue:
     """On SQLite, the transaction has locked the whole database already."""
-    for queue in Queue.objects.raw(QUEUE + " FOR UPDATE" * connection.features.has_select_for_update, [queue_id.hex]):
+    for queue in rows.select(Queue, QUEUE + " FOR UPDATE" * connection.features.has_select_for_update, queue_id.hex):
         return queue
     raise Http404
 
 
 def place_of(user: User, queue: Queue) -> Annotator:
     """Raises if this person may not label here. The result also has `has_seen_verdicts`, on any item at all."""
-    for place in Annotator.objects.raw(PLACE, [queue.pk.hex, user.pk, queue.project_id]):
+    for place in rows.select(Annotator, PLACE, queue.pk.hex, user.pk, queue.project_id):
         place.queue = queue
         return place
     if not user.memberships.filter(project=queue.project_id).exists():
@@ -77,7 +78,7 @@ def place_of(user: User, queue: Queue) -> Annotator:
 
 def held(place: Annotator) -> list[Assignment]:
     """In the order in which they were claimed."""
-    claims = list(Assignment.objects.raw(HELD, [place.pk]))
+    claims = rows.select(Assignment, HELD, place.pk)
     for claim in claims:
         claim.entry = Entry(pk=claim.entry_id, rank=vars(claim)["rank"], item=_item(claim))
     return claims
@@ -85,9 +86,7 @@ def held(place: Annotator) -> list[Assignment]:
 
 def free(place: Annotator, count: int, now: datetime, skipped_before: datetime) -> list[tuple[Entry, int | None]]:
     """The earliest entries with a slot for this person, each with the id of their earlier claim on it, if any."""
-    entries = list(
-        Entry.objects.raw(FREE, [place.pk, place.queue.pk.hex, place.queue.horizon, skipped_before, now, count])
-    )
+    entries = rows.select(Entry, FREE, place.pk, place.queue.pk.hex, place.queue.horizon, skipped_before, now, count)
     for entry in entries:
         entry.item = _item(entry)
     return [(entry, vars(entry)["earlier_claim"]) for entry in entries]
