@@ -156,6 +156,7 @@ def test_once_labelling_has_ended_an_earlier_answer_is_not_offered_for_change(de
     expect(page.get_by_role("button", name="fail")).to_be_disabled()
 
 
-def test_a_queue_with_no_name_is_headed_by_its_rubric(desks, browser):
+def test_a_queue_with_no_name_has_its_rubric_on_the_tab_and_not_as_a_second_heading(desks, browser):
     page = browser.open(desks.queue(name="").link)
-    expect(page.get_by_role("heading", level=1)).to_have_text("Good?")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Labelling")
+    assert page.title().startswith("Good?")

@@ -10,7 +10,7 @@ from tests.cast import client_of
 from tests.labelling.test_desk import make_queue
 
 
-@pytest.mark.parametrize("page", ["/", "/label/{}/", "/label/{}/mine/"])
+@pytest.mark.parametrize("page", ["/", "/label/{}/mine/"])
 def test_a_queue_with_no_name_goes_by_its_rubric(cast, page):
     queue = make_queue(cast)
     Queue.objects.update(name="", questions=[{"rubric": "Is the\nanswer right?", "classes": ["pass", "fail"]}])
