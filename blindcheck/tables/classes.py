@@ -126,6 +126,9 @@ def settle(
                 "The grades were read as unordered. If they are a scale, declare it with --scale or `ordinal`."
             )
         return known
+    own = options.config.rules[question.name].threshold if options.config and question else None
+    if own not in (None, options.threshold):
+        raise Unclear(f"The judge file's threshold is {own:g}, so --threshold must be too.", ("threshold", str(own)))
     known = _settle(human, human, options, question)
     notes.append(f"A judge's number of {options.threshold:g} or more is read as {shown(known.positive)}.")
     if len(known.names) == 2:
@@ -173,6 +176,7 @@ def _settle(
     if not given and len(names) > 2:
         strays.refuse_placeholders(by_people, by_judge, positive is not None)
         strays.refuse_strays(by_people, by_judge)
+        strays.refuse_words_among_numbers(by_people, by_judge)
         if positive is None and judged is not None:
             strays.refuse_third_class(by_people, by_judge)
     if len({spelling(name) for name in names}) < len(names):

@@ -74,6 +74,13 @@ def refuse_third_class(by_people: set[str], by_judge: set[str]) -> None:
         raise _undeclared(others, "is given by the people alone")
 
 
+def refuse_words_among_numbers(by_people: set[str], by_judge: set[str]) -> None:
+    """Beside the grades 1 to 5, a word that the judge never gives is no sixth grade."""
+    words = {name for name in by_people if as_number(name) is None}
+    if len(by_people - words) > 1 and (others := sorted(words - by_judge - {TIE})):
+        raise _undeclared(others, "is a word among numbers")
+
+
 def _undeclared(values: Sequence[str], doubt: str) -> Unclear:
     return Unclear(
         f"The value {shown(values)} {doubt}, and would count as negative. If it is a class, declare all the classes "

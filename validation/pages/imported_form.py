@@ -73,6 +73,7 @@ class ConfirmForm(forms.Form):
         initial = chosen.model_dump() | chosen.criteria.model_dump()
         if not job.choices:
             initial |= {name: getattr(OFFERED, name) for name in BOUNDS[:3]}
+        initial["no_failing_segment"] = chosen.criteria.no_failing_segment or not chosen.group_by
         initial["question"] = ", ".join(chosen.question)
         initial["read_as"] = "\n".join(f"{old}={new}" for old, new in chosen.read_as.items())
         super().__init__(data, initial=initial)
@@ -97,7 +98,7 @@ class ConfirmForm(forms.Form):
         key, label = f"{file['kind']}.{role}", (MAIN_ROLES | OTHER_ROLES)[role]
         paths = [column["path"] for column in file["columns"]]
         self.taken[key] = file["roles"].get(role, [])
-        likely = next((doubt["likely"] for doubt in file["unclear"] if doubt["role"] in (role, key)), [])
+        likely: list[str] = next((doubt["likely"] for doubt in file["unclear"] if doubt["role"] in (role, key)), [])
         current = chosen.column.get(key, chosen.column.get(role, self.taken[key] or likely))
         offered = list(dict.fromkeys([*(file["scores"] if role in SEVERAL else ()), *paths, *self.taken[key]]))
         if role in SEVERAL:
@@ -145,7 +146,10 @@ class ConfirmForm(forms.Form):
             column={key: paths for key, paths in picked.items() if set(paths) != set(self.taken[key])},
             question=[name.strip() for name in data["question"].split(",") if name.strip()],
             read_as=values_by_value(data["read_as"]),
-            criteria=Criteria(**{name: data[name] for name in (*BOUNDS, "no_failing_segment")}),
+            criteria=Criteria(
+                **{name: data[name] for name in BOUNDS},
+                no_failing_segment=data["no_failing_segment"] and bool(data["group_by"]),
+            ),
         )
 
     def clean_read_as(self) -> list[str]:

@@ -91,3 +91,17 @@ def test_whole_grades_between_the_peoples_are_no_scores():
 def test_the_record_keeps_the_threshold():
     found = record(frame(human=human(), judge=judge("0.9", "0.1")), threshold=0.7)
     assert found["judges"][0]["threshold"] == 0.7
+
+
+def test_a_word_that_only_people_give_among_numbers_is_not_taken_for_a_low_grade():
+    rows = frame(human=["does not apply", *human("4", "1")[1:]], judge=judge("4", "1"))
+    assert suggestion(rows, positive=4, match="would count as negative") == "--read-as does not apply="
+
+
+def test_a_threshold_other_than_the_judge_files_own_is_refused():
+    settings = {"model": "m", "mode": "classify", "rubric": "Good?", "fields": {"candidates": ["response"]}}
+    settings |= {"template": "Score {{response}}", "threshold": 6}
+    rows = frame(human=human(), judge=judge("9", "2"))
+    assert counts(rows, judge=settings, threshold=6) == COUNTS
+    with pytest.raises(BadInput, match="judge file's threshold is 6"):
+        record(rows, judge=settings, threshold=5)
