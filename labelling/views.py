@@ -96,7 +96,7 @@ def question(queue: Queue) -> dict[str, Any]:
     return {
         "queue": queue,
         "several": len(queue.asked) > 1,
-        "steps": laid_out,
+        "desk_steps": laid_out,
         "choices": laid_out[0].choices,
         "script_steps": [step.for_script() for step in laid_out],
         "plain_questions": [(asked.rubric, steps.choices(queue, asked)) for asked in queue.asked],
