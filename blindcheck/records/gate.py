@@ -1,16 +1,18 @@
 """May a pipeline rely on this judge? One decision for the command and for the server."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from blindcheck.records import words
-from blindcheck.records.formats import current
+from blindcheck.records import whole, words
+from blindcheck.records.model import has_several
 from blindcheck.records.status import Status
 from blindcheck.records.words import Record
 
 EXIT_CODES = {"passed": 0, "inconclusive": 3}
+# Programs read these. People are told "undecided".
+CHECK_RESULTS = words.RESULTS | {"inconclusive": "inconclusive"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Decision:
     notes: Sequence[str] = ()
     judge: str | None = None
     record_hash: str | None = None
-    checks: Sequence[Mapping[str, str]] = ()  # Each has a name, measured, bound and result, in words.
+    # Each has a name, measured, bound and result, in words. In a record of several questions, also a question.
+    checks: Sequence[Mapping[str, str]] = ()
 
     @property
     def exit_code(self) -> int:
@@ -32,25 +35,60 @@ class Decision:
     def headline(self) -> str:
         return {0: "Passed", 3: "Undecided"}.get(self.exit_code, "Refused")
 
+    @property
+    def table(self) -> list[tuple[str, str, str, str]]:
+        """The checks as people are told them: the figure, what was measured, the criterion and the result."""
+        return [
+            (
+                f"{check['question']}: {check['name']}" if check.get("question") else check["name"],
+                check["measured"],
+                check["bound"],
+                words.RESULTS.get(check["result"], check["result"]),
+            )
+            for check in self.checks
+        ]
+
+    @property
+    def lines(self) -> list[str]:
+        checks = ["  {}: {}, must be {}: {}".format(*row) for row in self.table]
+        return [f"{self.headline}. {self.reason}", *checks, *self.notes]
+
     def to_dict(self) -> dict[str, Any]:
         """What the server answers."""
         return asdict(self) | {"passed": self.exit_code == 0, "exit_code": self.exit_code}
 
 
 NO_RECORD = Decision("no_record", "No record holds for this judge. Validate it first.")
+NO_CRITERIA = "no_criteria", "The record has no criteria, so there is nothing to pass. Validate again with some."
+TUNED = "tuned", "The judge was tuned on these labels. Confirm it on fresh items."
 
 
-def gate(record: Record, status: Status) -> Decision:
-    """Needs none of the record's rows. The caller has checked it against the judge, and says so in `status`."""
+def gate(record: Record, status: Status, questions: Iterable[str] | None = None) -> Decision:
+    """Needs none of the record's rows. The caller has checked it against the judge, and says so in `status`.
+
+    With `questions`, only those decide. Raises BadInput if the record lacks one of them.
+    """
     if status.changed is None and status.intact:
         raise ValueError("The gate must be told which parts of the judge have changed, even if none has.")
     if not status.intact:
         return Decision("altered", words.why_not(record, status))
-    record = current(record)
-    result, reason = _decide(record, status)
-    checks = [_check(record, check) for check in record["criteria"]["checks"]] if record["criteria"] else []
-    notes = words.notes(record, status)
-    return Decision(result, reason, notes, record["judge"], record["hash"], [] if status.changed else checks)
+    # A record of another judge may well lack this judge's questions, and is refused for being of another judge.
+    parts = whole.parts(record, None if status.changed else questions)
+    several = has_several(record)
+    shown = {**record, "questions": parts} if several else next(iter(parts.values()))
+    if not status.holds:
+        result, reason = "void" if status.changed else "stale", words.why_not(record, status)
+    else:
+        result, reason = _decide_several(parts, record) if several else _decide(shown)
+    checks = [
+        ({"question": name} if several else {}) | _check(part, check)
+        for name, part in parts.items()
+        if part["criteria"] and not status.changed
+        for check in part["criteria"]["checks"]
+    ]
+    thin = whole.having(parts, "provisional")
+    notes = [f"Provisional: “{name}” needs {words.missing_labels(part)}." for name, part in thin.items()]
+    return Decision(result, reason, notes + words.notes(shown, status), record["judge"], record["hash"], checks)
 
 
 def markdown(decision: Decision) -> str:
@@ -58,7 +96,7 @@ def markdown(decision: Decision) -> str:
     blocks = [f"### Blindcheck gate: {decision.headline.lower()}", _text(decision.reason)]
     if decision.checks:
         table = [["Figure", "Measured", "Criterion", "Result"], ["---"] * 4]
-        table += [[_text(check[key]) for key in ("name", "measured", "bound", "result")] for check in decision.checks]
+        table += [[_text(cell) for cell in row] for row in decision.table]
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in table))
     if decision.notes:
         blocks.append("\n".join(f"- {_text(note)}" for note in decision.notes))
@@ -67,23 +105,39 @@ def markdown(decision: Decision) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _decide(record: Record, status: Status) -> tuple[str, str]:
+def _decide(record: Record) -> tuple[str, str]:
     criteria = record["criteria"]
-    if status.changed:
-        return "void", words.why_not(record, status)
-    if not status.holds:
-        return "stale", words.why_not(record, status)
     if not criteria:
-        return "no_criteria", "The record has no criteria, so there is nothing to pass. Validate again with some."
+        return NO_CRITERIA
     if criteria["result"] == "not_met":
         return "not_met", f"The criteria were not met on {words.with_result(criteria, 'not_met')}."
     if record["tuned"]:
-        return "tuned", "The judge was tuned on these labels. Confirm it on fresh items."
+        return TUNED
     if criteria["result"] == "inconclusive":
         open_checks = words.with_result(criteria, "inconclusive")
         return "inconclusive", f"The labels do not settle {open_checks}. {words.what_would_settle(record, criteria)}"
-    hidden = " But a segment clearly fails, and no criterion forbids that." if words.failing(record) else ""
-    return "passed", f"The record holds for this judge, and its criteria were met.{hidden}"
+    return "passed", f"The record holds for this judge, and its criteria were met.{_hidden([record])}"
+
+
+def _decide_several(parts: whole.Parts, record: Record) -> tuple[str, str]:
+    if not record["criteria"]:
+        return NO_CRITERIA
+    if unmet := whole.having(parts, "not_met"):
+        faults = [f"“{name}” ({words.with_result(part['criteria'], 'not_met')})" for name, part in unmet.items()]
+        return "not_met", f"The criteria were not met on {words.listed(faults)}."
+    if unset := whole.having(parts, "no_criteria"):
+        return "no_criteria", f"No criteria were set for {whole.named(unset)}. Name the others with --question."
+    if any(part["tuned"] for part in parts.values()):
+        return TUNED
+    if sentences := whole.still_open(parts):
+        return "inconclusive", " ".join([*sentences, whole.what_would_settle(parts)]).strip()
+    total = len(record["questions"])
+    on = f"all {total} questions" if len(parts) == total else f"{whole.named(parts)}, of its {total} questions"
+    return "passed", f"The record holds for this judge, and its criteria were met on {on}.{_hidden(parts.values())}"
+
+
+def _hidden(parts: Iterable[Record]) -> str:
+    return " But a segment clearly fails, and no criterion forbids that." if any(map(words.failing, parts)) else ""
 
 
 def _check(record: Record, check: Mapping[str, Any]) -> dict[str, str]:
@@ -95,7 +149,7 @@ def _check(record: Record, check: Mapping[str, Any]) -> dict[str, str]:
     name = words.NAMES[check["name"]].removeprefix("the ").capitalize()
     if check["name"] == "segments":
         name, measured = "Failing segments", words.failing_count(record)
-    return {"name": name, "measured": measured, "bound": words.bound(check), "result": words.RESULTS[check["result"]]}
+    return {"name": name, "measured": measured, "bound": words.bound(check), "result": CHECK_RESULTS[check["result"]]}
 
 
 def _text(text: str) -> str:

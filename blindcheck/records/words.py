@@ -1,11 +1,12 @@
 """What a record says, in plain words. The page, the terminal, the notebook and the gate all speak from here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from blindcheck.records.evidence import CONTEXT
 from blindcheck.records.figures import decide, own_judge, swap_checked
+from blindcheck.records.model import has_several
 from blindcheck.records.status import Status
 from blindcheck.stats.criteria import LOOK_LEVELS, OFFERED
 
@@ -31,14 +32,6 @@ CEILING = {
     "worse": "The judge agrees with an annotator less than the annotators agree with each other.",
     "unclear": "It is not yet clear whether the judge is as good as one more annotator.",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Standing(Status):
-    stale: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "moved", "A re-check found that the judge has moved." if self.stale else "")
 
 
 class Answer(NamedTuple):
@@ -96,6 +89,29 @@ def items_by_side(record: Record) -> str:
     return f"{record['n_pos']:,} with {positive} and {record['n_neg']:,} with {negative}"
 
 
+def missing_labels(figures: Record) -> str:
+    """What provisional figures lack for a result."""
+    short = figures["provisional"]
+    missing = zip((short["missing_pos"], short["missing_neg"]), sides(figures), strict=True)
+    return listed([f"{n:,} more {side}" for n, side in missing if n])
+
+
+def not_applicable(record: Record) -> str:
+    """How people and judge used "not applicable". Empty if neither did."""
+    if not (used := record.get("not_applicable")):
+        return ""
+    sentences = []
+    if used["n"]:
+        sentences.append(
+            f"People said that the question does not apply to {counted(used['n'], 'item')}, which no figure counts. "
+            f"The judge said so of {used['n_judge_agreed']:,} of them."
+        )
+    if used["n_judge_wrongly"]:
+        wrongly = counted(used["n_judge_wrongly"], "item")
+        sentences.append(f"The judge said “not applicable” of {wrongly} that people answered. Each counts as an error.")
+    return " ".join(sentences)
+
+
 def errors(record: Record) -> str:
     """The judge's two kinds of error, counted."""
     table, (positive, negative) = record["agreement"]["counts"], sides(record)
@@ -135,7 +151,9 @@ def failing_count(record: Record) -> str:
 
 
 def failures(record: Record) -> list[str]:
-    """A sentence for each of the worst failing segments."""
+    """A sentence for each of the worst failing segments. Of several questions, the worst of each."""
+    if has_several(record):
+        return [f"On “{name}”: {worst}" for name, part in record["questions"].items() for worst in failures(part)[:1]]
     of = dict(zip(("sensitivity", "specificity"), sides(record), strict=True))
     sentences = []
     for each in failing(record)[:MOST_SEGMENTS_NAMED]:
@@ -187,8 +205,10 @@ def what_would_settle(record: Record, decided: Mapping[str, Any]) -> str:
         return "The judge is so near the line that more labels are unlikely to settle it."
     more = decided["items_needed"] - record["n"]
     step = 10 ** max(len(str(more)) - 2, 1)
+    total = -(-decided["items_needed"] // step) * step
+    if record["history"].get("check"):
+        return f"Labelling has stopped. An even chance of settling it would take about {total:,} labelled items in all."
     if is_last_check(record):
-        total = -(-decided["items_needed"] // step) * step
         return (
             f"No extension is left. Improve the judge, or start a new validation: one of about {total:,} items has an "
             "even chance of settling it."
@@ -197,7 +217,8 @@ def what_would_settle(record: Record, decided: Mapping[str, Any]) -> str:
 
 
 def is_last_check(record: Record) -> bool:
-    return record["history"]["look"] == len(LOOK_LEVELS)
+    """Whether labelling has stopped by its checks, or has had all its extensions."""
+    return bool(record["history"].get("check")) or record["history"]["look"] == len(LOOK_LEVELS)
 
 
 def flips(record: Record) -> str:
@@ -257,11 +278,18 @@ def holding(record: Record, status: Status) -> Answer:
 
 def marks(record: Record) -> list[Mark]:
     """What a reader must know before relying on the figures."""
+    if has_several(record):
+        return _marks_of_several(record)
     history, found = record["history"], []
     if history["simulated"]:
         found.append(Mark("Simulated", "This is an example. Its judge and labels are simulated, and prove nothing."))
     if record["tuned"]:
         found.append(Mark("Tuned", "The judge was chosen after a record on these labels, so it may look too good."))
+    if (attempt := history.get("attempt", 1)) > 1:
+        text = "Earlier versions of this judge were tried on these labels, and each try is a chance to pass by luck."
+        found.append(Mark(f"Attempt {attempt}", text))
+    if history.get("author_labelled"):
+        found.append(Mark("Author labelled", "Whoever saved this judge had labelled some of these items."))
     if history["labels_imported"]:
         text = "That the labels were given blind is the importer's claim"
         late = record["criteria"] and not record["criteria"]["registered"]
@@ -289,6 +317,19 @@ def marks(record: Record) -> list[Mark]:
         text = "The sample did not take from its files by their size, so the figures do not speak for them as a whole."
         found.append(Mark("Uneven files", text))
     return found
+
+
+def _marks_of_several(record: Record) -> list[Mark]:
+    """Each mark once, naming its questions unless it is on all."""
+    questions: dict[Mark, list[str]] = {}
+    for name, part in record["questions"].items():
+        # A provisional question has no criteria to say whether they were registered.
+        for mark in marks({**part, "criteria": part["criteria"] or record["criteria"]}):
+            questions.setdefault(mark, []).append(f"“{name}”")
+    return [
+        mark if len(names) == len(record["questions"]) else Mark(mark.name, f"On {listed(names)}: {mark.text}")
+        for mark, names in questions.items()
+    ]
 
 
 def _files_are_uneven(sample: Record) -> bool:

@@ -20,7 +20,10 @@ FAULTS = {
 
 def trust(record: Record, status: Status | None = None) -> Answer:
     """Can this judge be trusted for this task?"""
-    then = _trust_as_signed(record)
+    return unless_lapsed(_trust_as_signed(record), status)
+
+
+def unless_lapsed(then: Answer, status: Status | None) -> Answer:
     if status and not status.holds:
         detail = f"Validate the judge again. When the record was signed, the answer was: “{then.headline}”"
         return Answer("bad", "Unknown. This record no longer holds.", detail)
@@ -35,6 +38,7 @@ def certainty(record: Record) -> Answer:
         f"From {counted(record['n'], 'labelled item')} ({words.items_by_side(record)}), both rates are known to "
         f"within {counted(max(round(100 * reach), 1), 'percentage point')}.",
         *scope(record),
+        *filter(None, [words.not_applicable(record)]),
     ]
     if decided["result"] == "inconclusive":
         sentences.append(words.what_would_settle(record, decided))
@@ -61,6 +65,12 @@ def _some_files(names: list[str]) -> str:
 
 
 def _trust_as_signed(record: Record) -> Answer:
+    if short := record.get("provisional"):
+        detail = (
+            f"A result needs {short['min_per_class']:,} labelled items on each side, and it has "
+            f"{words.items_by_side(record)}. That takes {words.missing_labels(record)}. These figures decide nothing."
+        )
+        return Answer("plain", "Provisional. There are too few labels.", detail)
     decided, own = words.decision(record), bool(record["criteria"])
     does = _how_often_right(record)
     guide = "" if own else " No criteria were set, so this is only a guide."

@@ -31,18 +31,21 @@ class Matrix:
     context: Sequence[Stat]
 
 
-def matrix(record: Record, cell_url: str | None) -> Matrix:
-    """A cell links to `cell_url` with `gold` and `judge` in the query. `judge` is empty for no answer."""
+def matrix(record: Record, cell_url: str | None, question: str | None = None) -> Matrix:
+    """A cell links to `cell_url` with `gold`, `judge` and any `question`. `judge` is empty if it gave no class."""
     agreement, classes = record["agreement"], record["classes"]
     counts, shares = agreement["confusion"]["counts"], agreement["confusion"]["shares"]
-    columns = [*classes, ""] if record["n_unresolved"] else classes
+    wrongly = record.get("not_applicable", {}).get("n_judge_wrongly")
+    no_class = " or ".join(["no answer"] * bool(record["n_unresolved"]) + ["n/a"] * bool(wrongly))
+    columns = [*classes, ""] if no_class else classes
 
     def square(row: int, column: int) -> Square:
         n, gold, said = counts[row][column], classes[row], columns[column]
         share = shares[row][column] / (sum(shares[row]) or 1)
         kind = "empty" if not n else "unanswered" if not said else "same" if row == column else "differs"
-        url = f"{cell_url}?{urlencode({'gold': gold, 'judge': said})}" if cell_url and n else None
-        label = f"people said {gold}, the judge {f'said {said}' if said else 'gave no answer'}"
+        query = {"gold": gold, "judge": said} | ({"question": question} if question else {})
+        url = f"{cell_url}?{urlencode(query)}" if cell_url and n else None
+        label = f"people said {gold}, the judge {f'said {said}' if said else f'gave {no_class}'}"
         return Square(f"{n:,}", percent(share) if n else "", f"{8 + 26 * share:.0f}%", kind, url, label)
 
     positive = sides(record)[0]
@@ -52,7 +55,7 @@ def matrix(record: Record, cell_url: str | None) -> Matrix:
     weighted = "weighted " if record["sample"]["weighted"] else ""
     return Matrix(
         lead,
-        [name or "no answer" for name in columns],
+        [name or no_class for name in columns],
         [(name, [square(row, column) for column in range(len(columns))]) for row, name in enumerate(classes)],
         f"Items, and their {weighted}share of the row.{' Open a cell to read them.' if cell_url else ''}",
         [

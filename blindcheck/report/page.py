@@ -7,11 +7,12 @@ from typing import Any
 from django.template import Context, Engine
 
 from blindcheck.assets import ASSETS
-from blindcheck.records import words
+from blindcheck.records import whole, words
 from blindcheck.records.formats import current
+from blindcheck.records.model import has_several
 from blindcheck.records.status import Status
 from blindcheck.records.words import Record
-from blindcheck.report import answers, picture, provenance
+from blindcheck.report import answers, overview, picture, provenance
 from blindcheck.report.matrix import matrix
 from blindcheck.report.parts import level, moment
 from blindcheck.report.plots import plots as draw
@@ -23,6 +24,7 @@ def context(record: Record, status: Status, plots: Mapping[str, str], cell_url: 
     """For report/body.html, all under the one name `report`. It reads none of the record's rows.
 
     A cell of the confusion matrix links to `cell_url?gold=CLASS&judge=CLASS`, where `judge` is empty for no answer.
+    In a record of several questions, the link also has `&question=NAME`.
     """
     holding = words.holding(record, status)
     if not status.intact:
@@ -34,23 +36,56 @@ def context(record: Record, status: Status, plots: Mapping[str, str], cell_url: 
         "signed": moment(record["validated_at"]),
         "short_hash": record["hash"][:12],
         "marks": words.marks(record),
-        "trust": answers.trust(record, status),
         "failures": words.failures(record),
-        "certainty": answers.certainty(record),
         "holding": holding,
         "lapsed": holding.tone == "bad",
-        "lines": picture.lines(record),
-        "level": level(record),
-        "has_criteria": bool(record["criteria"]),
-        "has_ceiling": bool(record["ceiling"]),
-        "matrix": matrix(record, cell_url),
-        "segments": segments(record),
-        "sections": [(section, plots.get(section.id)) for section in sections(record)],
-        "sample_facts": provenance.sample_facts(record),
-        "strata": provenance.strata(record),
         "judge_facts": provenance.judge_facts(record),
     }
-    return {"report": report}
+    if has_several(record):
+        return {"report": report | _several(record, status, plots, cell_url)}
+    return {"report": report | _question(record, status, plots, cell_url)}
+
+
+def _several(record: Record, status: Status, plots: Mapping[str, str], cell_url: str | None) -> dict[str, Any]:
+    parts = whole.parts(record)
+    rows = overview.rows(parts)
+    return {
+        "trust": overview.trust(parts, status),
+        "certainty": overview.certainty(parts),
+        "level": level(record),
+        "has_criteria": bool(record["criteria"]),
+        "columns": overview.COLUMNS.values(),
+        "key": overview.KEY,
+        "questions": [
+            _question(parts[row.name], status, plots, cell_url, row.name) | {"row": row, "prefix": f"{row.anchor}-"}
+            for row in rows
+        ],
+    }
+
+
+def _question(
+    part: Record, status: Status, plots: Mapping[str, str], cell_url: str | None, name: str | None = None
+) -> dict[str, Any]:
+    """All that is said of one question. `name` is given if it is one of several."""
+    shown = {
+        "trust": answers.trust(part, status),
+        "lapsed": not status.holds,
+        "lines": picture.lines(part),
+        "level": level(part),
+        "has_criteria": bool(part["criteria"]),
+        "has_ceiling": bool(part["ceiling"]),
+        "matrix": matrix(part, cell_url, name) if part["n"] else None,
+        "sample_facts": provenance.sample_facts(part),
+        "strata": provenance.strata(part),
+    }
+    if part.get("provisional"):
+        return shown | {"provisional": True}  # The other sections draw conclusions, which so few labels cannot bear.
+    return shown | {
+        "failures": words.failures(part),
+        "certainty": answers.certainty(part),
+        "segments": segments(part),
+        "sections": [(each, plots.get(f"{name}/{each.id}" if name else each.id)) for each in sections(part)],
+    }
 
 
 def standalone(record: Record, status: Status | None = None, plots: Mapping[str, str] | None = None) -> str:

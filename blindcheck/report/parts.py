@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from blindcheck.records.model import has_several
 from blindcheck.records.words import Record, number, percent
 
 Figure = Mapping[str, Any]
@@ -80,7 +81,9 @@ def count(n: int) -> Cell:
 
 
 def level(record: Record) -> str:
-    return f"{record['conf'] * 100:g}%"
+    """Questions that stopped at different checks have intervals of different levels."""
+    levels = [part["conf"] for part in record["questions"].values()] if has_several(record) else [record["conf"]]
+    return " to ".join(f"{conf * 100:g}%" for conf in sorted({min(levels), max(levels)}))
 
 
 def moment(timestamp: str) -> str:

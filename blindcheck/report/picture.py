@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from blindcheck.records import words
 from blindcheck.records.figures import swap_checked
@@ -48,8 +49,13 @@ class Line:
     tone: str = "plain"
 
 
+def checks_by_name(record: Record) -> dict[str, Any]:
+    """Provisional figures are held against no bound."""
+    return {} if record.get("provisional") else {check["name"]: check for check in words.decision(record)["checks"]}
+
+
 def lines(record: Record) -> list[Line]:
-    checks = {check["name"]: check for check in words.decision(record)["checks"]}
+    checks = checks_by_name(record)
     results = words.RESULTS if record["criteria"] else AGAINST_USUAL_BAR
 
     def line(name: str, title: str, meaning: str, figure: Figure | None, people: float | None = None) -> Line:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
+from blindcheck.records.model import has_several
 from blindcheck.records.words import Record
 
 # matplotlib knows no CSS variables, so it draws in these stand-ins, which are then swapped for them.
@@ -28,7 +29,13 @@ _drawing = threading.Lock()  # matplotlib's settings are global.
 
 
 def plots(record: Record) -> dict[str, str]:
-    """By the id of the section that shows each. They hold no text of a user's, so they are safe to show as they are."""
+    """By the id of the section that shows each, after "NAME/" in a record of several questions.
+
+    They hold no text of a user's, so they are safe to show as they are.
+    """
+    if has_several(record):
+        measured = {name: part for name, part in record["questions"].items() if "provisional" not in part}
+        return {f"{name}/{id}": svg for name, part in measured.items() for id, svg in plots(part).items()}
     return {"confidence": _reliability(record["calibration"]["bins"])} if record["calibration"] else {}
 
 

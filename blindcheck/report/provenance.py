@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from blindcheck.records.figures import own_judge
-from blindcheck.records.words import Record, clusters, counted, listed
+from blindcheck.records.words import Record, clusters, counted, listed, not_applicable
 from blindcheck.report.parts import Cell, Grid, Row, count, level, moment
 from blindcheck.report.sections import cost
 
@@ -36,7 +36,9 @@ def sample_facts(record: Record) -> list[Fact]:
         Fact("Registered", sample["registered_at"] and moment(sample["registered_at"])),
         Fact("Labels", labels),
         Fact("Dropped", f"{counted(record['n_dropped'], 'item')}: {dropped}." if dropped else "No item."),
+        Fact("Not applicable", not_applicable(record)),
         Fact("Criteria", _criteria(record)),
+        Fact("Attempt", _attempt(history)),
         Fact("Judges measured", f"{history['judges_measured']:,} on these labels."),
         Fact("Earlier records", " ".join(history["earlier_records"]), "code"),
         Fact("Who had read them", listed(history["read_by"]) or "No annotator." * bool(history["earlier_records"])),
@@ -63,12 +65,13 @@ def strata(record: Record) -> Grid | None:
 def judge_facts(record: Record) -> list[Fact]:
     config, spent, method = record["config"], own_judge(record)["cost"], record["method"]
     facts = [Fact("Judge", record["judge"])]
-    if (question := record["question"]) and question["wording"] != (config and config["rubric"]):
+    if (question := record.get("question")) and question["wording"] != (config and config["rubric"]):
         facts.append(Fact("People were asked", question["wording"], "typed"))
     if config:
         asked = f"{config['mode']} mode, {counted(config['orders'], 'order')}, {counted(config['draws'], 'draw')} each"
         heat = "" if config["temperature"] is None else f", temperature {config['temperature']:g}"
         facts += [Fact("Model", f"{config['model']}: {asked}{heat}"), Fact("Rubric", config["rubric"], "typed")]
+        facts += [Fact(f"Rubric of {each['name']}", each["rubric"], "typed") for each in config.get("questions", ())]
     facts += [
         Fact("Served as", ", ".join(record["served_models"])),
         Fact(
@@ -106,13 +109,26 @@ def _drawing(record: Record) -> str:
 
 
 def _criteria(record: Record) -> str:
+    if record.get("provisional"):
+        return "None were applied, since there are too few labels."
     if not record["criteria"]:
         return "None were set."
     when = "Registered before the first label" if record["criteria"]["registered"] else "Not registered beforehand"
     text = f"{when}. Decided on {level(record)} intervals"
+    if check := record["history"].get("check"):
+        stricter = " Later checks are stricter, since each is one more chance to pass by luck." * (check > 1)
+        return f"{text}. It stopped at check {check}.{stricter}"
     if (check := record["history"]["look"]) > 1:
         return f"{text}, at check {check} of 3. Each check is stricter, since it is one more chance to pass by luck."
     return f"{text}."
+
+
+def _attempt(history: Record) -> str:
+    """Of imported labels, nobody here knows what was tried on them or who gave them."""
+    if "attempt" not in history or history["labels_imported"]:
+        return ""
+    author = "had labelled some" if history["author_labelled"] else "had labelled none"
+    return f"Attempt {history['attempt']} on these labels. Whoever saved this judge {author} of these items."
 
 
 def _unsealed(history: Record) -> str:

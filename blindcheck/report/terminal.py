@@ -8,10 +8,11 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from blindcheck.records import words
+from blindcheck.records import whole, words
 from blindcheck.records.formats import current
+from blindcheck.records.model import has_several
 from blindcheck.records.words import Record, counted
-from blindcheck.report import answers, people, picture
+from blindcheck.report import answers, overview, people, picture
 from blindcheck.report.parts import Cell, level, score
 from blindcheck.report.sections import findings
 from blindcheck.stats.binary import FLAGS
@@ -28,13 +29,12 @@ def printable(text: str) -> str:
 def summary(record: Record, to: TextIO | None = None) -> str:
     """Coloured and wrapped for the stream `to`, if that is a terminal."""
     record = current(record)
-    trust = answers.trust(record)
-    figures = _table(
-        "", "Estimate", f"{level(record)} interval", "Criterion" if record["criteria"] else "Usual bar", ""
-    )
-    for line in picture.lines(record):
-        cells = line.term.capitalize(), line.value.text, line.value.detail, line.bound
-        figures.add_row(*map(Text, cells), Text(line.result, STYLES[line.tone]))
+    if has_several(record):
+        parts = whole.parts(record)
+        trust, figures = overview.trust(parts), _questions(parts)
+        facts = [overview.KEY, f"In brackets: {level(record)} intervals. {overview.certainty(parts).detail}"]
+    else:
+        trust, figures, facts = answers.trust(record), _figures(record), _facts(record)
     named = f"judge {record['config_hash'][:12]}" if record["config_hash"] else "tied to no judge file"
     blocks: list[RenderableType] = [
         _text(record["title"], "bold"),
@@ -45,12 +45,33 @@ def summary(record: Record, to: TextIO | None = None) -> str:
         Text(),
         figures,
         Text(),
-        *map(_text, _facts(record)),
+        *map(_text, facts),
         Text(),
         *(_text(f"{mark.name}: {mark.text}", "yellow") for mark in words.marks(record)),
         _text(f"Record {record['hash'][:12]}, {named}.", "dim"),
     ]
     return _printed(blocks, to)
+
+
+def _figures(record: Record) -> Table:
+    table = _table("", "Estimate", f"{level(record)} interval", "Criterion" if record["criteria"] else "Usual bar", "")
+    for line in picture.lines(record):
+        cells = line.term.capitalize(), line.value.text, line.value.detail, line.bound
+        table.add_row(*map(Text, cells), Text(line.result, STYLES[line.tone]))
+    return table
+
+
+def _questions(parts: whole.Parts) -> Table:
+    """A question takes two lines, so that intervals and remarks fit beside each other in a terminal."""
+    table = _table("Question", *overview.COLUMNS.values(), "Result")
+    for column in table.columns[1:-1]:
+        column.no_wrap = True
+    table.columns[0].overflow = "fold"
+    for row in overview.rows(parts):
+        cells = [Text(each.text) + Text(each.interval and f"\n({each.interval})", "dim") for each in row.measures]
+        remarks = Text("\n") + _text(" ".join(row.remarks)) if row.remarks else Text()
+        table.add_row(_text(row.name), *cells, Text.assemble((row.result, STYLES[row.tone]), remarks))
+    return table
 
 
 def provisional(figures: Record, to: TextIO | None = None) -> str:
@@ -68,8 +89,7 @@ def provisional(figures: Record, to: TextIO | None = None) -> str:
     if has_judge and figures["n_unresolved"]:
         facts.append(_unanswered(figures))
     if short := figures["provisional"]:
-        missing = zip((short["missing_pos"], short["missing_neg"]), words.sides(figures), strict=True)
-        more = words.listed([f"{n:,} more {side}" for n, side in missing if n])
+        more = words.missing_labels(figures)
         facts.append(f"A record needs {short['min_per_class']:,} labelled items on each side: {more}.")
     blocks: list[RenderableType] = [_text(figures["title"], "bold"), Text(), _text(heading, "bold yellow"), Text()]
     if table.rows:
@@ -96,7 +116,7 @@ def _facts(record: Record) -> list[str]:
         facts[0] += " Every figure is weighted."
     if (decided := words.decision(record))["result"] == "inconclusive":
         facts[0] += f" {words.what_would_settle(record, decided)}"
-    facts += [*answers.scope(record), words.errors(record)]
+    facts += [*answers.scope(record), words.errors(record), *filter(None, [words.not_applicable(record)])]
     if record["n_dropped"]:
         facts.append(f"Left out for want of a label: {counted(record['n_dropped'], 'item')}.")
     if record["n_unresolved"]:

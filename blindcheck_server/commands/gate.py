@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--server", metavar="URL", help="ask a running server, with the token in BLINDCHECK_TOKEN")
     parser.add_argument("--judge", metavar="JUDGE.toml", required=True, help="the judge that you are about to rely on")
     parser.add_argument("--project", type=int, metavar="ID", help="with --server (default: all of the token's)")
+    parser.add_argument("--question", action="append", metavar="NAME", help="decide on this question only; repeatable")
     record_check.add_arguments(parser)
     parser.add_argument("--summary", type=Path, metavar="FILE", help="add a Markdown summary to the end of this file")
     parser.add_argument("--json", action="store_true", help="print the decision as JSON")
@@ -33,8 +34,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(decision.to_dict(), indent=2))
     else:
-        checks = ["  {name}: {measured}, must be {bound}: {result}".format_map(check) for check in decision.checks]
-        print("\n".join(map(printable, [f"{decision.headline}. {decision.reason}", *checks, *decision.notes])))
+        print("\n".join(map(printable, decision.lines)))
     return decision.exit_code
 
 
@@ -43,10 +43,10 @@ def _decide(args: argparse.Namespace) -> Decision:
     if args.record is not None:
         if args.project is not None:
             raise BadInput("--project is for --server. A record file belongs to no project.")
-        return gate(*record_check.check(args, config))
+        return gate(*record_check.check(args, config), args.question)
     if args.signer is not None or args.max_age is not None:
         raise BadInput("--signer and --max-age are for a record file. A server answers for its own records.")
-    body = {"config": config, "project_id": args.project}
+    body = {"config": config, "project_id": args.project} | ({"questions": args.question} if args.question else {})
     return remote.ask(args.server, "gate", body, read=_as_decision, named_by="--server")
 
 

@@ -16,8 +16,8 @@ from blindcheck.records.build import build
 from blindcheck.records.export import csv_rows
 from blindcheck.records.gate import gate
 from blindcheck.records.rows import Rows
+from blindcheck.records.status import Status
 from blindcheck.records.verify import verify
-from blindcheck.records.words import Standing
 from blindcheck.stats.intervals import Draws
 from blindcheck.tables.verdicts import read_verdicts
 from tests.library.records import simulated
@@ -88,7 +88,7 @@ def test_a_swap_check_that_nobody_ran_meets_no_criterion_and_passes_no_gate():
     def decision(table, judge=None):
         record = validate(table, judge, max_swap=0.1).to_dict()
         assert verify(record).intact and record["swap_inconsistency"]["x"] == 0
-        return gate(record, Standing(changed=[]))
+        return gate(record, Status(changed=[]))
 
     unchecked = decision(frame(config_hash=simulated.CONFIG.hash))
     assert unchecked.result == "not_met" and "swap inconsistency (not measured)" in unchecked.reason
