@@ -211,8 +211,8 @@ def _draws(evidence: Evidence, method: Method) -> Draws:
     if method.conf < look_level(1):
         raise BadInput(f"Criteria are decided on intervals of at least {look_level(1):.0%}, not {method.conf:.0%}.")
     if history.check is not None:
-        return sequential.draws_at(history.check, draws)
-    return replace(draws, conf=max(method.conf, look_level(history.look)))
+        return sequential.draws_at(history.check, draws, history.attempt)
+    return replace(draws, conf=max(method.conf, look_level(history.look), sequential.level(1, history.attempt)))
 
 
 def _described(judge: Judge) -> dict[str, Any]:

@@ -22,6 +22,7 @@ SCHEDULE = (
     *((count, 0.999) for count in (600, 800, 1200, 1600, 3200)),
 )
 MOST_CHECKS = len(SCHEDULE)
+STRICTER_FROM_ATTEMPT = 3
 IN_EACH_TAIL = 15
 HOPE = 0.999  # A floor is out of reach if even the upper limit of a class's share, at this level, would miss it.
 
@@ -58,14 +59,18 @@ def per_class(check: int, min_per_class: int = MIN_PER_CLASS) -> int:
     return math.ceil(_scheduled(check)[0] * min_per_class / MIN_PER_CLASS)
 
 
-def level(check: int) -> float:
-    """The level of the intervals that decide at that check."""
-    return _scheduled(check)[1]
+def level(check: int, attempt: int = 1) -> float:
+    """The level of the intervals that decide at that check.
+
+    From the third judge on the same labels, its author can build on whichever earlier one was lucky there. A stricter
+    first check takes that gain away.
+    """
+    return _scheduled(max(check, 2) if attempt >= STRICTER_FROM_ATTEMPT else check)[1]
 
 
-def draws_at(check: int, asked: Draws) -> Draws:
+def draws_at(check: int, asked: Draws, attempt: int = 1) -> Draws:
     """The draws for that check: at its level, and enough of them that a limit does not rest on a handful."""
-    conf = max(asked.conf, level(check))
+    conf = max(asked.conf, level(check, attempt))
     return Draws(max(asked.count, round(2 * IN_EACH_TAIL / (1 - conf))), asked.seed, conf)
 
 

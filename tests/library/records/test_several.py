@@ -108,6 +108,12 @@ def test_a_check_sets_the_level_and_the_record_says_which_attempt_it_is():
     assert [record["history"][part] for part in ("check", "attempt", "author_labelled")] == [2, 3, True]
 
 
+@pytest.mark.parametrize("check", [None, 1])
+def test_the_third_attempt_on_the_same_labels_is_held_to_a_stricter_level(check):
+    levels = [build(replace(GOOD, history=History(check=check, attempt=attempt)))["conf"] for attempt in (1, 2, 3, 6)]
+    assert levels == [0.95, 0.95, 0.985, 0.985]
+
+
 def test_the_quick_check_gives_the_records_result():
     results = set()
     for seed, skill in enumerate((0.7, 0.88, 0.93, 0.96, 0.99, 0.999)):
