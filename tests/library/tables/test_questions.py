@@ -136,3 +136,12 @@ def test_an_upload_that_says_an_item_flipped_is_not_read_as_if_none_had(tmp_path
     (tmp_path / "v.csv").write_text("item_id,verdict,consistent\n1,pass,true\n2,pass,false\n")
     with pytest.raises(BadInput, match="line 3 says under 'consistent' that the judge flipped"):
         read_verdicts(tmp_path / "v.csv", ["pass", "fail"])
+
+
+def test_the_command_prints_every_question_and_narrows_to_some(cli, tmp_path):
+    for kind, rows in both(("yes", "no")).items():
+        rows.to_csv(tmp_path / f"{kind}.csv", index=False)
+    command = ["validate", "--labels", "labels.csv", "--verdicts", "verdicts.csv", "--min-kappa", "0.9"]
+    whole = cli(*command)
+    assert (whole.returncode, "faithful" in whole.stdout, "tone" in whole.stdout) == (1, True, True)
+    assert cli(*command, "--question", "tone").returncode == 0
