@@ -6,9 +6,10 @@ import shutil
 from axe_playwright_python.sync_playwright import Axe
 
 GIVEN = os.environ.get("BLINDCHECK_TEST_CHROMIUM")
-CHROMIUM = GIVEN or shutil.which("chromium") or shutil.which("chromium-browser")
 # The same engine without the browser's own windows, which take half of the processor time.
-HEADLESS = GIVEN or shutil.which("chromium-headless-shell") or CHROMIUM
+SHELL = shutil.which("chromium-headless-shell")
+CHROMIUM = GIVEN or shutil.which("chromium") or shutil.which("chromium-browser") or SHELL
+HEADLESS = GIVEN or SHELL or CHROMIUM
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 

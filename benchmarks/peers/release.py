@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from benchmarks.peers.environments import RELEASED_SOURCE, program
 from benchmarks.peers.tool import NotDone
+from tests.browser import CHROMIUM
 
 SCRIPT = """
 import asyncio, json, signal, sys
@@ -23,7 +24,7 @@ print(json.dumps([[[*key[:2], value] for key, value in run.figures.items()], run
 def measure(rows: Iterable[str], sizes: Iterable[int] = ()) -> list[tuple[str, int, float]]:
     """Each figure's name, size and value."""
     command = [program("release", "python"), "-c", SCRIPT, json.dumps([list(rows), list(sizes)])]
-    environment = os.environ | {"PYTHONPATH": str(RELEASED_SOURCE)}
+    environment = os.environ | {"PYTHONPATH": str(RELEASED_SOURCE), "BLINDCHECK_TEST_CHROMIUM": CHROMIUM or ""}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=RELEASED_SOURCE, env=environment, text=True, **pipes) as process:
         try:
