@@ -130,6 +130,7 @@ class Design(Choices):
 
     mode: Literal["grade", "classify", "pairwise", "select"] | None = None
     fields: Fields | None = None
+    follows_plan: tuple[str, ...] = ()  # The choices that the lead left to the plan, so they change with the guesses.
     questions: tuple[Question, ...] = Field((), max_length=MOST_QUESTIONS)
 
     @field_validator("questions")

@@ -31,8 +31,11 @@ def set_up_judge(lead, items, endpoint, rubric):
     lead.get_by_label("lead", exact=True).uncheck()
 
 
-def start(lead):
-    lead.get_by_text("Caps, seed and extensions").click()
+def start(lead, sample="Random"):
+    lead.get_by_text("The sample, and when to stop").click()
+    lead.get_by_label("At each record").check()
+    lead.get_by_role("radio", name=sample).check()
+    lead.get_by_text("Caps and seed").click()
     lead.get_by_label("Seed of the sample").fill("1")
     click(lead, "Next: review")
     click(lead, "Register and start")
@@ -108,8 +111,7 @@ def test_nq301_with_three_annotators_tie_breaks_and_a_stratified_sample(data, se
         set_up_judge(lead, folder / "items.jsonl", endpoint, "Is the response correct?")
         pages = {name: steps.invite(browser, lead, name) for name in ("annotator1", "annotator2", "annotator3")}
         click(lead, "Next: the plan")
-        lead.get_by_label("Stratified by").check()
-        start(lead)
+        start(lead, "Stratified by")
         for page in pages.values():
             steps.open_desk(page)
         while not lead.get_by_role("link", name="Read the report").is_visible():

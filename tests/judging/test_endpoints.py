@@ -7,8 +7,9 @@ import pytest
 
 from blindcheck.errors import BadInput, Refused
 from judging import actions, batch, queries
-from judging.forms import JudgeForm
+from judging.judge_form import JudgeForm
 from judging.models import Endpoint, Run
+from judging.question_forms import question_of
 from tests.cast import client_of
 from tests.endpoint import Raw, error, serve
 from tests.judging.runs import PAIRWISE, config, endpoint_at, longer, start, values, work
@@ -145,9 +146,11 @@ def test_an_error_stands_at_its_field_in_the_pages_words(post, fields, at, messa
 
 
 def test_the_judge_form_names_settings_by_their_labels(endpoint):
+    question = question_of("pairwise", PAIRWISE["fields"])
+
     def errors(**fields):
-        given = {"rubric": "Which?", "model": "any", "endpoint": endpoint.pk} | fields
-        return JudgeForm(given, mode="pairwise", columns=PAIRWISE["fields"]).errors
+        given = {"model": "any", "endpoint": endpoint.pk} | fields
+        return JudgeForm(given, mode="pairwise", columns=PAIRWISE["fields"], questions={0: question}).errors
 
     assert list(errors(max_tokens=0, top_p=2)) == ["top_p", "max_tokens"]
     assert errors(draws=2)["__all__"][0].startswith("“Draws” above 1 needs a “Temperature” above 0")

@@ -47,6 +47,19 @@ def at(response):
     return response.request["PATH_INFO"].split("/")[-2]
 
 
+def as_shown(response):
+    """What a browser would send if nothing were changed."""
+    context = response.context
+    forms = [context["form"], *(context["questions"].forms if "questions" in context else ())]
+    forms += getattr(context["form"], "by_question", {}).values()
+    return {
+        field.html_name: field.value()
+        for form in forms
+        for field in form
+        if field.value() is not None and field.value() is not False
+    }
+
+
 def test_a_broken_file_is_named_and_leaves_nothing(lead):
     response = lead.upload(b'{"id": 1, "text": "a"}\n{"id": 2, "text": ')
     assert (response.status_code, "line 2" in response.text) == (400, True)
@@ -63,8 +76,7 @@ def test_a_comma_in_the_title_and_in_every_row_does_not_hide_the_semicolons(lead
 @pytest.mark.parametrize(("prevalence", "stratified"), [(50, False), (4, True)])
 def test_the_planners_advice_is_taken_unless_the_lead_chooses(lead, scene, prevalence, stratified):
     scene.draft(items(3000), mode="pairwise")
-    typed = {field.name: field.value() for field in lead.step("plan").context["form"] if field.value() is not None}
-    lead.step("plan", typed | {"prevalence": prevalence})
+    lead.step("plan", as_shown(lead.step("plan")) | {"prevalence": prevalence})
     assert Round.objects.get().design.stratified is stratified
 
 
@@ -89,30 +101,26 @@ def test_the_form_makes_the_same_judge_as_its_file_and_can_change_it(lead, scene
     config = parse_config(JUDGE | {"draws": 3, "temperature": 0.7, "prompt": "Be\nfair.", "extra": {"top_k": 4}})
     lead.upload()
     lead.step("items", COLUMNS)
-    form = lead.step("judge", {"do": "load", "file": SimpleUploadedFile("j.toml", to_toml(config).encode())}).context[
-        "form"
-    ]
-    typed = {field.name: field.value() for field in form if field.value() not in (None, False)}
-    assert at(lead.step("judge", typed | {"do": "add", "endpoint": scene.endpoint.pk})) == "people"
+    typed = as_shown(lead.step("judge", {"file": SimpleUploadedFile("j.toml", to_toml(config).encode())}))
+    assert at(lead.step("judge", typed)) == "people"
     judge = Judge.objects.get()
     assert judge.hash == config.hash
     assert (
         read_judge_file(lead.client.get(f"{lead.project}/judges/{judge.pk}/judge.toml").content)[0].hash == judge.hash
     )
 
-    assert lead.step("judge", {"do": "change", "judge": judge.pk}).context["form"]["temperature"].value() == 0.7
-    page = lead.step("judge", typed | {"do": "add", "endpoint": scene.endpoint.pk, "temperature": ""}).text
-    assert ("needs a “Temperature” above 0" in page, Judge.objects.count()) == (True, 0)
+    page = lead.step("judge", typed | {"temperature": ""}).text
+    assert ("needs a “Temperature” above 0" in page, Judge.objects.get()) == (True, judge)
 
 
 def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(lead, scene):
     lead.upload()
-    lead.step("items", COLUMNS | {"use:truth": "context"})
+    lead.step("items", COLUMNS | {"use:truth": "context", "show:truth": "on"})
     lines = "".join(f"{row['id']};{name};1;0;{row['truth'].upper()}\r\n" for row in items() for name in ("x", "y"))
 
     def send(model):
         verdicts = SimpleUploadedFile("v.csv", f"Item_ID;judge;order;draw;verdict\r\n{lines}".encode())
-        return lead.step("judge", {"do": "add", "rubric": "Which?", "model": model, "verdicts": verdicts}, "?imported")
+        return lead.step("judge", {"rubric": "Which?", "model": model, "verdicts": verdicts}, "?judge=uploaded")
 
     assert "Give one of them as the model: x, y" in send("z").text
     assert at(send("y")) == "people"
@@ -126,9 +134,8 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
         "lead has seen verdicts" in people.text,
         scene.lead.pk in people.context["form"]["annotator_ids"].value(),
     ) == (True, False)
-    form = lead.step("people", {"annotator_ids": scene.cast.annotator.pk}).context["form"]
-    assert "max_swap" not in form.fields
-    typed = {field.name: field.value() for field in form if field.value() is not None}
+    typed = as_shown(lead.step("people", {"annotator_ids": scene.cast.annotator.pk}))
+    assert "max_swap" not in typed
     rare = lead.step("plan", typed | {"prevalence": "3"}, headers={"HX-Request": "true"}).text
     assert ("The items may run out" in rare, Round.objects.get().design.guess) == (True, None)
     assert "greater than or equal to 50" in lead.step("plan", typed | {"min_per_class": 49}).text
@@ -151,7 +158,7 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
 )
 def test_other_tools_exports_pass_the_first_step_as_guessed(lead, data, name):
     form = lead.upload((data / "formats" / name).read_bytes(), name).context["form"]
-    response = lead.step("items", {field.name: field.value() for field in form})
+    response = lead.step("items", {field.name: field.value() for field in form if field.value()})
     assert at(response) == "judge", response.context["form"].errors
 
 
@@ -177,7 +184,7 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
 
     lead.upload()
     lead.step("items", COLUMNS)
-    lead.step("judge", {"do": "add", "rubric": "Which?", "verdicts": verdicts(good=True, poor=False)}, "?imported")
+    lead.step("judge", {"rubric": "Which?", "verdicts": verdicts(good=True, poor=False)}, "?judge=uploaded")
     assert list(Judge.objects.order_by("pk").values_list("name", "config__model")) == [("good",) * 2, ("poor",) * 2]
     validation = Round.objects.get()
     drafts.change(validation, annotator_ids=[scene.cast.annotator.pk], criteria={})
@@ -197,24 +204,20 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     confirmation = drafts.copy(validation, only=improved)
     lead.step("items", {"do": "dataset", "dataset": fresh.pk})
     assert "Upload its verdicts on the items of" in lead.step("start").text
-    assert (
-        "for only 0 of" in lead.step("judge", {"do": "verdicts", "judge": improved.pk, "file": verdicts(x=True)}).text
-    )
-    lead.step("judge", {"do": "verdicts", "judge": improved.pk, "file": verdicts(500, x=True)})
+    typed = as_shown(lead.step("judge"))
+    assert "for only 0 of" in lead.step("judge", typed | {"verdicts": verdicts(x=True)}).text
+    lead.step("judge", typed | {"verdicts": verdicts(500, x=True)})
     lead.step("start", {})
     scene.finish(scene.work(confirmation))
-    assert Record.objects.filter(entrant__judge=improved, tuned=False).get().headline["kappa"]["estimate"] == 1
+    assert Record.objects.get(entrant__round=confirmation, tuned=False).headline["kappa"]["estimate"] == 1
 
 
 def test_going_on_to_the_people_keeps_a_judge_that_was_typed_and_adds_none_that_was_not(lead, scene):
     scene.draft(mode="pairwise")
-    form = {"do": "next", "rubric": JUDGE["rubric"], "endpoint": scene.endpoint.pk}
-    assert (at(lead.step("judge", form)), Judge.objects.count()) == ("people", 1)
-    assert (at(lead.step("judge", form | {"rubric": "Another, with no model yet"})), Judge.objects.count()) == (
-        "judge",
-        1,
-    )
-    assert (at(lead.step("judge", form | {"model": "second"})), Judge.objects.count()) == ("people", 2)
+    form, new = {"rubric": JUDGE["rubric"], "endpoint": scene.endpoint.pk}, "?judge=new"
+    assert (at(lead.step("judge", form, new)), Judge.objects.count()) == ("people", 1)
+    assert (at(lead.step("judge", form | {"name": "No model yet"}, new)), Judge.objects.count()) == ("judge", 1)
+    assert (at(lead.step("judge", form | {"model": "second"}, new)), Judge.objects.count()) == ("people", 2)
 
 
 def test_a_confirmation_is_planned_on_its_fresh_items(lead, scene):

@@ -8,19 +8,21 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
+from django.utils.text import capfirst
 from django.views.decorators.http import require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.errors import Refused, UserError
 from blindcheck.judges import changed_parts, to_toml
 from judging import queries
-from judging.forms import JudgeForm
+from judging.judge_form import JudgeForm, UploadedJudgeForm
 from judging.models import Judge
+from judging.question_forms import QuestionForms
 from labelling.models import Dataset
 from validation.models import Record, Round
-from validation.pages.forms import ImportedJudgeForm
+from validation.pages.kept import forget_typed
 from validation.pages.projects import posted_id
-from validation.rounds import actions, disclosure, movements, planning, record_status, uploads, versions
+from validation.rounds import actions, disclosure, drafts, movements, planning, record_status, uploads, versions
 from validation.rules.certifying import MOST_ATTEMPTS
 from validation.rules.history import UNDER_WAY, State
 
@@ -35,7 +37,8 @@ ENDPOINT_HINT = """
 @project_view(*READERS)
 @require_safe
 def judges(request: Request) -> HttpResponse:
-    newest = {record.entrant.judge.hash: record for record in record_status.records([request.project.pk]).reverse()}
+    records = record_status.strongest_first(record_status.records([request.project.pk]))
+    newest = {record.entrant.judge.hash: record for record in records.reverse()}
     disclosure.note_reading(request.user, *newest.values())
     rows = [(family[-1], len(family), newest.get(family[-1].hash)) for family in versions.families(request.project.pk)]
     moved = movements.reasons([record for *_, record in rows if record])
@@ -73,54 +76,70 @@ def judge_file(request: Request, judge_id: int) -> HttpResponse:
 def edit(request: Request, judge_id: int) -> HttpResponse:
     """Saves the next version and, if the judge has labels to be measured on, measures it."""
     old = _find(request, judge_id)
+    if old.settings.code:
+        messages.warning(request, "This judge is your own code. Edit it there, and start its runner again.")
+        return redirect("judge", request.project.pk, old.pk)
     recorded = Round.objects.filter(entrants__judge__in=versions.family(old), state=State.RECORDED)
     if wanted := posted_id(request, "validation"):
         recorded = recorded.filter(pk=wanted)
     round = recorded.order_by("pk").last()
     unanswered = Round.objects.filter(entrants__judge=old, entrants__run__calls_done=0)
     mending = unanswered.filter(pk=wanted, state__in=UNDER_WAY).first()
-    initial = JudgeForm.initial_for(
-        old.settings, name=old.name if old.name != old.config["model"] else "", endpoint=old.endpoint
-    )
+    shared: dict[str, Any] = {"mode": old.config["mode"], "columns": old.config["fields"]}
+    questions = QuestionForms(request.POST or None, old.settings.asked, **shared)
     imported = old.imported and round is not None and "endpoint" not in request.GET
-    make, do = ImportedJudgeForm if imported else JudgeForm, request.POST.get("do")
-    form = make(
+    form = (UploadedJudgeForm if imported else JudgeForm)(
         request.POST or None,
         request.FILES or None,
-        mode=old.config["mode"],
-        columns=old.config["fields"],
-        initial=initial,
+        questions=questions.cleaned,
+        judge=old,
+        saved=old.settings.asked,
+        **shared,
     )
+    do, kept_as, problems = request.POST.get("do"), f"{request.user.pk}.judge.{old.pk}.{old.hash}", []
     if do == "try":
-        return trial(request, form)
+        return trial(request, form, questions)
     if form.is_valid():
         try:
-            if mending and form.config.rubric != old.config["rubric"]:
-                raise Refused("People are labelling by this judge's rubric, so its rubric must stay the same.")
-            (new,) = new_judges(
-                request, form, round.dataset if round else None, after=None if do == "separate" else old
-            )
-            if mending:
-                actions.replace_judge(actor=request.user, round=mending, old=old, new=new)
-                return redirect(mending)
-            if round and do != "save":
-                actions.measure(actor=request.user, round=round, judge=new)
-                messages.success(request, "It is being measured on the same labels. Nobody has to label again.")
-                return redirect(round)
-            return redirect("judge", request.project.pk, new.pk)
-        except UserError as error:
-            form.add_error(None, str(error))
+            return forget_typed(_improve(request, form, old, round, mending), kept_as)
+        except UserError as refusal:
+            problems.append(str(refusal))
     spend = round and old.endpoint and planning.estimates([old], round.dataset, round.history.covered)[0]
     context = {"form": form, "judge": old, "round": round, "spend": spend, "mending": mending}
+    context |= {"questions": questions, "kept_as": kept_as, "problems": problems}
     context["certifies"] = round and not round.history.opened and round.history.attempts < MOST_ATTEMPTS
     return render(request, "validation/judge_edit.html", context)
+
+
+def _improve(request: Request, form: JudgeForm, old: Judge, round: Round | None, mending: Round | None) -> HttpResponse:
+    """Whatever is refused leaves no version behind."""
+    do = request.POST.get("do")
+    measured_in = mending or (round if do != "save" else None)
+    if mending and [each.rubric for each in form.config.asked] != [each.rubric for each in old.settings.asked]:
+        raise Refused("People are labelling by this judge's rubric, so its rubric must stay the same.")
+    if measured_in:
+        drafts.require_answers(measured_in, "this version", form.config)
+    latest = versions.family(old)[-1]
+    (new,) = new_judges(request, form, round.dataset if round else None, after=None if do == "separate" else old)
+    try:
+        if mending:
+            actions.replace_judge(actor=request.user, round=mending, old=old, new=new)
+        elif measured_in:
+            actions.measure(actor=request.user, round=measured_in, judge=new)
+            messages.success(request, "It is being measured on the same labels.")
+    except UserError:
+        if new != latest:
+            uploads.discard_if_unused(new)
+            Judge.objects.filter(pk=new.pk, entrants=None, runs=None, children=None).delete()
+        raise
+    return redirect(measured_in) if measured_in else redirect("judge", request.project.pk, new.pk)
 
 
 def new_judges(request: Request, form: JudgeForm, dataset: Dataset | None, after: Judge | None = None) -> list[Judge]:
     """Saves what a valid form describes. Uploaded verdicts are on `dataset`."""
     given = form.cleaned_data
     shared: dict[str, Any] = {"actor": request.user, "config": form.config}
-    if not (dataset and isinstance(form, ImportedJudgeForm)):
+    if not (dataset and isinstance(form, UploadedJudgeForm)):
         where = {"project_id": request.project.pk, "endpoint": given["endpoint"]}
         return [versions.create(name=given["name"], after=after, **shared, **where)]
     shared |= {"dataset": dataset, "upload": given["verdicts"]}
@@ -129,18 +148,18 @@ def new_judges(request: Request, form: JudgeForm, dataset: Dataset | None, after
     return [uploads.import_judge(name=given["name"], after=after, **shared)]
 
 
-def trial(request: Request, form: JudgeForm) -> HttpResponse:
+def trial(request: Request, form: JudgeForm, questions: QuestionForms) -> HttpResponse:
     """The exact prompt in each order, and one live call."""
     if form.imported:
         raise Http404
-    context: dict[str, Any] = {"form": form}
+    context: dict[str, Any] = {"forms": [*(each for each in questions.forms if not each.is_left_out), form]}
     if form.is_valid():
         typed = {column: request.POST.get(f"try:{column}", "") for column in form.config.fields.columns}
         fields = typed if any(text.strip() for text in typed.values()) else None
         context["prompts"] = queries.prompts(form.config, fields)
         try:
             endpoint = form.cleaned_data["endpoint"]
-            context["verdict"] = versions.try_out(
+            context["verdicts"] = versions.try_out(
                 actor=request.user, config=form.config, endpoint=endpoint, fields=fields
             )
         except UserError as error:
@@ -152,16 +171,21 @@ def _changes(old: Judge, new: Judge) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each changed part as a word-by-word difference: "+", "-" or " ", with its words."""
     found = []
     for part in changed_parts(old.config, new.config):
-        before, after = (
-            (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()
-            for value in (old.config.get(part), new.config.get(part))
-        )
+        before, after = _words(old, part), _words(new, part)
         pieces = []
         for kind, a, b, c, d in difflib.SequenceMatcher(None, before, after).get_opcodes():
             spans = [(" ", after[c:d])] if kind == "equal" else [("-", before[a:b]), ("+", after[c:d])]
             pieces += [(sign, " ".join(words)) for sign, words in spans if words]
-        found.append((part.replace("_", " "), pieces))
+        is_setting = part in old.config or part in new.config
+        found.append((capfirst(part.replace("_", " ")) if is_setting else part, pieces))
     return found
+
+
+def _words(judge: Judge, part: str) -> list[str]:
+    """Of a setting or, for a file of the judge's code, of its digest."""
+    digests = judge.config.get("code", {}).get("digests", {})
+    value = judge.config.get(part, digests.get(part, "")[:12])
+    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()
 
 
 def _measured(

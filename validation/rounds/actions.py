@@ -124,6 +124,7 @@ def _require_other_file(round: Round, dataset: Dataset) -> None:
     if dataset.pk in round.dataset_ids:
         raise BadInput(f"This validation already draws from {dataset.name}.")
     drafts.require_columns(dataset, [*round.fields.columns, *round.design.columns])
+    drafts.require_blind(dataset, round.design)
 
 
 def extend(*, actor: User, round: Round) -> None:

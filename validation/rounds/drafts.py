@@ -1,7 +1,8 @@
 """Setting a validation up. Until it is registered, all of it can change."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -9,16 +10,17 @@ from django.db.models import QuerySet
 
 from accounts.models import Role, User
 from blindcheck import files
-from blindcheck.design import Design, random_seed
+from blindcheck.design import NO_CLUSTERS, Design, random_seed
 from blindcheck.errors import BadInput, Refused
-from blindcheck.questions import Question
-from judging.models import DATABASE, Judge
-from labelling import importing
+from blindcheck.judges import Fields, JudgeConfig
+from judging import actions as judging
+from judging.models import DATABASE, Endpoint, Judge
+from labelling import columns, importing
 from labelling import queries as labelling
 from labelling.models import Dataset
 from validation.models import Entrant, Record, Round
-from validation.rounds import events, planning, uploads
-from validation.rules.history import State
+from validation.rounds import events, fitting, planning, uploads, versions
+from validation.rules.history import Act, State
 
 MAX_JUDGES = 20
 
@@ -45,7 +47,11 @@ def copy(round: Round, *, only: Judge | None = None) -> Round:
     people = labelling.kept_on(round.queue) if round.registered_at else round.design.annotator_ids
     eligible = set(annotators(round.project_id).values_list("pk", flat=True))
     suffix = " (confirmation)" if only else " (copy)"
-    choices = round.design.model_dump() | {"seed": random_seed(), "questions": ()}
+    judges = [only] if only else [entrant.judge for entrant in round.entrants.all()]
+    questions = [question.model_copy(update={"known_as": ()}) for question in round.design.questions]
+    if len(questions) == 1 and judges:  # Registration wrote `question_name` into it.
+        questions[0] = questions[0].model_copy(update={"name": judges[0].settings.asked[0].name})
+    choices = round.design.model_dump() | {"seed": random_seed(), "questions": questions}
     choices |= {"name": round.design.name and round.design.name[:180] + suffix}
     choices |= {"annotator_ids": [pk for pk in people if pk in eligible]}
     if record := Record.objects.filter(entrant__round=round, entrant__judge=only).order_by("pk").last():
@@ -54,7 +60,7 @@ def copy(round: Round, *, only: Judge | None = None) -> Round:
         draft = create(dataset=round.dataset, simulated=round.simulated, **choices)
         draft.name = round.name[:180] + suffix
         draft.save(update_fields=["name"])
-        for judge in [only] if only else [entrant.judge for entrant in round.entrants.all()]:
+        for judge in judges:
             add_judge(draft, judge)
     return draft
 
@@ -93,53 +99,129 @@ def store(draft: Round, design: Design) -> None:
 def set_dataset(draft: Round, dataset: Dataset) -> None:
     """The same design on other items. A judge that ran elsewhere then needs its verdicts on those."""
     with editing(draft):
-        has_judges = draft.entrants.exists()
+        design, has_judges = draft.design, draft.entrants.exists()
         require_columns(dataset, draft.fields.columns if has_judges else ())
-        Round.objects.filter(pk=draft.pk).update(dataset_id=dataset.pk, name=draft.design.name or dataset.name[:200])
-        changes: dict[str, Any] = {"group_by": [each for each in draft.design.group_by if each in dataset.columns]}
+        Round.objects.filter(pk=draft.pk).update(dataset_id=dataset.pk, name=design.name or dataset.name[:200])
+        changes: dict[str, Any] = {"group_by": [each for each in design.group_by if each in dataset.columns]}
+        if design.criteria and not changes["group_by"]:
+            changes["criteria"] = design.criteria.model_dump() | {"no_failing_segment": False}
+        if design.cluster not in (NO_CLUSTERS, *dataset.columns):
+            changes["cluster"] = ""
         change(draft, **changes, **{} if has_judges else {"mode": None, "fields": None})
 
 
-def set_fields(draft: Round, *, name: str, mode: str, fields: Mapping[str, Any]) -> None:
-    """Judges are bound to their fields, so those that no longer fit leave the draft."""
+def set_fields(*, actor: User, draft: Round, mode: str, fields: Fields) -> None:
+    """The questions and the judges follow."""
     with editing(draft):
-        for entrant in draft.entrants.select_related("judge"):
-            if (entrant.judge.config["mode"], entrant.judge.config["fields"]) != (mode, fields):
-                remove_judge(draft, entrant)
-        change(draft, name=name, mode=mode, fields=fields)
+        if (mode, fields) == (draft.design.mode, draft.design.fields):
+            return
+        questions = fitting.on_other_columns(draft.design.questions, mode, fields)
+        revise(actor=actor, draft=draft, mode=mode, fields=fields, questions=questions)
+
+
+def revise(*, actor: User, draft: Round, but: Entrant | None = None, **changes: Any) -> None:
+    """Changes the columns or the questions, and every judge with them, `but` one that the caller replaces itself."""
+    with editing(draft):
+        before = draft.design
+        after = before.changed(changes)
+        names = {question.name for question in after.questions if len(after.questions) > 1}
+        after = after.changed({"by_question": {name: own for name, own in after.by_question.items() if name in names}})
+        store(draft, after)
+        for entrant in draft.entrants.select_related("judge__endpoint"):
+            old = entrant.judge
+            config = fitting.following(old.settings, before, after, imported=old.imported)
+            if entrant != but and config.hash != old.hash:
+                edit_judge(actor=actor, entrant=entrant, name=old.name, config=config, endpoint=old.endpoint)
 
 
 def add_judge(draft: Round, judge: Judge) -> Entrant:
+    """A draft with no question yet takes the judge's questions and columns."""
     with editing(draft):
+        if not draft.design.questions:
+            config = judge.settings
+            change(draft, mode=config.mode, fields=config.fields, questions=config.asked)
         require_fits(draft, judge, [entrant.judge for entrant in draft.entrants.select_related("judge")])
-        entrant = Entrant.objects.create(round=draft, judge=judge)
-        _follow_first_judge(draft)
-        return entrant
+        return Entrant.objects.create(round=draft, judge=judge)
+
+
+def edit_judge(*, actor: User, entrant: Entrant, name: str, config: JudgeConfig, endpoint: Endpoint | None) -> None:
+    """Call it while editing. The judge keeps its place. If it has a past, this makes its next version."""
+    old = entrant.judge
+    if (old.name, old.hash, old.endpoint) == (name, config.hash, endpoint):
+        return
+    past = past_of(entrant)
+    if endpoint:
+        new = versions.create(
+            actor=actor, project_id=entrant.round.project_id, name=name, config=config, endpoint=endpoint, after=past
+        )
+    else:
+        parent = versions.family(past)[-1] if past else None
+        new = judging.create_judge(project_id=old.project_id, name=name, config=config, endpoint=None, parent=parent)
+        # Having uploaded verdicts bars someone from items as those columns showed them, so other columns need an
+        # upload of their own.
+        if not past and _same_verdicts(old.settings, config):
+            for run in old.runs.all():
+                events.add_for_judge(new, Act.VERDICTS_UPLOADED, actor, dataset_id=run.dataset_id)
+            old.runs.update(judge=new)
+    replace_judge(entrant, new)
+
+
+def replace_judge(entrant: Entrant, new: Judge) -> None:
+    """Call it while editing."""
+    old, others = entrant.judge, entrant.round.entrants.exclude(pk=entrant.pk).select_related("judge")
+    _require_another(new, [each.judge for each in others])
+    entrant.judge = new
+    entrant.save(update_fields=["judge"])
+    _discard(old)
 
 
 def remove_judge(draft: Round, entrant: Entrant) -> None:
-    judge = entrant.judge
     with editing(draft):
         entrant.delete()
-        # A judge that was only ever in this draft would clutter the project.
-        Judge.objects.filter(pk=judge.pk, runs=None, entrants=None, parent=None, children=None).delete()
-        _follow_first_judge(draft)
-    uploads.discard_if_unused(judge)
+        _discard(entrant.judge)
+
+
+def past_of(entrant: Entrant) -> Judge | None:
+    """The judge itself, unless it has only ever been in this draft."""
+    judge = entrant.judge
+    elsewhere = judge.entrants.exclude(pk=entrant.pk).exists() or judge.runs.filter(dataset_id=None).exists()
+    return judge if elsewhere or judge.parent_id or judge.children.exists() else None
 
 
 def require_fits(round: Round, judge: Judge, others: list[Judge]) -> None:
     """The judges of a round share its labels, so they must give the same answers about the same columns."""
     if len(others) >= MAX_JUDGES:
         raise Refused(f"A validation takes at most {MAX_JUDGES} judges.")
-    if judge in others:
-        raise BadInput(f"{judge.name} is already in this validation.")
-    if same := [other for other in others if other.hash == judge.hash and other.imported == judge.imported]:
-        raise BadInput(f"{same[0].name} has exactly these settings, and is already in this validation.")
-    first = round.entrants.select_related("judge").first()
-    for part in ("mode", "fields", "grades", "ordinal", "positive"):
-        if first and first.judge.config[part] != judge.config[part]:
-            raise BadInput(f"The judges of one validation share its labels, so they must have the same {part}.")
+    _require_another(judge, others)
+    require_answers(round, judge.name, judge.settings)
     require_columns(round.dataset, judge.settings.fields.columns)
+
+
+def require_answers(round: Round, name: str, config: JudgeConfig) -> None:
+    if problem := fitting.problem(round.design, config):
+        raise BadInput(f"The judges of one validation share its labels, and {name} {problem}.")
+
+
+def require_ready(draft: Round) -> None:
+    """What editing leaves open, and registering must not."""
+    for entrant in draft.entrants.select_related("judge"):
+        require_answers(draft, entrant.judge.name, entrant.judge.settings)
+    names = [question.name for question in draft.design.questions]
+    for name in draft.design.by_question:
+        if name not in names:
+            raise BadInput(f"`by_question`: There is no question “{name}”. There is: {', '.join(names)}.")
+    require_blind(draft.dataset, draft.design)
+
+
+def require_blind(dataset: Dataset, design: Design) -> None:
+    """Verdicts inside a file of items do not reach the desk, unless the lead has said that they are none."""
+    assert design.fields
+    shown = [column for column in design.fields.columns if column not in design.show_anyway]
+    if suspects := columns.verdicts(shown, importing.first_rows(dataset)):
+        raise BadInput(
+            f"In {dataset.name}, “{suspects[0]}” looks like a verdict, a label or a score, and annotators would see "
+            "it. Hide it. If it is none, say so in the Items step, or list it in `show_anyway`."
+        )
 
 
 def awaiting_verdicts(draft: Round) -> list[Entrant]:
@@ -157,8 +239,22 @@ def require_columns(dataset: Dataset, columns: Iterable[str]) -> None:
             raise BadInput(f"{dataset.name} has no column {column!r}. It has: {', '.join(dataset.columns[:30])}.")
 
 
-def _follow_first_judge(draft: Round) -> None:
-    """People are asked what the first judge is asked."""
-    if first := draft.entrants.select_related("judge").first():
-        config = first.judge.settings
-        change(draft, mode=config.mode, fields=config.fields, questions=[Question.of_judge(config)])
+def _require_another(judge: Judge, others: list[Judge]) -> None:
+    if judge in others:
+        raise BadInput(f"{judge.name} is already in this validation.")
+    if same := [other for other in others if other.hash == judge.hash and other.imported == judge.imported]:
+        raise BadInput(f"{same[0].name} has exactly these settings, and is already in this validation.")
+
+
+def _same_verdicts(old: JudgeConfig, new: JudgeConfig) -> bool:
+    def shape(config: JudgeConfig) -> list[object]:
+        return [config.fields, config.orders, config.draws, *((each.name, each.answers) for each in config.asked)]
+
+    return shape(old) == shape(new)
+
+
+def _discard(judge: Judge) -> None:
+    """A judge that was only ever in a draft would clutter the project."""
+    Judge.objects.filter(pk=judge.pk, runs=None, entrants=None, parent=None, children=None).delete()
+    if judge.imported:  # Many verdicts take long to delete, so not while the draft is locked.
+        transaction.on_commit(partial(uploads.discard_if_unused, judge), using=DATABASE)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from blindcheck.design import Design, Guess
+from blindcheck.questions import UNNAMED
 from blindcheck.stats import planner
 from blindcheck.stats.criteria import Criteria
 from judging import queries as judging
@@ -23,7 +24,22 @@ class Expected(NamedTuple):
 
 
 def guess(round: Round) -> Guess:
-    return round.design.guess or Guess()
+    """For the question by which a stratified sample is cut."""
+    design = round.design
+    return design.guess_for(design.questions[stratifying_question(round)].name if design.questions else UNNAMED)
+
+
+def stratifying_question(round: Round) -> int:
+    """The place of the question whose rare class is expected to be the rarest."""
+    guesses = _guesses(round.design)
+    return list(guesses).index(planner.rarest(guesses))
+
+
+def default_budget(round: Round, design: Design, fresh: int) -> int:
+    """The most items to label, for a design that is written out but for its budget."""
+    until_clear = design.model_copy(update={"stop": "when clear", "budget": None})
+    budget = plan(round, until_clear, fresh).option(design.stratified, "when clear").budget
+    return max(budget or 0, round.goal.least_items)
 
 
 def guess_from(record: Record) -> dict[str, float]:
@@ -62,12 +78,14 @@ def plan(round: Round, design: Design, fresh: int) -> planner.Plan:
         judged_anyway=round.dataset.size if design.whole_dataset else 0,
     )
     return planner.plan(
-        _table(design.guess),
+        _guesses(design),
         max(fresh, 1),
-        criteria=Criteria(**design.criteria.model_dump()),
+        criteria={name: _criteria(design, name) for name in _guesses(design)},
         min_per_class=design.min_per_class,
         size=design.size,
         costs=costs,
+        stop=design.stop,
+        budget=design.budget,
     )
 
 
@@ -98,6 +116,15 @@ def estimates(judges: Sequence[Judge], dataset: Dataset, count: int = 1) -> list
 
 def _per_item(round: Round) -> list[judging.Estimate]:
     return estimates([each.judge for each in round.entrants.select_related("judge__endpoint")], round.dataset)
+
+
+def _guesses(design: Design) -> dict[str, planner.Guess]:
+    return {question.name: _table(design.guess_for(question.name)) for question in design.questions}
+
+
+def _criteria(design: Design, question_name: str) -> Criteria:
+    chosen = design.criteria_for(question_name)
+    return Criteria(**chosen.model_dump()) if chosen else Criteria()
 
 
 def _table(guessed: Guess) -> planner.Guess:

@@ -74,6 +74,7 @@ def check(draft: Round) -> None:
         raise BadInput(f"{name} has no verdicts on {draft.dataset.file_name}. Upload them in the Judge step.")
     design = written_out(draft)
     drafts.require_columns(draft.dataset, [*draft.fields.columns, *design.columns])
+    drafts.require_ready(draft)
     _check_people(draft, design)
     _check_items(draft)
     _check_criteria(draft, design)

@@ -59,8 +59,10 @@ def create(
     return judge
 
 
-def try_out(*, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None) -> Verdict:
-    """One live call, on a made-up item or a typed one. The typed one is never later given to this person to label."""
+def try_out(
+    *, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Mapping[str, str] | None
+) -> dict[str, Verdict]:
+    """Live, on a made-up item or a typed one. The typed one is never later given to this person to label."""
     if fields is not None:
         if not any(fields[column].strip() for column in config.fields.candidates):
             raise BadInput("Type the text to judge, or clear every box to use a made-up item.")
@@ -70,4 +72,4 @@ def try_out(*, actor: User, config: JudgeConfig, endpoint: Endpoint, fields: Map
         if typed in exposure.Fingerprints(sampled.values_list("candidates", "context")):
             raise Refused("This item is in a validation's sample, so the judge cannot be tried on it. Make one up.")
         exposure.expose(actor, [typed])
-    return queries.try_judge(config, endpoint, fields)
+    return queries.try_questions(config, endpoint, fields)

@@ -39,7 +39,8 @@ def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int])
     # The seed is fixed, so that starting again cannot choose the items.
     seed = (int(scoring.record.hash[:7], 16) + scoring.dataset_id) % 2**31
     _require_mostly_unseen(scoring, seed, annotator_ids)
-    asked = validated.design.model_dump(include={"mode", "fields", "questions", "guidelines"})
+    asked = validated.design.model_dump(include={"mode", "fields", "questions", "guidelines", "show_anyway"})
+    drafts.require_blind(scoring.dataset, validated.design)
     with transaction.atomic(DATABASE):
         scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update())
         if not scoring.result or current(scoring):

@@ -3,16 +3,24 @@
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
 
 from accounts.models import Heartbeat
 from blindcheck import design
+from blindcheck.judges.rules import ReplyRule
+from blindcheck.questions import Question
 from blindcheck.records import words
 from blindcheck.stats.criteria import Criteria
 from judging.caps import dollars
+from judging.models import Endpoint, Judge
 
 register = template.Library()
+
+# As the plan's boxes name them.
+CRITERIA = {"specificity": "fails caught", "sensitivity": "passes passed", "kappa": "kappa", "swap": "flips"}
+CRITERIA |= {"ceiling": "kappa below people's", "segments": "segments"}
 
 
 @register.filter
@@ -51,13 +59,58 @@ def chance(share: float | None) -> str:
 @register.filter
 def criteria(chosen: design.Criteria) -> str:
     bounds = Criteria(**chosen.model_dump()).bounds()
-    checks = [{"name": name, "side": side, "bound": bound} for name, side, bound in bounds]
-    told = {check["name"]: f"{words.NAMES[str(check['name'])]} {words.bound(check)}" for check in checks}
+    told = {
+        name: f"{CRITERIA[name]} {words.bound({'name': name, 'side': side, 'bound': bound})}"
+        for name, side, bound in bounds
+    }
     if "ceiling" in told:
         told["ceiling"] = f"kappa below people's at most {chosen.ceiling_margin:g}"
     if chosen.no_failing_segment:
         told["segments"] = "no segment clearly fails"
     return "; ".join(told.values())
+
+
+@register.filter
+def criterion(name: str | None) -> str:
+    return CRITERIA[name] if name else "–"
+
+
+@register.filter
+def criterion_list(names: Sequence[str]) -> str:
+    return words.listed([CRITERIA[name] for name in names])
+
+
+@register.filter
+def kappa_bound(chosen: design.Design, question_name: str) -> float | None:
+    return (chosen.criteria_for(question_name) or design.Criteria()).min_kappa
+
+
+@register.filter
+def answers(question: Question) -> str:
+    scale, group = " (a scale)" * question.ordinal, f"Ticked under “{question.group}”. " * bool(question.group)
+    return f"{group}Answers: {', '.join(question.answers)}{scale}. A pass is {' or '.join(question.positive)}"
+
+
+@register.filter
+def rules(rule: ReplyRule) -> list[tuple[str, Any]]:
+    return [(name.replace("_", " "), value) for name, value in rule.rule_settings.items()]
+
+
+@register.filter
+def kind(judge: Judge) -> str:
+    """Where its verdicts come from."""
+    if judge.imported:
+        return "with uploaded verdicts"
+    if judge.config.get("code"):
+        return "from your own code"
+    return f"with your own prompt, on {judge.endpoint}" if judge.config.get("template") else f"on {judge.endpoint}"
+
+
+@register.filter
+def address(endpoint: Endpoint | None) -> str:
+    """The host that the items are sent to. The rest of an address may hold a secret."""
+    host = urlsplit(endpoint.base_url).netloc.rpartition("@")[2] if endpoint else ""
+    return host and f"({host})"
 
 
 @register.filter
