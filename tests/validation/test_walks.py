@@ -1,68 +1,90 @@
 """Seeded random walks over all that people can do to validations, with the promises checked after every step.
 
-Leads act through the API, readers open pages, and annotators sit at the desk. The walk keeps its own books of who
-answered what and who was shown which item. BLINDCHECK_TEST_WALKS=100-200 takes those seeds, and longer walks.
+Two leads act through the API, readers open pages, and annotators sit at the desk. Now and then a process dies between
+two writes. `walk_books` has the promises. BLINDCHECK_TEST_WALKS=100-200 takes those seeds, and longer walks.
 """
 
 import json
 import os
 import random
 import re
-from collections import defaultdict
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
+from django.db import connections
 
 from accounts import actions as accounts
-from blindcheck import gold
 from blindcheck.errors import Refused
-from blindcheck.records.verify import verify
-from judging import queries as judging
 from judging.models import Judge, Run
-from labelling import desk, importing
-from labelling.models import Annotator, Assignment, Dataset, Queue
+from labelling import claims, desk, importing
+from labelling.models import Annotator, Dataset
 from tests.cast import client_of
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, fix_seed, items, judge_who_errs, upload_verdicts
+from tests.scene import CANDIDATES, JUDGE, fix_seed, items, judge_who_errs, upload_verdicts
 from tests.validation.api.conftest import Caller
+from tests.validation.walk_books import Books, number
+from validation import tasks
 from validation.models import Entrant, Record, Round, Scoring
-from validation.rounds import recording
+from validation.rounds import jobs
 from validation.rules.history import UNDER_WAY
 
-pytestmark = BOTH_DATABASES
+pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)  # So that a crash keeps what it would.
 MORE = os.environ.get("BLINDCHECK_TEST_WALKS")
-SEEDS, STEPS = (range(*map(int, MORE.split("-"))), 90) if MORE else ([4, 11], 25)
+SEEDS, DECKS = (range(*map(int, MORE.split("-"))), 3) if MORE else ([1, 2], 1)
 ANSWERS = (200, 201, 204, 302, 400, 403, 404, 409)
 ROWS = items(600) + items(300, prevalence=0.35, start=600)
 CLASSES = [*CANDIDATES, "tie"]
-QUEUE_STATES = {"paused": {"paused"}, "recorded": {"closed"}, "cancelled": {"cancelled"}}
 
 
-def number(item_id):
-    """An item's content, which is the same in every file that has it."""
-    return int(re.search(r"\d+", item_id)[0])
+class Killed(BaseException):
+    """Nothing catches it, as nothing would catch kill -9."""
+
+
+@contextmanager
+def killed(*, after_writes, between_databases):
+    """Dies at the write after that many or, if asked, at the first from then on that goes to the other database."""
+    written, dead = [], []
+
+    def write(run, sql, params, many, context):
+        alias = context["connection"].alias
+        if sql.split()[0] in ("INSERT", "UPDATE", "DELETE"):
+            if dead or (len(written) >= after_writes and (alias != written[-1] or not between_databases)):
+                dead.append(alias)
+                raise Killed
+            written.append(alias)
+        return run(sql, params, many, context)
+
+    with suppress(Killed), ExitStack() as stack:
+        for connection in connections.all():
+            stack.enter_context(connection.execute_wrapper(write))
+        yield
+    print("  killed" * bool(dead))
 
 
 class Walk:
     def __init__(self, scene, seed):
         self.scene, self.cast, self.rng = scene, scene.cast, random.Random(seed)
-        self.roles = {scene.lead: ["lead"], self.cast.reviewer: ["reviewer"], self.cast.annotator: []}
+        self.leads, self.lead = [scene.lead, self.cast.person("second", "lead")], scene.lead
+        self.roles = {lead: ["lead"] for lead in self.leads}
+        self.roles |= {self.cast.reviewer: ["reviewer"], self.cast.annotator: []}
         self.people = [*self.roles]
         for user in self.people:
             self.set_roles(user, annotator=True)
-        self.callers = {user: Caller(user, self.cast.project) for user in self.people[:2]}
-        self.pages = {user: client_of(user) for user in self.people[:2]}
-        self.seen = defaultdict(set)  # By user id: the items on which they were given a verdict or another's label.
-        self.answers = {}  # By token: the last answer that the desk took, and whether it was given blind.
-        self.bodies = {}  # By record: its JSON when first seen.
+        self.callers = {user: Caller(user, self.cast.project) for user in self.people[:3]}
+        self.pages = {user: client_of(user) for user in self.people[:3]}
+        self.books = Books()
+        self.crashed = False  # And no worker has had its turn since.
         self.set_endpoint(every=12)
 
     # What people do.
 
     def register(self):
-        rng = self.rng
-        dataset = self.pick(Dataset.objects.all()) if rng.random() < 0.4 else None
+        dataset = self.pick(Dataset.objects.filter(state="ready")) if self.rng.random() < 0.4 else None
         dataset = dataset or self.dataset()
-        judges = [self.judge(dataset) for _ in range(rng.choice([1, 1, 1, 2]))]
+        self.start(dataset, [self.judge(dataset) for _ in range(self.rng.choice([1, 1, 1, 2]))])
+
+    def start(self, dataset, judges):
+        rng = self.rng
         people = rng.sample(self.people, rng.randint(1, 3))
         design = {
             "dataset_id": dataset.pk,
@@ -74,10 +96,12 @@ class Walk:
             "whole_dataset": rng.random() < 0.2,
             "group_by": rng.choice(["", "", "topic"]),
             "caps": rng.choice([{}, {}, {}, {"calls": 100}]),
+            "stop": "at each record",
             "growth": 1.2,
             "seed": rng.randrange(1000),
         }
-        self.ask("post", "validations", design)
+        with self.at_risk():
+            self.ask("post", "validations", design)
 
     def copy(self):
         record, validation = self.pick(Record.objects.all()), self.pick(Round.objects.all())
@@ -90,14 +114,18 @@ class Walk:
         validation = self.pick(Round.objects.all())
         likely = {"paused": ["resume"], "recorded": ["extend"]}.get(validation.state, ["carry-on"])
         button = self.rng.choice(["pause", "resume", "cancel", "extend", "unseal", "carry-on", *likely * 6])
-        self.ask("post", f"validations/{validation.pk}/{button}")
+        with self.at_risk():
+            self.ask("post", f"validations/{validation.pk}/{button}")
 
     def add_items(self):
-        self.ask("post", f"validations/{self.any_open().pk}/items", {"dataset_id": self.dataset().pk})
+        dataset = self.dataset()
+        with self.at_risk():
+            self.ask("post", f"validations/{self.any_open().pk}/items", {"dataset_id": dataset.pk})
 
     def staff(self):
-        people = self.rng.sample(self.people, self.rng.randint(0, 3))
-        self.ask("put", f"validations/{self.any_open().pk}/annotators", {"annotator_ids": [each.pk for each in people]})
+        people = [user.pk for user in self.rng.sample(self.people, self.rng.randint(0, 3))]
+        with self.at_risk():
+            self.ask("put", f"validations/{self.any_open().pk}/annotators", {"annotator_ids": people})
 
     def change_role(self):
         self.set_roles(self.rng.choice(self.people), annotator=self.rng.random() < 0.7)
@@ -113,7 +141,21 @@ class Walk:
             return
         form = {"rubric": JUDGE["rubric"], "model": f"model-{self.rng.randrange(3)}", "positive": CANDIDATES[0]}
         url = f"/projects/{validation.project_id}/judges/{entrant.judge_id}/edit/?validation={validation.pk}"
-        assert self.pages[self.scene.lead].post(url, form | {"endpoint": self.scene.endpoint.pk}).status_code in ANSWERS
+        assert self.pages[self.lead].post(url, form | {"endpoint": self.scene.endpoint.pk}).status_code in ANSWERS
+
+    def tune(self):
+        """Someone reads a record's items, and then either lead tries a new version on the same data."""
+        if not (record := self.pick(Record.objects.exclude(entrant__round__state="deleting"))):
+            return
+        validation = record.entrant.round
+        if self.rng.random() < 0.8:
+            with self.at_risk():
+                self.download(record, self.rng.choice([*self.pages]))
+        judge = self.scene.judge(after=record.entrant.judge, rubric=f"Reworded {self.rng.randrange(10**6)}")
+        if self.rng.random() < 0.6:
+            self.ask("post", f"validations/{validation.pk}/measure", {"judge_id": judge.pk})
+        else:
+            self.start(validation.dataset, [judge])
 
     def steer(self):
         if run := self.pick(Run.objects.all()):
@@ -140,18 +182,22 @@ class Walk:
 
     def delete(self):
         kind, model = self.rng.choice([("validations", Round), ("datasets", Dataset)])
-        self.ask("delete", f"{kind}/{self.pick(model.objects.all()).pk}")
+        with self.at_risk():
+            self.ask("delete", f"{kind}/{self.pick(model.objects.all()).pk}")
+        self.books.forget_deleted()
 
     def export(self):
-        lead, validation = self.scene.lead, self.pick(Round.objects.all())
+        lead, validation = self.lead, self.pick(Round.objects.all())
         what = self.rng.choice(["labels", "verdicts"])
         text = self.ask("post", f"validations/{validation.pk}/export?what={what}") or ""
-        rows = [row for row in map(json.loads, text.splitlines()) if row.get("rater") != lead.username]
+        rows = list(map(json.loads, text.splitlines()))
+        self.books.opened |= {number(row["item_id"]) for row in rows if row.get("label")}
+        rows = [row for row in rows if row.get("rater") != lead.username]
         shown = {number(row["item_id"]) for row in rows if row.get("verdict") or row.get("label")}
         assert not (shown and validation.is_under_way) or validation.events.filter(act="unsealed").exists(), (
             "the seal did not hold"
         )
-        self.seen[lead.pk] |= shown
+        self.books.seen[lead.pk] |= shown
 
     def read(self):
         """Opens a page of each kind, and now and then one that shows items."""
@@ -167,11 +213,12 @@ class Walk:
             response = self.pages[user].get(url, {"page": 1}, follow=True)
             assert response.status_code in ANSWERS, url
             if url.endswith("/items/"):
-                self.seen[user.pk] |= set(map(int, re.findall(r"Question (\d+)\?", response.text)))
+                shown = set(map(int, re.findall(r"Question (\d+)\?", response.text)))
+                self.books.seen[user.pk] |= shown
+                self.books.opened |= shown if "/records/" in url else set()
         self.ask("get", f"validations/{found[0].pk}/progress", user=user)
         if found[1] and self.rng.random() < 0.2:
-            record = self.ask("post", f"records/{found[1].pk}/download", user=user)
-            self.seen[user.pk] |= set(map(number, json.loads(record)["rows"]["items"]["id"]))
+            self.download(found[1], user)
 
     def label(self):
         validation = self.any_open()
@@ -184,10 +231,10 @@ class Walk:
         validation = self.any_open()
         self.go_home()
         for _ in range(3):
-            self.scene.work()
+            self.work()
             for user in self.roster(validation):
                 self.sit(validation, user, 70, slips=0.05)
-        self.scene.work()
+        self.work()
 
     def change_label(self):
         """Also answers items that have lapsed, were skipped, or were held while the queue closed."""
@@ -205,22 +252,43 @@ class Walk:
 
     def work(self):
         self.scene.work()
+        self.crashed = False
+        for validation in Round.objects.filter(state__in=UNDER_WAY):
+            self.check_waiting(validation)
 
-    WEIGHTS = {label: 7, work: 10, press: 9, read: 4, change_label: 3, improve: 3, use_record: 3, spot_check: 3}
-    WEIGHTS |= {staff: 2, add_items: 2, export: 2, go_home: 2, steer: 2, change_role: 1, upset_endpoint: 1}
-    WEIGHTS |= {see_through: 7, register: 1, copy: 1, delete: 0.5}
+    def lose_worker(self):
+        for _ in range(3):
+            for model, step in tasks.STEPS.values():
+                for job in model.objects.all():
+                    jobs.wake(job)
+                    with self.at_risk(chance=1):
+                        jobs.take_step(model, job.pk, step)
 
-    def step(self):
-        (step,) = self.rng.choices([*self.WEIGHTS], [*self.WEIGHTS.values()])
-        if not Round.objects.exclude(state__in=["draft", "cancelled"]).exists():
+    # Steps are dealt from a shuffled deck, so that even a short walk takes each of them.
+    DECK = {press: 5, work: 3, see_through: 3, label: 2, read: 2, tune: 2, lose_worker: 2, register: 1, copy: 1}
+    DECK |= dict.fromkeys([change_label, improve, use_record, spot_check, staff, add_items, export, go_home], 1)
+    DECK |= dict.fromkeys([steer, change_role, upset_endpoint, delete], 1)
+
+    def steps(self, decks):
+        yield from (Walk.register, Walk.see_through)
+        for _ in range(decks):
+            yield from self.rng.sample([*self.DECK], sum(self.DECK.values()), counts=self.DECK.values())
+
+    def take(self, step):
+        if not Round.objects.exclude(state__in=["draft", "cancelled", "deleting"]).exists():
             step = Walk.register
-        print(step.__name__)
+        self.lead = self.rng.choice(self.leads)
+        print(step.__name__, self.lead.username)
         step(self)
 
     def finish(self):
         """With a sound endpoint, new people and enough items, all that is under way must end."""
         self.set_endpoint(every=12)
         self.go_home()
+        self.work()
+        for dataset in Dataset.objects.filter(state="failed"):  # Its page says to delete it again.
+            self.ask("delete", f"datasets/{dataset.pk}")
+        self.books.forget_deleted()
         people = [self.cast.person(f"newcomer{n}", "annotator") for n in range(2)]
         for run in Run.objects.filter(state="paused") | Run.objects.filter(state="running").exclude(max_calls=None):
             assert self.ask("post", f"runs/{run.pk}", {"step": "resume", "caps": {}}) is not None
@@ -242,63 +310,54 @@ class Walk:
             assert not validation.is_under_way, f"{validation.pk} is still {validation.state}"
         self.scene.work()
         for entrant in Entrant.objects.filter(round__state="recorded"):
-            assert entrant.records.filter(look=entrant.round.look).exists()
+            assert entrant.records.filter(look=entrant.round.history.look).exists()
         assert not Scoring.objects.filter(result=None).exists()
         assert not Record.objects.filter(rechecks__isnull=False, rechecks__moved=None).exists()
         for record in Record.objects.all():
-            assert record.body == self.bodies.get(record.pk, record.body)
-            self.check_record(record)
+            assert record.body == self.books.bodies.get(record.pk, record.body)
+            self.books.check_record(record)
 
     # What must hold.
 
     def check(self):
-        queues = dict(Queue.objects.values_list("pk", "state"))
-        for validation in Round.objects.exclude(state="draft"):
-            assert not validation.problem
-            state = queues.pop(validation.queue_id)
-            assert state in QUEUE_STATES.get(validation.state, set(Queue.State) - {"paused"})
-        assert not queues, "a queue has outlived its validation"
-        for token, state, values in Assignment.objects.values_list("token", "state", "values"):
-            value = values[0] if values else ""
-            given, blind = self.answers.get(token, ("", False))
-            assert value == given or (state == "cannot" and not blind), "an answer was lost"
-            assert blind or state != "labelled", "a label counts that was not given blind"
-        for record in Record.objects.exclude(pk__in=self.bodies):
-            self.bodies[record.pk] = record.body
-            assert verify(json.loads(record.body), record.entrant.judge.config).holds
-            self.check_record(record)
+        assert not Round.objects.exclude(problem="").exists()
+        if not self.crashed:
+            self.books.check_queues()
+        self.books.check_labels()
+        self.books.check_new_records()
 
-    def check_record(self, record):
-        """Its rows are the unbroken start of the sample, with the labels and the judgements that are stored."""
-        body, validation = json.loads(record.body), record.entrant.round
-        rows, names = body["rows"], recording.pseudonyms(validation.queue)
-        ids = rows["items"]["id"]
-        assert ids == list(validation.sample.filter(rank__lt=len(ids)).order_by("rank").values_list("key", flat=True))
-        assert len(set(map(number, ids))) == len(ids) == body["n"] + body["n_dropped"]
-        assert min(body["n_pos"], body["n_neg"]) >= round(50 * validation.design.growth ** (record.look - 1))
-
-        stored, written = defaultdict(list), defaultdict(list)
-        labels = Assignment.objects.filter(entry__queue=validation.queue, state="labelled").order_by("at", "pk")
-        for rank, user_id, [value] in labels.values_list("entry__rank", "annotator__user", "values"):
-            stored[rank].append((names[user_id], value))
-        for rank, *label in zip(*map(rows["labels"].get, ("item", "rater", "value")), strict=True):
-            written[rank].append(tuple(label))
-        for rank, settled in enumerate(rows["items"]["gold"]):
-            first = stored[rank][: validation.design.labels_per_item]
-            split = len(first) == validation.design.labels_per_item and not gold.agreed([value for _, value in first])
-            assert written[rank] == stored[rank][: len(first) + split]
-            values = [value for _, value in written[rank]]
-            assert settled in ([gold.agreed(values)] if gold.agreed(values) else values or [None])
-
-        own = rows["judgements"][[judge["name"] for judge in body["judges"]].index(body["judge"])]
-        judgements = judging.judgements(record.entrant.run, ids)
-        assert own["value"] == [judgements[item_id].value for item_id in ids]
+    def check_waiting(self, validation):
+        """The worker has done all that it can, so a person must be able to help, and the lead must be told how."""
+        waiting = self.ask("get", f"validations/{validation.pk}/progress")["waiting_for"]
+        assert waiting["text"] and waiting["reason"] not in ("worker", "judge"), waiting
+        if waiting["reason"] == "labels":
+            named = [user for user in self.roster(validation) if user.username in waiting["text"]]
+            assert named and validation.queue.state == "open", waiting
+        else:
+            assert waiting["cure"], waiting
 
     # The means.
 
+    @contextmanager
+    def at_risk(self, chance=0.3):
+        if self.rng.random() >= chance:
+            yield
+            return
+        with killed(after_writes=self.rng.choice([1, 1, 2, 3, 5, 8]), between_databases=self.rng.random() < 0.6):
+            yield
+        self.crashed = True
+        for model, _ in tasks.STEPS.values():
+            model.objects.update(held_until=0)  # The dead one's leases run out.
+
+    def download(self, record, user):
+        if text := self.ask("post", f"records/{record.pk}/download", user=user):
+            shown = set(map(number, json.loads(text)["rows"]["items"]["id"]))
+            self.books.seen[user.pk] |= shown
+            self.books.opened |= shown
+
     def ask(self, method, path, body=None, user=None):
         """The answer, or None for a refusal, which must say why."""
-        response = self.callers[user or self.scene.lead].send(method, path, body)
+        response = self.callers[user or self.lead].send(method, path, body)
         print(" ", method, path, body, response.status_code)
         assert response.status_code in ANSWERS
         if response.status_code >= 400:
@@ -314,9 +373,12 @@ class Walk:
                 for held in hand:
                     count -= 1
                     row = importing.fields(held.entry.item, ["id", "truth"])
-                    assert number(row["id"]) not in self.seen[user.pk], "an item was handed to someone who has seen it"
+                    assert number(row["id"]) not in self.books.seen[user.pk], (
+                        "an item was handed to someone who has seen it"
+                    )
                     slip = self.rng.choice([*CLASSES, "", "skip"]) if self.rng.random() < slips else row["truth"]
                     if slip == "skip":
+                        visit.held = claims.held(visit.place)  # As a new request would find them.
                         visit.skip(held.token)
                     else:
                         self.answer(visit, held, slip)
@@ -326,9 +388,9 @@ class Walk:
             visit.label(held.token, visit.queue.choices_for(held.shown, [value]))
         else:
             visit.cannot_label(held.token, "cut off")
-        blind = number(importing.fields(held.entry.item, ["id"])["id"]) not in self.seen[visit.place.user_id]
-        if held.token not in self.answers or self.answers[held.token][0] != value:
-            self.answers[held.token] = value, blind
+        blind = number(importing.fields(held.entry.item, ["id"])["id"]) not in self.books.seen[visit.place.user_id]
+        if held.token not in self.books.answers or self.books.answers[held.token][1] != value:
+            self.books.answers[held.token] = visit.queue.pk, value, blind
 
     def roster(self, validation):
         places = Annotator.objects.filter(queue=validation.queue_id, state="active")
@@ -343,7 +405,7 @@ class Walk:
     def judge(self, dataset):
         if self.rng.random() < 0.15:
             rows = [importing.fields(item, ["id", "truth"]) for item in dataset.items.order_by("position")]
-            self.seen[self.scene.lead.pk] |= {number(row["id"]) for row in rows}
+            self.books.seen[self.scene.lead.pk] |= {number(row["id"]) for row in rows}
             said = [row | {"truth": "tie"} if number(row["id"]) % 12 == 0 else row for row in rows]
             return upload_verdicts(self.scene, dataset, said)
         return self.scene.judge(model=self.rng.choice(["model-0", "model-0", "model-1", "model-2"]))
@@ -367,8 +429,8 @@ class Walk:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_whatever_people_do_the_promises_hold_and_the_work_ends(scene, seed):
     walk = Walk(scene, seed)
-    for _ in range(STEPS):
-        walk.step()
+    for step in walk.steps(DECKS):
+        walk.take(step)
         walk.check()
     walk.finish()
     walk.check()
