@@ -4,7 +4,6 @@ Each bound is the only criterion, which is the worst case.
 """
 
 import argparse
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,8 +19,8 @@ from blindcheck.stats.planner import Guess, expected_sample
 
 SKILL = 0.8
 MOST = sequential.per_class(sequential.MOST_CHECKS)
-# Most checks are far from clear. An interval this narrow that still holds the bound shows so, and saves the full one.
-GLANCE = Draws(count=200, conf=0.8)
+# Most checks are far from clear. A much narrower interval that still holds the bound shows so, from few draws.
+GLANCE = {0.95: 0.8, 0.985: 0.9, 0.995: 0.95, 0.999: 0.97}
 
 
 def independent(fails, sample):
@@ -68,7 +67,7 @@ def results(truth, gold, calls, design_of):
         if items > len(gold):
             break
         sample, design = (gold[:items], calls[:items]), design_of(items)
-        glance = Posterior(*sample, design and replace(design, cluster=None), GLANCE)
+        glance = Posterior(*sample, design, Draws(count=200, conf=GLANCE[sequential.level(check)]))
         full = None
         for name in FIGURES:
             if found[name] == "inconclusive" and _result(glance, name, truth) != "inconclusive":
@@ -104,5 +103,5 @@ def rows(runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1000)
     print_table(["Sample", "Wrongly met", "Final interval covers"], rows(parser.parse_args().runs))

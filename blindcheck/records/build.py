@@ -37,7 +37,7 @@ def build_several(evidence: Mapping[str, Evidence], judge: str | None = None, me
     A question with too few labels is provisional in it. Raises Refused if every question has too few.
     """
     if len(evidence) == 1:
-        return build(*evidence.values(), judge, method)
+        return build(next(iter(evidence.values())), judge, method)
     short = {name: found for name, each in evidence.items() if (found := shortfall(each))}
     if len(short) == len(evidence):
         raise Refused(" ".join(f"Question {name}: {found['message']}" for name, found in short.items()))

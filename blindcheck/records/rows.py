@@ -23,7 +23,8 @@ ABSENT = Judgement("failed")
 
 def store(evidence: Evidence) -> dict[str, Any]:
     """Three tables, each a list per column. A column that would be empty is left out."""
-    items = _without_empty({name: item_column(evidence.items, name) for name in Item._fields})
+    columns = {name: item_column(evidence.items, name) for name in Item._fields}
+    items = _without_empty(columns) | {"id": columns["id"], "gold": columns["gold"]}
     labels = items.pop("labels", [])
     ids = items["id"] if evidence.names_items else items.pop("id")
     if lengths := items.get("lengths"):

@@ -75,7 +75,7 @@ def _unlinked(items: Sequence[Item], evidence: Evidence) -> list[Item]:
     dealt = []
     for members in alike.values():
         members.sort(key=lambda item: _content(item._replace(lengths=(), groups=()), evidence))
-        lengths = sorted(item.lengths for item in members)
+        lengths = sorted(tuple(item.lengths) for item in members)
         columns: list[list[Any]] = [sorted(column) for column in zip(*(item.groups for item in members), strict=True)]
         dealt += [
             item._replace(lengths=length, groups=tuple(groups))

@@ -145,7 +145,7 @@ def _served_between_checks(guess: Guess, strata: Strata | None, counts: tuple[in
         return [table] * len(counts)
     sizes = np.geomspace(counts[0], 2 * counts[-1] / _rarer(table) + size, 400)
     found = np.maximum.accumulate(_rarer(_served(table, strata.pool, sizes)) * sizes)
-    ends = np.maximum(np.interp(counts, found, sizes), size) + np.arange(len(counts))
+    ends = np.maximum(np.interp(counts, found, sizes), size) + np.arange(len(counts), dtype=float)
     added = np.maximum(np.diff(_served(table, strata.pool, ends) * ends, prepend=0), 0) + 1e-6 * table[:, None]
     return list((added / added.sum(axis=0)).T)
 
@@ -204,7 +204,7 @@ def _drawn_limits(
     middle, low, high = (shape * root * root * root for root in (centre, np.maximum(centre - arm, 0.01), centre + arm))
     share = None if called is None else called.astype(np.float32)
 
-    def figures(cells: list[Floats], share: Floats | None) -> Floats:
+    def figures(cells: list[Floats], share: NDArray[np.float32] | None) -> Floats:
         tp, fp, fn, tn = cells
         if share is not None:
             positive, negative = share / (tp + fp), (1 - share) / (fn + tn)

@@ -53,6 +53,15 @@ def test_a_question_under_the_floor_is_provisional_and_holds_up_no_other():
     assert questions["tone"]["criteria"]["result"] == "met"
 
 
+@pytest.mark.parametrize("names_items", [True, False])
+@pytest.mark.parametrize("items", [[], [Item("0", dropped="empty")], NEVER_APPLIES.items, THIN.items[:1]], ids=len)
+def test_a_question_with_next_to_no_labels_is_provisional_too(items, names_items):
+    record = build_several(
+        {"tone": GOOD, "safe": replace(GOOD, items=items, group_by=["topic"], names_items=names_items)}
+    )
+    assert "provisional" in record["questions"]["safe"] and verify(record).intact
+
+
 def test_there_is_no_record_if_every_question_is_under_the_floor():
     with pytest.raises(Refused, match=r"Question tone: .* Question safe: "):
         build_several({"tone": THIN, "safe": THIN})
