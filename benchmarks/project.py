@@ -13,7 +13,7 @@ from labelling import importing
 from tests.cast import Cast
 from tests.scene import Scene, items
 from validation.models import Record
-from validation.rounds import actions, drafts, recording, snapshots
+from validation.rounds import actions, drafts, reconciler, snapshots
 from validation.scoring import scorings
 
 ANNOTATORS, JUDGES = 50, 5
@@ -46,7 +46,7 @@ def build(endpoint, folder: Path, size: int, labelled: int, characters: int) -> 
     Record.objects.filter(entrant__judge=improved).delete()
     recorded.reload()
     began = time.perf_counter()
-    recording.issue(recorded, recorded.history.covered)
+    reconciler.advance(recorded)
     seconds = time.perf_counter() - began
     first, record = (Record.objects.get(entrant__judge=judge) for judge in (judges[0], improved))
     new_items = scene.cast.dataset(items(500, start=10**7))

@@ -126,8 +126,11 @@ def golds(queue: Queue) -> list[tuple[int, tuple[str, ...]]]:
     return [(rank, tuple(found)) for rank, found in rows]
 
 
-def last_label_at(queue: Queue) -> datetime | None:
-    return Label.objects.filter(assignment__annotator__queue=queue).aggregate(last=Max("at"))["last"]
+def labelled_since(queue: Queue, since: datetime) -> list[tuple[int, datetime]]:
+    """The rank and the time of each answer or change since then. Only someone at the desk can have made one."""
+    at_work = queue.annotators.filter(lease_until__gt=since)
+    recent = Label.objects.filter(assignment__annotator__in=at_work, at__gt=since)
+    return list(recent.values_list("assignment__entry__rank", "at"))
 
 
 def labelled(queue: Queue, ranks: Sequence[int], *, detailed: bool = False) -> Iterator[Labelled]:

@@ -89,7 +89,7 @@ class Scene:
         self.endpoint = judging.save_endpoint(name="Loopback", base_url=server.url, key="sk-SECRET-KEY", concurrency=64)
 
     def judge(self, name="Judge", after=None, **settings):
-        config = parse_config(JUDGE | settings)
+        config = parse_config({name: value for name, value in (JUDGE | settings).items() if value is not None})
         where = {"project_id": self.cast.project.pk, "endpoint": self.endpoint}
         return versions.create(actor=self.lead, name=name, config=config, after=after, **where)
 
@@ -130,7 +130,9 @@ class Scene:
             while done < count and (hand := visit.hand()):
                 for held in hand[: count - done]:
                     value = choose(user, importing.fields(held.entry.item, ["id", "truth"]))
-                    visit.label(held.token, visit.queue.choices_for(held.shown, [value]))
+                    visit.label(
+                        held.token, visit.queue.choices_for(held.shown, [value] if isinstance(value, str) else value)
+                    )
                     done += 1
         return done
 

@@ -1,5 +1,8 @@
 """Deleting for good. A round is first marked, so whatever a crash leaves of it, the reconciler removes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db import transaction
 
 from accounts import audit
@@ -26,17 +29,21 @@ def delete_round(*, actor: User, round: Round) -> None:
 
 def delete_dataset(*, actor: User, dataset: Dataset, shown: str | None = None) -> None:
     """With all that rests on it. `shown` is the digest of what the lead was told would go."""
-    uses = uses_of(dataset)
-    if uses.obstacle:
-        raise Refused(uses.obstacle)
-    if shown is not None and shown != uses.digest:
-        raise Refused("What rests on this dataset has changed since the page was shown, so nothing was deleted.")
-    _delete_dataset(actor, dataset)
+    with _holding_rounds(dataset):
+        uses = uses_of(dataset)
+        if uses.obstacle:
+            raise Refused(uses.obstacle)
+        if shown is not None and shown != uses.digest:
+            raise Refused("What rests on this dataset has changed since the page was shown, so nothing was deleted.")
+        _withdraw(actor, dataset)
+    _remove(actor, dataset)
 
 
 def delete_project(*, actor: User, project: Project) -> None:
     for dataset in project.datasets.all():
-        _delete_dataset(actor, dataset)
+        with _holding_rounds(dataset):
+            _withdraw(actor, dataset)
+        _remove(actor, dataset)
     for round in Round.objects.filter(project_id=project.pk, kind=Round.Kind.IMPORTED):
         delete_round(actor=actor, round=round)
     for each in LabelImport.objects.filter(project_id=project.pk):
@@ -52,12 +59,23 @@ def delete_project(*, actor: User, project: Project) -> None:
         project.delete()
 
 
-def _delete_dataset(actor: User, dataset: Dataset) -> None:
+@contextmanager
+def _holding_rounds(dataset: Dataset) -> Iterator[None]:
+    """So that starting on the dataset, or adding it, is either seen here or comes after it is withdrawn."""
+    with transaction.atomic(DATABASE):
+        list(Round.objects.select_for_update().filter(project_id=dataset.project_id).order_by("pk").values_list("pk"))
+        yield
+
+
+def _withdraw(actor: User, dataset: Dataset) -> None:
     going = uses_of(dataset).described()
     with transaction.atomic():
         importing.withdraw(dataset)  # From here on, nothing new can come to rest on it.
         subject = f"{dataset.name}, with {listed(going)}" if going else dataset.name
         audit.log(actor, dataset.project_id, "deleted the dataset", subject)
+
+
+def _remove(actor: User, dataset: Dataset) -> None:
     for round in rounds_on(dataset):
         delete_round(actor=actor, round=round)
     purging.purge_scorings(Scoring.objects.filter(dataset_id=dataset.pk))

@@ -26,12 +26,12 @@ def label_all(validation_id: int) -> None:
 def seconds_to_record(validation_id: int, runs: int) -> tuple[float, int]:
     """The median time of a worker's step that builds and stores the record, and the number of items in it."""
     from validation.models import Record, Round
-    from validation.rounds import recording
+    from validation.rounds import reconciler
 
     seconds = []
     for _ in range(1 + runs):
         Record.objects.all().delete()
         validation, began = Round.objects.get(pk=validation_id), time.perf_counter()
-        recording.issue(validation, validation.history.covered)
+        reconciler.advance(validation)
         seconds.append(time.perf_counter() - began)
     return statistics.median(seconds[1:]), json.loads(Record.objects.get().body)["n"]

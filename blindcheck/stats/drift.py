@@ -57,12 +57,14 @@ def drift(
     gold: ArrayLike | None = None,
     design: Design | None = None,
     seed: int = 1,
+    questions: int = 1,
 ) -> Drift:
     """`old` and `new` are class codes as items × orders × draws, and may differ in their number of draws.
 
     An unreadable reply is MISSING, and counts as a verdict of its own. `positive` lists the positive classes' codes.
     Pass a stratified record's design: its items were chosen for their old verdicts, so without weights the next
     verdicts would seem to move when they only return to the mean. The design also carries the items' clusters.
+    A judge of several `questions` is tested on each, so they share the chance of a false alarm.
     """
     before, after = np.asarray(old, dtype=np.intp), np.asarray(new, dtype=np.intp)
     if before.ndim != 3 or after.ndim != 3 or before.shape[:2] != after.shape[:2]:
@@ -83,7 +85,7 @@ def drift(
         truth = np.asarray(gold, dtype=np.intp)[:, None, None]
         differences["accuracy_shift"] = shift(before == truth, after == truth)
 
-    draws = Draws(DRAWS, seed, 1 - FALSE_ALARMS / len(differences))
+    draws = Draws(DRAWS, seed, 1 - FALSE_ALARMS / len(differences) / questions)
     figures = {name: _mean_difference(values, design, draws) for name, values in differences.items()}
     moved_in = tuple(name for name, each in figures.items() if (each.lower or 0) > 0 or (each.upper or 0) < 0)
     return Drift(

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         example = import_module("blindcheck_server.demo.example").create(rows, endpoint_url)
 
         def announce() -> None:
-            while not example.finished.entrants.filter(records__isnull=False).exists():
+            while not type(example.finished).objects.filter(pk=example.finished.pk, state="recorded").exists():
                 time.sleep(0.1)
             for role, link in example.links.items():
                 print(f"{role}: {processes.local_url(host, port)}{link}", flush=True)

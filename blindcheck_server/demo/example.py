@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
@@ -23,11 +24,15 @@ from validation.rounds import actions, drafts, reconciler, registration, version
 
 JUDGE = {
     "model": "simulated-judge",
-    "mode": "pairwise",
-    "rubric": "Which reply gives the customer the right answer?",
-    "fields": {"context": ["question"], "candidates": ["reply_a", "reply_b"]},
+    "mode": "classify",
+    "fields": {"context": ["question"], "candidates": ["reply"]},
+    "questions": [
+        {"name": "right", "rubric": "Does the reply give the right answer?"},
+        {"name": "polite", "rubric": "Is it polite?"},
+        {"name": "focused", "rubric": "Does it keep to the customer's question?"},
+    ],
 }
-GUIDELINES = "Only the answer counts. Politeness and length do not."
+GUIDELINES = "Answer each question by itself. A rude reply can still be right."
 SEED = 4
 SLIPS = 0.03  # How often a simulated annotator presses the wrong key.
 LEFT_TO_LABEL = 12
@@ -54,10 +59,12 @@ def create(rows: Rows, endpoint_url: str) -> Example:
     )
     half = len(rows) // 2
 
-    finished = _start(lead, project, judge, "Last month's replies", rows[:half], simulated, 2, min_per_class=80)
-    _label(finished, simulated, _enough(finished, rows[:half]) + 2, SLIPS)
+    finished = _start(
+        lead, project, judge, "Last month's replies", rows[:half], simulated, stop="when clear", budget=half
+    )
+    _label(finished, simulated, half, SLIPS)
 
-    ongoing = _start(lead, project, judge, "This month's replies", rows[half:], simulated[:1], 1, min_per_class=50)
+    ongoing = _start(lead, project, judge, "This month's replies", rows[half:], simulated[:1], stop="at each record")
     _label(ongoing, simulated[:1], _enough(ongoing, rows[half:]) - LEFT_TO_LABEL, slips=0)
     actions.set_annotators(actor=lead, round=ongoing, user_ids=[newcomer.pk])
 
@@ -79,7 +86,7 @@ def _person(lead: User, project: Project, name: str, role: str) -> User:
 
 
 def _start(
-    lead: User, project: Project, judge: Judge, name: str, rows: Rows, people: list[User], labels: int, **design: int
+    lead: User, project: Project, judge: Judge, name: str, rows: Rows, people: list[User], **design: Any
 ) -> Round:
     upload = SimpleUploadedFile(f"{name}.jsonl", "".join(files.jsonl_lines(rows)).encode())
     draft = drafts.create(
@@ -89,7 +96,6 @@ def _start(
         guidelines=GUIDELINES,
         group_by="topic",
         annotator_ids=[user.pk for user in people],
-        labels_per_item=labels,
         **design,
     )
     drafts.add_judge(draft, judge)
@@ -100,9 +106,10 @@ def _start(
 
 def _enough(round: Round, rows: Rows) -> int:
     """How many items of the sample it takes, if they are labelled rightly."""
-    positive = {row["id"] for row in rows if row["right"] in round.question.positive}
-    keys = round.sample.order_by("rank").values_list("key", flat=True)
-    return sampling.stop_at([key in positive for key in keys], round.design.min_per_class) or len(rows)
+    by_id = {row["id"]: row for row in rows}
+    drawn = [by_id[key] for key in round.sample.order_by("rank").values_list("key", flat=True)]
+    ends = [sampling.stop_at([row[question.name] == "pass" for row in drawn]) for question in round.design.questions]
+    return max(end or len(rows) for end in ends)
 
 
 @transaction.atomic
@@ -114,8 +121,8 @@ def _label(round: Round, people: list[User], items: int, slips: float) -> None:
         for user in people:
             with desk.visit(user, round.queue_id) as visit:
                 for held in visit.hand():
-                    right = importing.fields(held.entry.item, ["right"])["right"]
-                    [choice] = visit.queue.choices_for(held.shown, [right])
-                    visit.label(held.token, [1 - choice if rng.random() < slips else choice])
-                    visit.place.seconds += rng.uniform(3, 9)
+                    truth = importing.fields(held.entry.item, [each.name for each in round.design.questions])
+                    choices = visit.queue.choices_for(held.shown, list(truth.values()))
+                    visit.label(held.token, [1 - choice if rng.random() < slips else choice for choice in choices])
+                    visit.place.seconds += rng.uniform(5, 15)
                     busy = True

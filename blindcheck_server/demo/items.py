@@ -1,4 +1,4 @@
-"""Questions to a shop's assistant, each with one right and one wrong reply. Anyone can tell which is which."""
+"""Questions to a shop's assistant, each with a reply. Anyone can tell if it is right, polite and to the point."""
 
 import random
 from collections.abc import Callable
@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 GOODS = ("mugs", "candles", "notebooks", "towels", "plates", "pencils", "vases", "bowls", "lamps", "spoons", "baskets")
-OPENINGS = ("", "", "Happy to help! ", "Thanks for asking. ", "Good question. ")
-CLOSINGS = ("", "", " Is there anything else I can do for you?", " Do let us know if you need anything more today.")
+POLITE = ("Happy to help! ", "Thanks for asking. ", "Good question. ")
+RUDE = ("Can you really not work that out? ", "What a silly question. ", "Ugh, this again. ")
+CLOSINGS = ("", "", " Is there anything else I can do for you?")
+ADVERTS = (" By the way, garden chairs are half price this week!", " Have you seen our new range of hats?")
+PASS_RATES = {"right": 0.55, "polite": 0.6, "focused": 0.6}
 
 
 class Question(NamedTuple):
@@ -18,18 +21,18 @@ class Question(NamedTuple):
 
 
 def generate(count: int, seed: int) -> list[dict[str, str]]:
-    """Rows with two hidden columns: the topic, and which reply is right."""
+    """Rows with hidden columns: the topic, and the true answer to each of the three questions."""
     rng = random.Random(seed)
     rows: dict[str, dict[str, str]] = {}
     while len(rows) < count:
         topic = rng.choice(list(TOPICS))
         question = TOPICS[topic](rng, rng.choice(GOODS))
-        right, wrong = rng.sample(["reply_a", "reply_b"], 2)
-        replies = {
-            column: rng.choice(OPENINGS) + question.reply.format(answer) + rng.choice(CLOSINGS)
-            for column, answer in sorted({right: question.right, wrong: question.wrong}.items())
-        }
-        rows[question.text] = {"question": question.text, **replies, "topic": topic, "right": right}
+        passes = {name: rng.random() < rate for name, rate in PASS_RATES.items()}
+        reply = rng.choice(POLITE if passes["polite"] else RUDE)
+        reply += question.reply.format(question.right if passes["right"] else question.wrong)
+        reply += rng.choice(CLOSINGS if passes["focused"] else ADVERTS)
+        truth = {name: "pass" if passed else "fail" for name, passed in passes.items()}
+        rows[question.text] = {"question": question.text, "reply": reply, "topic": topic, **truth}
     return [{"id": f"q{number}", **row} for number, row in enumerate(rows.values(), 1)]
 
 

@@ -1,4 +1,4 @@
-"""A stand-in for a model, on loopback. It looks up the right reply, and errs and favours a position on purpose."""
+"""A stand-in for a model, on loopback. It looks up the true answers, and errs now and then on purpose."""
 
 import json
 import random
@@ -8,19 +8,23 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-WRONG, FOLLOWS_POSITION = 0.04, 0.03
+from blindcheck_server.demo.items import PASS_RATES
+
+WRONG = {"right": 0.07, "polite": 0.02, "focused": 0.04}
 
 
-def answer(prompt: str, rows: Sequence[dict[str, str]]) -> dict[str, str]:
+def answer(prompt: str, rows: Sequence[dict[str, str]]) -> dict[str, dict[str, str]]:
     row = next((row for row in rows if row["question"] in prompt), None)
     if row is None:
-        return {"reason": "Simulated: this stand-in knows only the demo's own items.", "verdict": "tie"}
-    luck = random.Random(row["question"]).random()
-    if luck < FOLLOWS_POSITION:
-        return {"reason": "Simulated: both look fine, and the first reads well.", "verdict": "A"}
-    first_is_right = row[row["right"]] in prompt.partition('letter="B"')[0]
-    verdict = "A" if first_is_right == (luck >= FOLLOWS_POSITION + WRONG) else "B"
-    return {"reason": f"Simulated: reply {verdict} works the question out correctly.", "verdict": verdict}
+        unknown = {"reason": "Simulated: this stand-in knows only the demo's own items.", "verdict": "pass"}
+        return dict.fromkeys(PASS_RATES, unknown)
+    answers = {}
+    for name in PASS_RATES:
+        errs = random.Random(name + row["question"]).random() < WRONG[name]
+        passes = (row[name] == "pass") != errs
+        reason = f"Simulated: the reply is {'' if passes else 'not '}{name}."
+        answers[name] = {"reason": reason, "verdict": "pass" if passes else "fail"}
+    return answers
 
 
 @contextmanager

@@ -70,7 +70,8 @@ def shown(page):
 def label_all(page, key_for, most=10**6):
     count = 0
     while count < most and (item := shown(page)):
-        page.keyboard.press(key_for(item))
+        for key in key_for(item):
+            page.keyboard.press(key)
         count += 1
     return count
 

@@ -20,7 +20,7 @@ def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browse
     server.start("demo", ready="reviewer: ")
 
     reviewer = browser.open(server.link("reviewer"))
-    expect(reviewer.get_by_text("Yes. It meets its criteria.")).to_be_visible()
+    expect(reviewer.get_by_text("Yes. It meets its criteria")).to_be_visible()
     expect(reviewer.get_by_text("Its judge and labels are simulated")).to_be_visible()
     assert reviewer.evaluate("getComputedStyle(document.querySelector('.card')).borderRadius") != "0px"
     lead = browser.open(server.link("lead"))
@@ -28,8 +28,8 @@ def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browse
 
     annotator = browser.open(server.link("annotator"))
     assert annotator.locator("article").count() == 1
-    assert steps.label_all(annotator, lambda item: "1", most=12) == 12
-    steps.label_all(annotator, lambda item: "2")
+    assert steps.label_all(annotator, lambda item: "111", most=12) == 12
+    assert steps.label_all(annotator, lambda item: "222") < 20
     steps.click(annotator, "Switch to the demo's reviewer and read the record")
     expect(annotator.get_by_role("heading", name="This month's replies")).to_be_visible()
     steps.click(lead, "Read the report")

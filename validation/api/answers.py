@@ -8,6 +8,7 @@ from ninja import Field, Schema
 from pydantic import ConfigDict
 
 from blindcheck import design
+from blindcheck.questions import Question
 from blindcheck.stats import planner
 from labelling.models import Annotator
 from validation import models
@@ -74,7 +75,7 @@ class ListedValidation(Answer):
     id: int
     name: str
     state: Literal["draft", "running", "paused", "exhausted", "recorded", "cancelled"]
-    look: int = Field(description="1, or 2 and 3 after an extension.")
+    look: int = Field(description="1, and one more each time that labelling has gone on after a record.")
     opened: bool = Field(description="Its labels have come out, so they cannot certify a judge written since.")
     dataset_ids: list[int]
     scoring_id: int | None = Field(description="Set if this is a spot check.")
@@ -85,8 +86,12 @@ class ListedValidation(Answer):
 
 class Validation(ListedValidation):
     judge_ids: list[int]
-    record_ids: list[int] = Field(description="Oldest first. There is one for each judge and look.")
+    record_ids: list[int] = Field(description="Oldest first. A judge's last one stands.")
+    questions: list[Question]
     question_name: str
+    by_question: dict[str, design.QuestionPlan]
+    stop: Literal["when clear", "at each record"]
+    budget: int | None
     annotator_ids: list[int]
     labels_per_item: int
     guidelines: str
@@ -135,7 +140,10 @@ class ValidationProgress(progress.Progress):
 
 @dataclass(frozen=True)
 class Plan(planner.Plan):
-    """`kappa` is what the guess implies. The chances are for the first look, and leave out the `unplanned` criteria."""
+    """`kappa` is what the guess implies. `random` and `stratified` are for the first record.
+
+    The other two options are for labelling until the answer is clear. All leave out the `unplanned` criteria.
+    """
 
 
 class Figure(Answer):
@@ -153,6 +161,18 @@ class Headline(Answer):
     sensitivity: Figure
     specificity: Figure
     result: Literal["met", "not_met", "inconclusive"] | None = Field(description="Null if it has no criteria.")
+
+
+class QuestionHeadline(Headline):
+    provisional: bool = Field(description="It has too few labels for a result.")
+
+
+class Headlines(Answer):
+    """Of several questions. The whole is met only if each of them is."""
+
+    n: int
+    result: Literal["met", "not_met", "inconclusive"] | None
+    questions: dict[str, QuestionHeadline]
 
 
 class Standing(Answer):
@@ -180,7 +200,7 @@ class ListedRecord(Answer):
     tuned: bool
     hash: str
     created_at: datetime
-    headline: Headline
+    headline: Headline | Headlines
 
     @staticmethod
     def resolve_validation_id(record: models.Record) -> int:
@@ -217,6 +237,7 @@ class Record(Answer):
 
 
 class Check(Answer):
+    question: str | None = Field(None, description="Only if the record has several.")
     name: str
     measured: str
     bound: str
@@ -269,6 +290,14 @@ class SpotResult(Answer):
     note: str
 
 
+class PassRates(Answer):
+    questions: dict[str, PassRate]
+
+
+class SpotResults(Answer):
+    questions: dict[str, SpotResult]
+
+
 class ListedScoring(Answer):
     id: int
     record_id: int
@@ -280,7 +309,7 @@ class ListedScoring(Answer):
 class Scoring(ListedScoring):
     run: progress.Judging
     standing: Standing = Field(description="Of its record, as it is now.")
-    result: PassRate | None = Field(description="Null until every item is judged.")
+    result: PassRate | PassRates | None = Field(description="Null until every item is judged.")
     spot_check_id: int | None = Field(description="The validation that collects the spot check's labels.")
-    spot_result: SpotResult | None
+    spot_result: SpotResult | SpotResults | None
     problem: str

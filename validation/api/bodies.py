@@ -93,6 +93,7 @@ class Steering(Body):
 class Question(Body):
     config: dict[str, Any] = Field(description="A judge file's settings, or the `config` of a judge or a record.")
     project_id: int | None = Field(None, description="By default, every project in which you are lead or reviewer.")
+    questions: list[str] | None = Field(None, max_length=100, description="Those that must be met. By default, all.")
 
 
 class RecordFile(Body):

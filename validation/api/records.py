@@ -56,8 +56,8 @@ def download_record(
 ) -> StreamingHttpResponse:
     """Download the signed record, or its rows as a table
 
-    The JSON is what `blindcheck verify`, `gate` and `score` take. It carries the record's status as of now. This
-    opens the round, and you will not be asked to label its items afterwards.
+    The JSON is what `blindcheck verify`, `gate` and `score` take. It carries the record's status as of now. It
+    names no item, so the round stays closed. One in format 1 does name them, and opens its round.
     """
     record = find_record(request, record_id)
     return download(disclosure.record_file(request.user, record, format), record.file_name, format)
@@ -105,7 +105,7 @@ def gate(request: Request, body: bodies.Question) -> dict[str, Any]:
         project_ids = list(request.user.memberships.filter(role__in=READERS).values_list("project", flat=True))
     else:
         project_ids = [enter(request, body.project_id, READERS).pk]
-    decision = record_status.decide(project_ids, _canonical(body.config))
+    decision = record_status.decide(project_ids, _canonical(body.config), body.questions)
     disclosure.note_reading(request.user, *record_status.records(project_ids).filter(hash=decision.record_hash or ""))
     return decision.to_dict()
 

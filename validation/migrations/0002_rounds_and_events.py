@@ -20,10 +20,25 @@ def job_fields(model):
     ]
 
 
+def read_last_id(apps, schema_editor):
+    """SQLite alters a table by copying it, and would then hand out the ids of deleted validations again."""
+    if schema_editor.connection.vendor == "sqlite":
+        schema_editor.execute(
+            "INSERT INTO sqlite_sequence SELECT 'last round', seq FROM sqlite_sequence WHERE name = 'validation_validation'"
+        )
+
+
+def keep_last_id(apps, schema_editor):
+    if schema_editor.connection.vendor == "sqlite":
+        schema_editor.execute("DELETE FROM sqlite_sequence WHERE name = 'validation_round'")
+        schema_editor.execute("UPDATE sqlite_sequence SET name = 'validation_round' WHERE name = 'last round'")
+
+
 class Migration(migrations.Migration):
     dependencies = [("validation", "0001_initial")]
 
     operations = [
+        migrations.RunPython(read_last_id),
         migrations.RemoveConstraint("validation", "fifty_a_class"),
         migrations.RemoveConstraint("entrant", "one_entrant_per_judge"),
         migrations.RemoveConstraint("sampled", "one_item_per_draw"),
@@ -72,6 +87,7 @@ class Migration(migrations.Migration):
             project_id=models.BigIntegerField(db_index=True),
             name=models.CharField(max_length=200),
             rubric_hash=models.CharField(max_length=64),
+            judge_hash=models.CharField(max_length=64),
             question=models.CharField(max_length=200),
         ),
         create(
@@ -109,6 +125,7 @@ class Migration(migrations.Migration):
             event=models.OneToOneField("validation.event", django.db.models.deletion.PROTECT, related_name="+"),
             judge_hash=models.CharField(db_index=True, max_length=64),
             address=models.CharField(blank=True, max_length=2000),
+            endpoint_id=models.BigIntegerField(null=True),
             reason=models.TextField(),
             run=models.OneToOneField("judging.run", django.db.models.deletion.SET_NULL, null=True, related_name="+"),
         ),
@@ -142,4 +159,16 @@ class Migration(migrations.Migration):
         migrations.AddField("record", "tuned", models.BooleanField(default=False)),
         migrations.AlterField("record", "hash", models.CharField(db_index=True, max_length=64)),
         migrations.AddField("recheck", "cancelled", models.BooleanField(default=False)),
+        migrations.AddField("record", "last_check", models.BigIntegerField(default=0)),
+        migrations.AddField("record", "row_ids", models.JSONField(null=True)),
+        create(
+            "Check",
+            entrant=models.ForeignKey("validation.entrant", CASCADE, related_name="checks"),
+            question=models.PositiveSmallIntegerField(),
+            number=models.PositiveSmallIntegerField(),
+            covered=models.PositiveIntegerField(),
+            digest=models.BigIntegerField(),
+            result=models.CharField(blank=True, max_length=12),
+        ),
+        migrations.RunPython(keep_last_id),
     ]

@@ -74,7 +74,12 @@ class Upgrade:
             if round.registered_at:
                 question["known_as"] = [QUESTION]
                 rubric_hash = hashlib.sha256(" ".join(config["rubric"].casefold().split()).encode()).hexdigest()
-                wording = {"name": QUESTION, "question": QUESTION, "rubric_hash": rubric_hash}
+                wording = {
+                    "name": QUESTION,
+                    "question": QUESTION,
+                    "rubric_hash": rubric_hash,
+                    "judge_hash": first.judge.hash,
+                }
                 self.rows("Wording").get_or_create(project_id=round.project_id, **wording)
         round.settings, round.kind = design, "spot check" if round.scoring_id else "validation"
         round.save(update_fields=["settings", "kind"])
@@ -165,12 +170,12 @@ class Upgrade:
             *cached.values_list("entrants__run__created_at", flat=True),
         ]
         at = max(filter(None, [drift.at, *began])) + timedelta(microseconds=1)
-        addresses = judges.filter(project_id=drift.project_id).exclude(endpoint=None).values_list("endpoint__base_url")
+        endpoints = judges.filter(project_id=drift.project_id).exclude(endpoint=None)
         found = {"judge_hash": drift.judge_hash, "reason": "A re-check found that the judge has moved."}
-        for address in {each.rstrip("/") for (each,) in addresses} or {""}:
+        for pk, address in set(endpoints.values_list("endpoint", "endpoint__base_url")) or {(None, "")}:
 
-            def store(event, address=address):
-                self.rows("Movement").create(event=event, address=address, **found)
+            def store(event, pk=pk, address=address):
+                self.rows("Movement").create(event=event, endpoint_id=pk, address=address.rstrip("/"), **found)
 
             self.plan(at, drift.project_id, "model moved", store, shown_at=drift.at, judge_hash=drift.judge_hash)
 

@@ -4,11 +4,12 @@ from blindcheck.design import random_seed  # The released migration names it her
 from validation.models.imports import LabelImport
 from validation.models.jobs import Job
 from validation.models.openings import OpenedItem, Opening
-from validation.models.records import Movement, Reading, Recheck, Record, Scoring
+from validation.models.records import Check, Movement, Reading, Recheck, Record, Scoring
 from validation.models.rounds import Entrant, Event, Round, Wording
 from validation.models.samples import Sampled, Segment, Stratum
 
 __all__ = [
+    "Check",
     "Entrant",
     "Event",
     "Job",

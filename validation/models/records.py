@@ -1,8 +1,11 @@
+import json
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
 
+from blindcheck.records import whole
 from judging.models import Run
 from labelling.models import Dataset
 from validation.models.jobs import Job
@@ -20,6 +23,9 @@ class Record(models.Model):
     headline = models.JSONField()  # For lists.
     stamp = models.CharField(max_length=128)
     created_at = models.DateTimeField(auto_now_add=True)
+    last_check = models.BigIntegerField(default=0)  # The judge's latest check when it was built.
+    # For each question, the item in each of the record's rows. Null if the record itself names its items.
+    row_ids = models.JSONField(null=True)
     page = models.TextField()
     body = models.TextField()
 
@@ -29,9 +35,27 @@ class Record(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("report", args=[self.entrant.round.project_id, self.pk])
 
+    def parts(self) -> dict[str, dict[str, Any]]:
+        """Each question's part of the record, by name, as a record of its own with its items' ids."""
+        parts = whole.parts(json.loads(self.body))
+        for name, ids in (self.row_ids or {}).items():
+            parts[name]["rows"]["items"]["id"] = ids
+        return parts
+
     @property
     def file_name(self) -> str:
         return f"{self.entrant.round.name} record {self.hash[:8]}"
+
+
+class Check(models.Model):
+    """One question of one judge, held against its criteria while labelling goes on. Nobody is shown it."""
+
+    entrant = models.ForeignKey(Entrant, models.CASCADE, related_name="checks")
+    question = models.PositiveSmallIntegerField()  # Its place in the design.
+    number = models.PositiveSmallIntegerField()
+    covered = models.PositiveIntegerField()
+    digest = models.BigIntegerField()
+    result = models.CharField(max_length=12, blank=True)  # Empty if the question has no criteria.
 
 
 class Reading(models.Model):
@@ -60,6 +84,7 @@ class Movement(models.Model):
     event = models.OneToOneField(Event, models.PROTECT, related_name="+")
     judge_hash = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=2000, blank=True)  # Of the endpoint. Empty if it is not known.
+    endpoint_id = models.BigIntegerField(null=True)  # So that it still counts if that address is spelt anew.
     reason = models.TextField()
     run = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="+")  # That met another served model.
 

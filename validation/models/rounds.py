@@ -23,6 +23,7 @@ class Wording(models.Model):
     project_id = models.BigIntegerField(db_index=True)
     name = models.CharField(max_length=200)
     rubric_hash = models.CharField(max_length=64)
+    judge_hash = models.CharField(max_length=64)  # Of a judge that was measured against it.
     question = models.CharField(max_length=200)  # What the question is known by: the first name that it had.
 
 
@@ -93,6 +94,12 @@ class Round(Job):
         return self.design.questions[0]
 
     @property
+    def judge_questions(self) -> list[str | None]:
+        """What its judges call each question. A judge of one question needs no name for it."""
+        questions = self.design.questions
+        return [question.name for question in questions] if len(questions) > 1 else [None]
+
+    @property
     def fields(self) -> Fields:
         assert self.design.fields
         return self.design.fields
@@ -116,10 +123,14 @@ class Round(Job):
 
     @property
     def goal(self) -> Goal:
-        design, factor = self.design, self.design.growth ** (self.history.look - 1)
+        design = self.design
         if self.kind == self.Kind.SPOT_CHECK:
-            return Goal(0, design.size, half_will_do=True)
-        return Goal(round(design.min_per_class * factor), round(design.size * factor) if design.size else None)
+            return Goal(0, design.size, budget=design.size, half_will_do=True)
+        if design.stop == "when clear":
+            return Goal(design.min_per_class, design.size, design.budget, until_clear=True)
+        factor = design.growth ** (self.history.look - 1)
+        size, budget = (count and round(count * factor) for count in (design.size, design.budget))
+        return Goal(round(design.min_per_class * factor), size, budget)
 
     @property
     def may_drop(self) -> int:

@@ -57,15 +57,19 @@ def page(request: Request, validation_id: int) -> HttpResponse:
     roster = Annotator.objects.filter(queue=round.queue_id, state=Annotator.State.ACTIVE).values_list("user", flat=True)
     others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk__in=round.dataset_ids)
     stuck_on = now.waiting_for.reason if now.waiting_for and now.waiting_for.stuck else ""
-    measuring = round.state == State.RECORDED and round.entrants.exclude(records__look=round.history.look).exists()
+    measuring = round.state == State.RECORDED and round.watched
     context = {
         "round": round,
         "now": now,
+        "classes": list(zip(round.design.questions, now.counts.questions, strict=True))
+        if now.counts and round.is_under_way
+        else [],
         "records": records,
         "moved": movements.reasons(records),
         "titles": versions.titles(request.project.pk),
         "polls": round.is_under_way or measuring or now.waiting_for,
         "stuck_on": stuck_on,
+        "takes_items": actions.takes_items(round) and not round.scoring_id,
         "removable": actions.removable(round).values_list("judge", flat=True),
         "extension": actions.extension(round),
         "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": list(roster)}),
@@ -118,7 +122,7 @@ def act(request: Request, validation_id: int) -> HttpResponse:
 def add_items(request: Request, validation_id: int, dataset_id: int) -> HttpResponse:
     """Waits for the file's import, takes any verdicts that it needs, and says what adding it means."""
     round, dataset = find(request, pk=validation_id), get_object_or_404(request.project.datasets, pk=dataset_id)
-    if not round.is_under_way:
+    if not actions.takes_items(round):
         return redirect(round)
     lacking = actions.lack_verdicts(round, dataset)
     if request.method == "POST" and lacking:

@@ -1,6 +1,5 @@
 """A record's report, the items behind its figures, and its downloads."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.errors import BadInput, Refused
 from blindcheck.judges import JudgeConfig
-from blindcheck.records.rows import Calls, Rows
+from blindcheck.records.rows import Rows
 from blindcheck.report import page as report_page
 from labelling import rendering
 from validation.downloads import download
@@ -44,6 +43,7 @@ def report(request: Request, record_id: int) -> HttpResponse:
         disclosure.note_reading(request.user, record)
         cells = reverse("cell", args=[request.project.pk, record.pk])
         context |= report_page.context(summary, now, plots, cells) | {"status": now}
+        context["newer"] = record.entrant.records.filter(pk__gt=record.pk).only("entrant").order_by("pk").last()
         context["extension"] = actions.extension(record.entrant.round)
         context["recheck_calls"] = calls * rechecks.passes(record)
     shape = "-".join(run.state for run in runs)
@@ -57,7 +57,9 @@ def cell(request: Request, record_id: int) -> HttpResponse:
     record = _find(request, record_id)
     if not record.entrant.round.history.opened:
         return _ask_to_open(request, record)
-    rows, calls = _rows(record)
+    number, name = _question(request, record)
+    rows = _rows(record, name)
+    calls = rows.own_judge
     gold, said = request.GET.get("gold"), request.GET.get("judge", "")
     if gold is None:
         title, chosen = "Where the judge's answer is not exactly the people's", calls.value != rows.gold
@@ -70,7 +72,7 @@ def cell(request: Request, record_id: int) -> HttpResponse:
         rows.column("id"),
         calls.positive != rows.positive,
     )  # Those count in the headline, so they come first.
-    return _items(request, [record], [*ids[chosen & crosses], *ids[chosen & ~crosses]], title)
+    return _items(request, [record], [*ids[chosen & crosses], *ids[chosen & ~crosses]], title, number)
 
 
 @project_view(*READERS)
@@ -78,15 +80,16 @@ def cell(request: Request, record_id: int) -> HttpResponse:
 def changes(request: Request, record_id: int, other_id: int, kind: str) -> HttpResponse:
     """The items that one judge fixed or broke, against another that was measured on the same labels."""
     record, other = _find(request, record_id), _find(request, other_id)
-    same_labels = (record.entrant.round, record.look) == (other.entrant.round, other.look)
+    same_labels = record.entrant.round_id == other.entrant.round_id
     if kind not in ("fixed", "broken") or not same_labels:
         raise Http404
     if not record.entrant.round.history.opened:
         return _ask_to_open(request, record)
-    (rows, new), (_, old) = _rows(record), _rows(other)
-    chosen = (new.positive != old.positive) & ((new.positive == rows.positive) == (kind == "fixed"))
+    number, name = _question(request, record)
+    new, old = (_right_by_id(_rows(each, name)) for each in (record, other))
+    chosen = [key for key, right in new.items() if old.get(key, right) != right and right == (kind == "fixed")]
     title = "Items that the new version fixed" if kind == "fixed" else "Items that the new version broke"
-    return _items(request, [record, other], rows.column("id")[chosen].tolist(), title)
+    return _items(request, [record, other], chosen, title, number)
 
 
 @project_view(*READERS)
@@ -144,18 +147,33 @@ def _ask_to_open(request: Request, record: Record) -> HttpResponse:
     return render(request, "validation/open_round.html", context)
 
 
-def _items(request: Request, records: list[Record], ids: list[str], title: str) -> HttpResponse:
-    settings = records[0].entrant.judge.settings
-    context = case_list(request, ids, settings, lambda shown: disclosure.cases(request.user, records, shown))
-    return render(request, "validation/cases.html", context | {"title": title, "record": records[0]})
+def _items(request: Request, records: list[Record], ids: list[str], title: str, question: int) -> HttpResponse:
+    settings, asked = records[0].entrant.judge.settings, records[0].entrant.round.design.questions
+    names = [each.name for each in asked] if len(asked) > 1 else []
+    context = case_list(request, ids, settings, lambda shown: disclosure.cases(request.user, records, shown, question))
+    return render(
+        request,
+        "validation/cases.html",
+        context | {"title": title, "record": records[0], "questions": names, "question": names and names[question]},
+    )
 
 
-def _rows(record: Record) -> tuple[Rows, Calls]:
+def _question(request: Request, record: Record) -> tuple[int, str]:
+    """The place and the name of the question that was asked for, or of the first."""
+    names = [question.name for question in record.entrant.round.design.questions]
+    if (name := request.GET.get("question", names[0])) not in names:
+        raise Http404
+    return names.index(name), name
+
+
+def _rows(record: Record, question: str) -> Rows:
     if not record_status.check(record).status.intact:
         raise Refused("This record is not intact, so its rows cannot be relied on.")
-    body = json.loads(record.body)
-    rows = Rows(body)
-    return rows, rows.judges[[judge["name"] for judge in body["judges"]].index(body["judge"])]
+    return Rows(record.parts()[question])
+
+
+def _right_by_id(rows: Rows) -> dict[str, bool]:
+    return dict(zip(rows.column("id"), (rows.own_judge.positive == rows.positive).tolist(), strict=True))
 
 
 def _find(request: Request, record_id: int) -> Record:

@@ -69,10 +69,11 @@ def start(request: Request) -> HttpResponse:
 def page(request: Request, scoring_id: int) -> HttpResponse:
     found = _find(request, scoring_id)
     scorings.show_rates(request.user, found)
-    run = progress.of_run(found.run, found.run.judge.name)
+    run, spot = progress.of_run(found.run, found.run.judge.name), scorings.by_question(found.spot_result)
     context = {
         "scoring": found,
         "run": run,
+        "rates": [(name, rate, spot.get(name)) for name, rate in scorings.by_question(found.result).items()],
         "calls": found.dataset.size * found.run.judge.settings.calls_per_item,
         "status": None if request.htmx else record_status.check(found.record).status,
         "check": spot_checks.current(found),

@@ -57,6 +57,8 @@ def cancel(*, actor: User, round: Round) -> None:
     """For good. Cancelling an extension goes back to the records that the round already has."""
     with _acting(round):
         if round.history.look > 1:
+            for run in _runs(round) if round.state == State.PAUSED else ():
+                judging.resume_run(run)  # A round that has a record has no Resume.
             events.add(round, Act.EXTENSION_CANCELLED, actor)
             return
         events.add(round, Act.CANCELLED, actor)
@@ -105,6 +107,11 @@ def add_items(*, actor: User, round: Round, dataset: Dataset) -> None:
             raise Refused(f"{lacking[0].name} has no verdicts on {dataset.file_name}. Upload them first.")
 
 
+def takes_items(round: Round) -> bool:
+    """Labelling that goes on by itself ends in a record when the items run out, and starts again with more."""
+    return round.is_under_way or (round.state == State.RECORDED and round.goal.until_clear and any(_undecided(round)))
+
+
 def require_takes_items(round: Round, dataset: Dataset) -> None:
     _require_other_file(round, dataset)
     if not sample.has_new_items(round, dataset):
@@ -118,7 +125,11 @@ def lack_verdicts(round: Round, dataset: Dataset) -> list[Judge]:
 
 
 def _require_other_file(round: Round, dataset: Dataset) -> None:
-    dataset.refresh_from_db()  # It may be being deleted.
+    if not takes_items(round):
+        raise Refused(f"This validation is {round.state_label}, so it takes no more items.")
+    if not Dataset.objects.filter(pk=dataset.pk).exists():
+        raise Refused(f"{dataset.name} has been deleted.")
+    dataset.refresh_from_db()
     if round.kind == Round.Kind.SPOT_CHECK:
         raise Refused("A spot check draws from its scored file alone.")
     if dataset.pk in round.dataset_ids:
@@ -128,7 +139,7 @@ def _require_other_file(round: Round, dataset: Dataset) -> None:
 
 
 def extend(*, actor: User, round: Round) -> None:
-    """One more look, at the size that registration fixed."""
+    """One more look, at the size that registration fixed. Labelling that went on by itself starts again."""
     with _acting(round):
         if round.state == State.RECORDED and not can_extend(round):
             raise Refused("Only an undecided record that holds and could still pass can be extended, and only twice.")
@@ -136,7 +147,8 @@ def extend(*, actor: User, round: Round) -> None:
 
 
 def can_extend(round: Round) -> bool:
-    return round.state == State.RECORDED and round.history.look < len(LOOK_LEVELS) and any(_undecided(round))
+    may_go_on = round.history.halted if round.goal.until_clear else round.history.look < len(LOOK_LEVELS)
+    return round.state == State.RECORDED and may_go_on and any(_undecided(round))
 
 
 def extension(round: Round) -> Extension | None:
@@ -144,7 +156,8 @@ def extension(round: Round) -> Extension | None:
     if not can_extend(round):
         return None
     added = Dataset.objects.filter(pk__in=round.dataset_ids[1:]).values_list("size", flat=True)
-    items = int(round.history.covered * round.design.growth + 0.5)
+    items = round.goal.budget if round.goal.until_clear else None
+    items = items or int(round.history.covered * round.design.growth + 0.5)
     needs = [record.headline.get("items_needed") for record in _undecided(round)]
     available = registration.fresh_count(round) + sum(added)
     return Extension(items, available, any(need and need <= 2 * items for need in needs))
@@ -231,8 +244,9 @@ def _acting(round: Round) -> Iterator[None]:
 
 def _undecided(round: Round) -> list[Record]:
     """The latest records that more labels could still bring to pass the gate."""
-    latest = record_status.records([round.project_id]).filter(entrant__round=round, look=round.history.look)
-    undecided = list(latest.filter(tuned=False, headline__result="inconclusive"))
+    records = record_status.records([round.project_id]).filter(entrant__round=round)
+    latest = {record.entrant_id: record for record in records.reverse()}.values()
+    undecided = [record for record in latest if not record.tuned and record.headline["result"] == "inconclusive"]
     moved = movements.reasons(undecided)
     return [record for record in undecided if record.pk not in moved]
 

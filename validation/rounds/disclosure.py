@@ -20,7 +20,7 @@ from labelling import queries as labelling
 from labelling.exposure import Fingerprint
 from labelling.models import Queue
 from validation.models import Reading, Record
-from validation.rounds import openings, record_status, recording, versions
+from validation.rounds import gathering, openings, record_status, versions
 
 
 class Said(NamedTuple):
@@ -49,13 +49,13 @@ def note_reading(user: User, *records: Record) -> None:
 
 
 def record_file(user: User, record: Record, form: str) -> Iterator[str]:
-    """The signed JSON with its status, or its rows as CSV. Both hold a judgement on every item."""
+    """The signed JSON with its status, or its rows as CSV. Only a record that names its items opens its round."""
     if form not in ("json", "csv"):
         raise BadInput("A record downloads as json, html or csv.")
     round = record.entrant.round
     if round.is_imported:
         exposure.expose(user, map(Fingerprint._make, json.loads(round.label_import.fingerprints)))
-    else:
+    elif record.row_ids is None:
         openings.open_round(round, user)
         rows = round.sample.filter(rank__lt=record.covered).values_list("candidates", "context")
         exposure.expose(user, map(Fingerprint._make, rows), round.design.known_as)
@@ -67,26 +67,32 @@ def record_file(user: User, record: Record, form: str) -> Iterator[str]:
     return iter([export.as_json(status.with_status(body, record_status.why_moved(record)))])
 
 
-def cases(user: User, records: Sequence[Record], ids: Sequence[str]) -> list[Case]:
-    """Items of these records, which share their labels."""
+def cases(user: User, records: Sequence[Record], ids: Sequence[str], question: int = 0) -> list[Case]:
+    """Items of these records, which share their labels, on the question with that place in the design."""
     round = records[0].entrant.round
     openings.open_round(round, user)
     queue, titles = round.queue, versions.titles(round.project_id)
-    covered = min(record.covered for record in records)
+    covered = max(record.covered for record in records)
     sample = list(round.sample.filter(key__in=ids, rank__lt=covered).order_by("rank"))
     exposure.expose(user, (Fingerprint(each.candidates, each.context) for each in sample), round.design.known_as)
     note_reading(user, *records)
-    judged = {titles[each.entrant.judge_id]: judging.judgements(each.entrant.started_run, ids) for each in records}
-    names = recording.pseudonyms(queue)
+    judged = {
+        titles[each.entrant.judge_id]: judging.judgements(
+            each.entrant.started_run, ids, round.judge_questions[question]
+        )
+        for each in records
+    }
+    names = gathering.pseudonyms(queue)
     entries = labelling.labelled(queue, [sampled.rank or 0 for sampled in sample], detailed=True)
     return [
         Case(
             id=sampled.key,
             fields=importing.fields(entry, queue.columns),
             judgements={name: judgements[sampled.key] for name, judgements in judged.items()},
-            gold=entry.golds[0],
+            gold=entry.golds[question],
             labels=[
-                Said(names[each.user_id], each.values[0], each.note, as_shown(queue, each)) for each in entry.counted(0)
+                Said(names[each.user_id], each.values[question], each.note, as_shown(queue, each))
+                for each in entry.counted(question)
             ],
         )
         for sampled, entry in zip(sample, entries, strict=True)
@@ -100,9 +106,9 @@ def as_shown(queue: Queue, given: labelling.Given) -> list[str]:
 
 def judgements(
     user: User, runs: Sequence[Run], texts: Mapping[str, Mapping[str, str]], questions: Sequence[str]
-) -> list[dict[str, Judgement]]:
-    """Each run's judgements on those of these items that it has finished. The runs share their fields."""
-    judged, candidates = [judging.judgements(run, texts) for run in runs], runs[0].judge.settings.fields.candidates
+) -> list[dict[str, dict[str, Judgement]]]:
+    """For each run, the items that it has finished, each with its judgements by question."""
+    judged, candidates = [judging.by_question(run, texts) for run in runs], runs[0].judge.settings.fields.candidates
     seen = (Fingerprint.of_fields(texts[item_id], candidates) for item_id in set().union(*judged))
     exposure.expose(user, seen, questions)
     return judged

@@ -48,8 +48,9 @@ def _copy_verdicts(run: Run, sample: QuerySet[Sampled]) -> None:
         names, upload = {key: keys[pk] for _, key, pk in own}, uploads.run_of(run.judge, dataset_id)
         assert upload
         rows = [
-            (names[key], verdict.order, verdict.draw, verdict.value, verdict.reason)
-            for key, judgement in queries.judgements(upload, names).items()
+            (names[key], verdict.order, verdict.draw, verdict.value, verdict.reason, question)
+            for key, by_question in queries.by_question(upload, names).items()
+            for question, judgement in by_question.items()
             for verdict in judgement.verdicts
         ]
         if rows:

@@ -14,7 +14,14 @@ from validation.rules.history import Act
 def note(judge: Judge, reason: str, run: Run | None = None) -> None:
     with transaction.atomic(DATABASE):
         event = events.add_for_judge(judge, Act.MODEL_MOVED)
-        Movement.objects.create(event=event, judge_hash=judge.hash, address=_address(judge), reason=reason, run=run)
+        Movement.objects.create(
+            event=event,
+            judge_hash=judge.hash,
+            address=_address(judge),
+            endpoint_id=judge.endpoint_id,
+            reason=reason,
+            run=run,
+        )
 
 
 def note_other_model(run: Run) -> None:
@@ -29,7 +36,11 @@ def note_other_model(run: Run) -> None:
 def of_judge(judge: Judge) -> QuerySet[Movement]:
     """Once there is one, stored replies describe a model that is no longer there."""
     found = Movement.objects.filter(judge_hash=judge.hash).order_by("event")
-    return found if judge.imported else found.filter(Q(address="") | Q(address=_address(judge)))
+    return (
+        found
+        if judge.imported
+        else found.filter(Q(address="") | Q(address=_address(judge)) | Q(endpoint_id=judge.endpoint_id))
+    )
 
 
 def reasons(records: Iterable[Record]) -> dict[int, str]:

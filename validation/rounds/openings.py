@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 from django.db import connections
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Max, QuerySet
 
 from accounts.models import User
 from judging.models import DATABASE, Judge
 from labelling import exposure
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint, Fingerprints, batches
+from labelling.items import walk
 from validation.models import Event, OpenedItem, Opening, Round
 from validation.rounds import events, queue_sync
 from validation.rules import certifying
@@ -24,16 +25,18 @@ COPY_ITEMS = """
 """
 
 
-def open_round(round: Round, actor: User, *, up_to: int = 0) -> None:
+def open_round(round: Round, actor: User, *, up_to: int = 0) -> int:
     """Call it before any of a round's items is shown beside its labels or its verdicts. It can be repeated.
 
-    It opens every item that has a label, and any others that are ranked below `up_to`.
+    It opens every item that has a label, and any others that are ranked below `up_to`. Returns the rank below
+    which all are now open.
     """
     up_to = max(up_to, round.history.covered, labelling.reached(round.queue))
     if _end(round, up_to) > _opened(round):
         with events.locked(round):
             add_items(round, up_to, None if round.history.opened else actor)
         queue_sync.apply_events(round)
+    return up_to
 
 
 def add_items(round: Round, up_to: int, actor: User | None = None) -> None:
@@ -53,14 +56,17 @@ def size(round: Round) -> int:
     return _end(round, max(round.history.covered, labelling.reached(round.queue)))
 
 
-def first_existed(judge: Judge, round: Round) -> int:
-    """Its place in the sequence of events. An uploaded judge is its verdicts, so it is as new as the newest of them."""
-    same = Event.objects.filter(project_id=judge.project_id or 0, judge_hash=judge.hash)
+def savings(judge: Judge, round: Round) -> QuerySet[Event]:
+    """The one from which it counts as existing comes first. An uploaded judge is as new as its newest verdicts."""
+    same = Event.objects.filter(project_id=round.project_id, judge_hash=judge.hash)
     if judge.imported:
-        found = same.filter(act=Act.VERDICTS_UPLOADED, dataset_id__in=round.dataset_ids).aggregate(event=Max("pk"))
-    else:
-        found = same.filter(act=Act.JUDGE_SAVED).aggregate(event=Min("pk"))
-    return found["event"] or sys.maxsize
+        return same.filter(act=Act.VERDICTS_UPLOADED, dataset_id__in=round.dataset_ids).order_by("-pk")
+    return same.filter(act=Act.JUDGE_SAVED).order_by("pk")
+
+
+def first_existed(judge: Judge, round: Round) -> int:
+    """Its place in the sequence of events."""
+    return savings(judge, round).values_list("pk", flat=True).first() or sys.maxsize
 
 
 def is_tuned(round: Round, judge: Judge, attempt: int, sample: Iterable[Fingerprint]) -> bool:
@@ -100,6 +106,19 @@ def fresh_count(round: Round, opening_ids: Iterable[int]) -> int:
     same_data = Opening.objects.filter(pk__in=opening_ids, data_hash=round.dataset.content_hash)
     used = items(same_data.values_list("pk", flat=True)).values("candidates", "context").distinct().count()
     return max(round.dataset.size - used, 0)
+
+
+def count_fresh(round: Round, opening_ids: Sequence[int], up_to: int) -> int:
+    """The items of its first file that are outside these openings, by content. It stops once it has enough."""
+    if not opening_ids:
+        return round.dataset.size
+    count = 0
+    for chunk in walk(round.dataset):
+        fingerprints = [Fingerprint.of_item(item, round.fields) for item in chunk]
+        opened = opened_among(opening_ids, fingerprints)
+        if (count := count + sum(each not in opened for each in fingerprints)) >= up_to:
+            break
+    return count
 
 
 def _of_project(project_id: int) -> list[certifying.Opening]:

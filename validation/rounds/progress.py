@@ -13,7 +13,8 @@ from judging.models import Run
 from labelling.models import Annotator, Assignment, Entry
 from validation.models import Round
 from validation.rounds import actions, planning, snapshots, versions, waiting
-from validation.rules.snapshot import Snapshot
+from validation.rules import checking, stopping
+from validation.rules.snapshot import FAIL, PASS, Snapshot
 from validation.rules.waiting import Reason
 
 STUCK = "The endpoint keeps breaking on part of the sample. Try again, or record that part as failed."
@@ -28,15 +29,27 @@ class Person:
 
 
 @dataclass(frozen=True)
+class Classes:
+    """One question's gold labels, and how many of each class its next record or check needs."""
+
+    name: str
+    passes: int
+    fails: int
+    needed: int
+
+
+@dataclass(frozen=True)
 class Counts:
-    """Gold labels in the unbroken settled run, and what holds it up."""
+    """Gold labels in the unbroken settled run, and what holds it up. The first two are the first question's."""
 
     positives: int
     negatives: int
     settled: int
     min_per_class: int
     size: int | None
-    labels_likely_needed: int
+    budget: int | None
+    questions: list[Classes]
+    labels_likely_needed: int  # Until the next record or check.
     will_run_out: bool  # Likely, unless items are added.
     tie_breaks_waiting: int
     skipped: int
@@ -131,22 +144,26 @@ def of_run(run: Run, name: str, *, blind: bool = False) -> Judging:
 
 def _counts(round: Round, now: Snapshot, places: list[Annotator]) -> Counts:
     assert now.queue
-    queue, run = round.queue, now.queue.labels.settled
-    golds = [found[0] for found in queue.entries.filter(rank__lt=run).values_list("golds", flat=True) if found]
-    positives = sum(gold in round.question.positive for gold in golds)
-    negatives = len(golds) - positives
-    labels, items = _still_needed(round, now, positives, negatives)
+    queue, labels = round.queue, now.queue.labels
+    questions = [
+        Classes(question.name, golds.count(PASS), golds.count(FAIL), checking.next_count(now.goal, golds) or 0)
+        for question, golds in zip(round.design.questions, labels.settled_golds, strict=True)
+    ]
+    dropped = queue.entries.filter(rank__lt=labels.settled, state=Entry.State.DROPPED).count()
+    end = _likely_end(round, now, questions)
     return Counts(
-        positives=positives,
-        negatives=negatives,
-        settled=positives + negatives,
-        min_per_class=now.goal.per_class,
+        positives=questions[0].passes,
+        negatives=questions[0].fails,
+        settled=labels.settled - dropped,
+        min_per_class=questions[0].needed,
         size=now.goal.size,
-        labels_likely_needed=labels,
-        will_run_out=now.sample.all_drawn and items > now.sample.drawn,
+        budget=now.goal.budget,
+        questions=questions,
+        labels_likely_needed=_labels_up_to(round, end, labels.reached),
+        will_run_out=now.sample.all_drawn and end > now.sample.drawn and not round.history.covered,
         tie_breaks_waiting=queue.entries.filter(state=Entry.State.OPEN, wanted__gt=queue.labels_per_item).count(),
         skipped=Assignment.objects.filter(annotator__queue=queue, state=Assignment.State.SKIPPED).count(),
-        dropped=run - len(golds),
+        dropped=dropped,
         annotators=[
             Person(
                 place.user.username,
@@ -160,25 +177,24 @@ def _counts(round: Round, now: Snapshot, places: list[Annotator]) -> Counts:
     )
 
 
-def _still_needed(round: Round, now: Snapshot, positives: int, negatives: int) -> tuple[int, int]:
-    """The labels that are likely still needed, and the items in all.
-
-    It walks on from the settled run until the goal is met, taking an entry's first label for its gold.
-    """
+def _likely_end(round: Round, now: Snapshot, questions: list[Classes]) -> int:
+    """The items in all at which every question has what it needs, taking an entry's first label for its gold."""
     assert now.queue
-    queue, goal, labels, items = round.queue, now.goal, 0, now.queue.labels.settled
+    ends = []
+    for question, golds in zip(questions, now.queue.labels.golds, strict=True):
+        share = planning.served_share(round, question.name)
+        lack = sampling.shortfall(golds.count(PASS), golds.count(FAIL), question.needed, now.goal.size, share)
+        ends.append(stopping.end_of(golds, question.needed, now.goal.size, now.sample) or len(golds) + lack.items)
+    if not now.goal.budget:
+        return max(ends)
+    return min(max(ends), now.goal.budget if round.history.covered else max(now.goal.budget, min(ends)))
+
+
+def _labels_up_to(round: Round, end: int, reached: int) -> int:
+    """Those that the begun entries still want, and the rest with tie-breaks at the rate so far."""
+    queue = round.queue
     given = Count("assignments", filter=Q(assignments__state=Assignment.State.LABELLED))
-    ahead = queue.entries.filter(rank__gte=items, rank__lt=now.queue.labels.reached).order_by("rank")
-    share, unlabelled = planning.served_share(round), 0
-    for state, wanted, golds, count in ahead.annotate(given=given).values_list("state", "wanted", "golds", "given"):
-        gold = golds[0] if golds else ""
-        if not sampling.shortfall(positives, negatives, goal.per_class, goal.size).items:
-            break
-        labels += max(wanted - count, 1) if state == Entry.State.OPEN else 0
-        positives += gold in round.question.positive
-        negatives += gold in round.question.negative
-        unlabelled += state == Entry.State.OPEN and not gold
-        items += 1
-    further = max(sampling.shortfall(positives, negatives, goal.per_class, goal.size, share).items - unlabelled, 0)
-    tie_breaks = queue.entries.filter(wanted__gt=queue.labels_per_item).count() / max(items, 1)
-    return labels + math.ceil(further * (queue.labels_per_item + tie_breaks)), items + further
+    begun = queue.entries.filter(state=Entry.State.OPEN, rank__lt=min(end, reached)).annotate(given=given)
+    wanted = sum(max(wanted - count, 1) for wanted, count in begun.values_list("wanted", "given"))
+    tie_breaks = queue.entries.filter(wanted__gt=queue.labels_per_item).count() / max(reached, 1)
+    return wanted + math.ceil(max(end - reached, 0) * (queue.labels_per_item + tie_breaks))

@@ -3,26 +3,40 @@
 import hashlib
 
 from blindcheck.design import Design
+from blindcheck.judges import folded
 from blindcheck.questions import UNNAMED, Question
-from validation.models import Wording
+from validation.models import Round, Wording
+from validation.rounds import versions
 
 
-def identified(project_id: int, design: Design) -> Design:
-    """The design, with each question's name and `known_as` written out."""
-    known = list(Wording.objects.filter(project_id=project_id))
+def identified(draft: Round) -> Design:
+    """The design, with each question's name and `known_as` written out.
+
+    Neither new words under the same name, nor a new name for the same words, make another question.
+    """
+    design, known = draft.design, list(Wording.objects.filter(project_id=draft.project_id))
     asked = design.questions
     if len(asked) == 1 and design.question_name:
         asked = (asked[0].model_copy(update={"name": design.question_name}),)
-    questions = tuple(each.model_copy(update={"known_as": _known_as(each, known)}) for each in asked)
-    return design.model_copy(update={"questions": questions})
+    matches = [{each.question for each in known if _is_same(question, each)} for question in asked]
+    # A new name with new words, in a later version of a judge, may be a question that seems to have gone.
+    lineage = _lineage(draft) if known else set()
+    gone = {each.question for each in known if each.judge_hash in lineage}.difference(*matches)
+    # New words with no name may be a rewording of any earlier question.
+    any_earlier = {each.question for each in known}
+    questions = []
+    for question, same in zip(asked, matches, strict=True):
+        same = same or {folded(question.name), *(any_earlier if question.name == UNNAMED else gone)}
+        questions.append(question.model_copy(update={"known_as": tuple(sorted(same))}))
+    return design.model_copy(update={"questions": tuple(questions)})
 
 
-def remember(project_id: int, design: Design) -> None:
-    for question in design.questions:
-        for name in question.known_as:
-            Wording.objects.create(
-                project_id=project_id, name=question.name, rubric_hash=_hash(question), question=name
-            )
+def remember(round: Round) -> None:
+    for judge_hash in round.entrants.values_list("judge__hash", flat=True):
+        for question in round.design.questions:
+            wording = {"name": question.name, "rubric_hash": _hash(question), "judge_hash": judge_hash}
+            for name in question.known_as:
+                Wording.objects.create(project_id=round.project_id, question=name, **wording)
 
 
 def names(project_id: int) -> list[str]:
@@ -30,18 +44,16 @@ def names(project_id: int) -> list[str]:
     return sorted(set(Wording.objects.filter(project_id=project_id).values_list("name", flat=True)) - {UNNAMED})
 
 
-def _known_as(question: Question, known: list[Wording]) -> tuple[str, ...]:
-    """Neither new words under the same name, nor a new name for the same words, make another question.
+def _is_same(question: Question, earlier: Wording) -> bool:
+    same_name = question.name != UNNAMED and folded(question.name).split() == folded(earlier.name).split()
+    return same_name or earlier.rubric_hash == _hash(question)
 
-    New words with no name may be a rewording of any earlier question, so they are held against all of them.
-    """
-    named, rubric_hash = question.name != UNNAMED, _hash(question)
-    same = {
-        each.question for each in known if each.rubric_hash == rubric_hash or (named and each.name == question.name)
-    }
-    if not same:
-        same = {question.name} if named else {UNNAMED, *(each.question for each in known)}
-    return tuple(sorted(same))
+
+def _lineage(draft: Round) -> set[str]:
+    """The hashes of every version of the draft's judges."""
+    entered = set(draft.entrants.values_list("judge", flat=True))
+    families = [each for each in versions.families(draft.project_id) if any(judge.pk in entered for judge in each)]
+    return {judge.hash for family in families for judge in family}
 
 
 def _hash(question: Question) -> str:

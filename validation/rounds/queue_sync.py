@@ -14,7 +14,7 @@ from labelling.models import Queue
 from validation.models import Event, Round
 from validation.rounds import events
 from validation.rules import deciding
-from validation.rules.history import TRANSITIONS, Act, State
+from validation.rules.history import Act, State
 
 # The audit log reads "ACTOR did this NAME OF THE ROUND".
 DID = {
@@ -46,9 +46,7 @@ def apply_events(round: Round) -> None:
             waiting = list(round.events.filter(pk__gt=queue.applied).order_by("pk"))
             for event in waiting:
                 _apply(round, queue, event)
-            # A new queue waits for its first items.
-            if any(TRANSITIONS[Act(event.act)][1] for event in waiting if event.act != Act.REGISTERED):
-                queue.state = deciding.QUEUE_STATES[round.history.state]
+            queue.state = deciding.queue_state_after([each.act for each in waiting], round.history) or queue.state
             queue.applied = round.history.last_event
             queue.save(update_fields=["state", "applied"])
 
@@ -62,7 +60,7 @@ def queue_for(round: Round) -> Queue:
         project_id=round.project_id,
         name=design.name,
         question_ids=design.known_as,
-        questions=[round.question.model_dump(mode="json")],
+        questions=[question.model_dump(mode="json") for question in design.questions],
         guidelines=design.guidelines,
         context=list(round.fields.context),
         reference=round.fields.reference or "",

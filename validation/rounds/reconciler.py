@@ -6,7 +6,7 @@ from labelling import queues
 from labelling.models import Queue
 from validation.models import Entrant, Round
 from validation.rounds import events, jobs, judge_supply, purging, queue_sync, recording, sample, snapshots
-from validation.rules import deciding, stopping
+from validation.rules import deciding, orders
 from validation.rules.history import State
 from validation.rules.snapshot import Snapshot
 
@@ -21,56 +21,58 @@ def advance(round: Round) -> jobs.Next:
     turn_ends = time.monotonic() + TURN_SECONDS
     while time.monotonic() < turn_ends:
         now = snapshots.take(round)
-        orders = deciding.decide(now)
-        changed = [carry_out(round, now, order) for order in orders]
-        if deciding.Purge() in orders:
+        ordered = deciding.decide(now)
+        changed = [carry_out(round, now, order) for order in ordered]
+        if orders.Purge() in ordered:
             return jobs.Rest.FINISHED
         if not any(changed):
-            waits = [order.seconds for order in orders if isinstance(order, deciding.Wait)]
+            waits = [order.seconds for order in ordered if isinstance(order, orders.Wait)]
             return min(waits, default=jobs.Rest.FINISHED if deciding.is_finished(now) else jobs.Rest.WATCHING)
     return jobs.NOW
 
 
-def carry_out(round: Round, now: Snapshot, order: deciding.Order) -> bool:
+def carry_out(round: Round, now: Snapshot, order: orders.Order) -> bool:
     """True if it changed something, so that there may be more to do."""
     match order:
-        case deciding.ApplyEvents():
+        case orders.ApplyEvents():
             queue_sync.apply_events(round)
-        case deciding.RemoveDeparted():
+        case orders.RemoveDeparted():
             queues.remove_departed(round.queue_id)
-        case deciding.Draw(up_to):
+        case orders.Draw(up_to):
             return sample.draw(round, up_to)
-        case deciding.Stratify():
+        case orders.Stratify():
             return sample.stratify(round, round.entrants.all()[0].started_run)
-        case deciding.Enqueue(up_to):
+        case orders.Enqueue(up_to):
             assert now.queue
             waiting = round.sample.filter(rank__gte=now.queue.labels.length, rank__lt=up_to).order_by("rank")
             queues.add_entries(
                 round.queue_id, enumerate(waiting.values_list("item_id", flat=True), now.queue.labels.length)
             )
-        case deciding.Feed():
+        case orders.Feed():
             _feed(round, order)
-        case deciding.Sweep(judge_id):
+        case orders.Sweep(judge_id):
             return _sweep(round, judge_id)
-        case deciding.SetQueue(state, horizon):
+        case orders.SetQueue(state, horizon):
             # A lead who has paused or cancelled since the snapshot has had the later word.
             Queue.objects.filter(pk=round.queue_id, applied=now.history.last_event).update(state=state, horizon=horizon)
-        case deciding.Close():
-            _close(round, now)
-        case deciding.BuildRecords(covered):
-            return recording.issue(round, covered)
-        case deciding.Note(act):
+        case orders.MakeChecks(judge_id, due):
+            return recording.make_checks(round, judge_id, due)
+        case orders.Freeze():
+            _freeze(round, now, order)
+        case orders.BuildRecords():
+            return recording.issue(round, order)
+        case orders.Note(act):
             with events.locked(round):
                 if round.history == now.history:
                     events.add(round, act)
-        case deciding.Purge():
+        case orders.Purge():
             purging.purge(round)
-        case deciding.Wait():
+        case orders.Wait():
             return False
     return True
 
 
-def _feed(round: Round, order: deciding.Feed) -> None:
+def _feed(round: Round, order: orders.Feed) -> None:
     for entrant in round.entrants.filter(pk=order.judge_id).select_related("run__judge"):
         start, by = entrant.sample_cursor, "position" if order.pool else "rank"
         end = min(order.up_to, start + judge_supply.CHUNK)
@@ -87,9 +89,11 @@ def _sweep(round: Round, judge_id: int) -> bool:
     return False
 
 
-def _close(round: Round, now: Snapshot) -> None:
-    """No label can change while the queue is locked, nor after it has closed."""
+def _freeze(round: Round, now: Snapshot, order: orders.Freeze) -> None:
+    """No label can change while the queue is locked, nor once it is frozen."""
+    assert now.queue
     with queues.locked(round.queue_id) as queue:
-        covered = stopping.cover(now.goal, now.sample, snapshots.labels(round, queue))
-        if covered and queue.applied == now.history.last_event:
-            Queue.objects.filter(pk=queue.pk).update(state=Queue.State.CLOSED, frozen=covered)
+        then, present = (labels.below(order.up_to) for labels in (now.queue.labels, snapshots.labels(round, queue)))
+        if present.settled_golds == then.settled_golds and queue.applied == now.history.last_event:
+            state = Queue.State.CLOSED if order.close else queue.state
+            Queue.objects.filter(pk=queue.pk).update(state=state, frozen=max(queue.frozen, order.up_to))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ class Checked(NamedTuple):
 
 def records(project_ids: Iterable[int]) -> QuerySet[Record]:
     """Newest first. The large columns load only when they are used."""
-    found = Record.objects.filter(entrant__round__project_id__in=project_ids).defer("page", "body")
+    found = Record.objects.filter(entrant__round__project_id__in=project_ids).defer("page", "body", "row_ids")
     found = found.exclude(entrant__round__state=State.DELETING)
     return found.select_related("entrant__judge", "entrant__round").order_by("-pk")
 
@@ -62,7 +62,7 @@ def why_moved(record: Record) -> str:
 
 def moved(record_hash: str, config_hash: str, validated_at: str | datetime) -> str:
     """For a record file. One that was made elsewhere has no place in our sequence, so only its date can place it."""
-    if stored := Record.objects.filter(hash=record_hash).defer("page", "body").first():
+    if stored := Record.objects.filter(hash=record_hash).defer("page", "body", "row_ids").first():
         return why_moved(stored)
     since = Movement.objects.filter(judge_hash=config_hash, event__at__gte=validated_at).first()
     return since.reason if since else ""
@@ -75,10 +75,12 @@ def require_holds(record: Record) -> dict[str, Any]:
     return summary
 
 
-def decide(project_ids: Iterable[int], config: Mapping[str, Any]) -> gate.Decision:
+def decide(
+    project_ids: Iterable[int], config: Mapping[str, Any], questions: Sequence[str] | None = None
+) -> gate.Decision:
     """The gate, on the judge's strongest record."""
     record = strongest_first(records(project_ids).filter(entrant__judge__hash=hash_of(config))).first()
     if record is None:
         return gate.NO_RECORD
     summary, _, status = check(record)
-    return gate.gate(summary, status)
+    return gate.gate(summary, status, questions=questions)

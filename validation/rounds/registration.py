@@ -17,7 +17,7 @@ from labelling import items
 from labelling.exposure import Fingerprint
 from labelling.models import Exposure
 from validation.models import Event, Round
-from validation.rounds import drafts, events, movements, openings, questions, queue_sync, secrecy, uploads
+from validation.rounds import drafts, events, movements, openings, planning, questions, queue_sync, secrecy, uploads
 from validation.rules.history import Act
 
 LOOKED_AT = 100  # Items by which to tell whether someone has seen the verdicts on a whole file.
@@ -25,10 +25,17 @@ LOOKED_AT = 100  # Items by which to tell whether someone has seen the verdicts 
 
 def written_out(draft: Round) -> Design:
     """The design as it would be registered."""
-    design = questions.identified(draft.project_id, draft.design)
+    design = questions.identified(draft)
     criteria = design.criteria or design.offered_criteria(can_check_swaps=can_check_swaps(draft))
     defaults = {"labels_per_item": design.labels, "criteria": criteria, "guess": design.guess or Guess()}
     return design.model_copy(update=defaults)
+
+
+def with_budget(draft: Round, design: Design) -> Design:
+    """One question that stops at each record needs none. The plan's is simulated, so it is worked out only here."""
+    if design.budget or (design.stop == "at each record" and len(design.questions) == 1):
+        return design
+    return design.model_copy(update={"budget": planning.default_budget(draft, design, fresh_count(draft))})
 
 
 def digest(draft: Round) -> str:
@@ -97,8 +104,8 @@ def lock_in(*, actor: User, draft: Round, shown: str | None = None) -> None:
             raise Refused("The draft was changed in another tab, so nothing was started. Check it, and start again.")
         check(draft)
         draft.passes_over.set(to_pass_over(draft))
-        drafts.store(draft, written_out(draft))
-        questions.remember(draft.project_id, draft.design)
+        drafts.store(draft, with_budget(draft, written_out(draft)))
+        questions.remember(draft)
         entrants = list(draft.entrants.select_related("judge__endpoint"))
         draft.simulated |= any(each.judge.endpoint.simulated for each in entrants if each.judge.endpoint)
         event = start(actor=actor, round=draft)
@@ -133,9 +140,11 @@ def _check_people(draft: Round, design: Design) -> None:
 
 def _check_items(draft: Round) -> None:
     dataset = draft.dataset
+    if draft.design.budget and draft.design.budget < draft.goal.least_items:
+        raise BadInput(f"The budget must be at least the {draft.goal.least_items:,} items of the first record.")
     if dataset.size < (least := draft.goal.least_items):
         raise BadInput(f"This design needs at least {least:,} items, and the dataset has {dataset.size:,}.")
-    if (fresh := fresh_count(draft)) < least:
+    if (fresh := openings.count_fresh(draft, to_pass_over(draft), up_to=least)) < least:
         raise BadInput(
             f"Only {fresh:,} of these items are fresh, and this design needs {least:,}. The rest were opened in an "
             "earlier validation, so they may have shaped this judge or been seen with verdicts. Choose another file in "
@@ -144,10 +153,14 @@ def _check_items(draft: Round) -> None:
 
 
 def _check_criteria(draft: Round, design: Design) -> None:
+    names = [question.name for question in design.questions]
+    if unknown := [name for name in design.by_question if name not in names]:
+        raise BadInput(f"`by_question` names {unknown[0]!r}, which is not one of the questions: {', '.join(names)}.")
     assert design.criteria
-    if design.criteria.ceiling_margin is not None and design.labels < 2:
+    every = [design.criteria_for(question.name) or design.criteria for question in design.questions]
+    if any(each.ceiling_margin is not None for each in every) and design.labels < 2:
         raise BadInput("The human ceiling needs two labels per item. Ask for two, or clear that criterion.")
-    if design.criteria.max_swap is not None and not can_check_swaps(draft):
+    if any(each.max_swap is not None for each in every) and not can_check_swaps(draft):
         raise BadInput("A judge that is asked in one order only cannot meet a swap criterion. Clear that criterion.")
-    if design.criteria.no_failing_segment and not design.group_by:
+    if any(each.no_failing_segment for each in every) and not design.group_by:
         raise BadInput("A criterion on segments needs a column to report figures by. Choose one, or clear it.")

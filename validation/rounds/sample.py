@@ -105,11 +105,15 @@ def stratify(round: Round, run: Run) -> bool:
     if not (first := unranked.first()):
         return False
     dataset, _, positions = next(file for file in files(round) if first.position in file.positions)
+    by = planning.stratifying_question(round)
     pool = list(unranked.filter(position__lt=positions.stop))
-    if (found := judging.outcomes(run, [sampled.key for sampled in pool])) is None:
+    if (found := judging.outcomes(run, [sampled.key for sampled in pool], round.judge_questions[by])) is None:
         return False
     ordered = [found.judgements[sampled.key] for sampled in pool]
-    calls = [sampling.NO_CALL if each.value is None else int(each.value in round.question.positive) for each in ordered]
+    calls = [
+        sampling.NO_CALL if each.value is None else int(each.value in round.design.questions[by].positive)
+        for each in ordered
+    ]
     unanimous = [each.confidence in (None, 1) for each in ordered]
     with transaction.atomic(DATABASE):
         if not round.sample.select_for_update().filter(pk=pool[0].pk, rank=None).values_list("pk"):

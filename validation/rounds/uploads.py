@@ -72,10 +72,7 @@ def _receive(
     with NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
         file.writelines(upload.chunks())
         file.flush()
-        candidates = config.fields.candidates if config.compares else ()
-        runs = verdicts.read_verdicts(
-            file.name, config.classes, candidates=candidates, name=upload.name, known_ids=keys
-        )
+        runs = verdicts.read_verdicts(file.name, config, name=upload.name, known_ids=keys)
     if model is not None and len(runs) > 1:
         if model not in runs:
             raise BadInput(f"{upload.name} holds several judges. Give one of them as the model: {', '.join(runs)}.")

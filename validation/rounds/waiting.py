@@ -11,7 +11,7 @@ from labelling import queries as labelling
 from labelling.models import Annotator
 from validation.models import Round
 from validation.rules import waiting
-from validation.rules.snapshot import Snapshot
+from validation.rules.snapshot import FAIL, PASS, Snapshot
 from validation.rules.waiting import Reason
 
 AWAY = timedelta(days=1)
@@ -56,12 +56,18 @@ def _items(round: Round, now: Snapshot) -> Waiting:
     if round.kind == Round.Kind.SPOT_CHECK:
         text = "The items have run out, and too few could be labelled for a spot check."
         return Waiting(Reason.ITEMS, text, "Cancel it, and start another with other annotators.", stuck=True)
-    golds = [found[0] in round.question.positive for _, found in labelling.golds(round.queue)]
-    lack = sampling.shortfall(sum(golds), len(golds) - sum(golds), now.goal.per_class, now.goal.size)
-    classes = ((lack.positives, round.question.positive), (lack.negatives, round.question.negative))
+    assert now.queue
+    goal, questions = now.goal, round.design.questions
+    lacks = [
+        sampling.shortfall(each.count(PASS), each.count(FAIL), goal.per_class, goal.size)
+        for each in now.queue.labels.golds
+    ]
+    question, lack = min(zip(questions, lacks, strict=True), key=lambda pair: pair[1].items)
+    classes = ((lack.positives, question.positive), (lack.negatives, question.negative))
     parts = [f"{counted(count, 'more item')} labelled {' or '.join(names)}" for count, names in classes if count]
     parts += [counted(lack.size, "more labelled item")] if lack.size else []
-    text = f"The items have run out, and it still needs {' and '.join(parts)}."
+    nearest = f" on {question.name}, the question that is nearest" if len(questions) > 1 else ""
+    text = f"The items have run out, and it still needs {' and '.join(parts)}{nearest}."
     return Waiting(Reason.ITEMS, text, "Add a file of the same kind.", stuck=True)
 
 
@@ -82,16 +88,13 @@ def _annotator(round: Round) -> Waiting:
 
 
 def _labels(people: list[Annotator]) -> Waiting:
-    absences = [_absence(place) for place in people]
-    names = [
-        f"{place.user.username}, who {why}" if why else place.user.username
-        for place, why in zip(people, absences, strict=True)
-    ]
-    text = f"Items are waiting for {'; '.join(names) if any(absences) else listed(names)}."
-    if not any(absences):
-        return Waiting(Reason.LABELS, text)
-    cure = "Send them their link or a reminder, or take them off the annotators. The labels so far stay."
-    return Waiting(Reason.LABELS, text, cure, stuck=all(absences))
+    absent = [f"{place.user.username}, who {why}" for place in people if (why := _absence(place))]
+    if not absent:
+        return Waiting(Reason.LABELS, f"Items are waiting for {listed([place.user.username for place in people])}.")
+    cure = "Send a link or a reminder, or remove whoever will not come. The labels so far stay."
+    return Waiting(
+        Reason.LABELS, f"Items are waiting for {'; and for '.join(absent)}.", cure, len(absent) == len(people)
+    )
 
 
 def _absence(place: Annotator) -> str:

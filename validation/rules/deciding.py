@@ -1,94 +1,32 @@
-"""What the reconciler is to do next, from a snapshot alone.
+"""What the reconciler is to do next, from a snapshot alone."""
 
-Each order is safe to repeat, and safe to stop after. So a crash loses nothing: the next snapshot shows what is lacking.
-"""
+from collections.abc import Callable, Iterable, Iterator
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-
-from validation.rules import stopping
-from validation.rules.history import Act, State
-from validation.rules.snapshot import Judge, Queue, QueueState, Snapshot
+from validation.rules import checking, stopping
+from validation.rules.history import TRANSITIONS, Act, History, State
+from validation.rules.orders import (
+    ApplyEvents,
+    BuildRecords,
+    Draw,
+    Enqueue,
+    Feed,
+    Freeze,
+    MakeChecks,
+    Note,
+    Order,
+    Purge,
+    RemoveDeparted,
+    SetQueue,
+    Stratify,
+    Sweep,
+    Wait,
+)
+from validation.rules.snapshot import Judge, Labels, Queue, QueueState, Snapshot
 
 JUDGE_AHEAD = 25  # Items beyond the last one labelled.
 QUEUE_AHEAD = 1000  # At least this many wait in the queue, so labelling goes on while the workers are down.
 SPARE = 10  # Items handed out beyond the likely end, in case tie-breaks change some golds.
 
-
-@dataclass(frozen=True)
-class ApplyEvents:
-    """Makes the queue if there is none, and brings it in line with what people have done to the round."""
-
-
-@dataclass(frozen=True)
-class RemoveDeparted:
-    """Takes those who have lost their role or their account off the roster."""
-
-
-@dataclass(frozen=True)
-class Draw:
-    up_to: int
-
-
-@dataclass(frozen=True)
-class Stratify:
-    """Gives the judged pool its strata and its ranks."""
-
-
-@dataclass(frozen=True)
-class Enqueue:
-    up_to: int
-
-
-@dataclass(frozen=True)
-class Feed:
-    """Hands a judge the sample below this rank or, for a pool, below this position."""
-
-    judge_id: int
-    up_to: int
-    pool: bool = False
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """Hands a judge more of the whole dataset."""
-
-    judge_id: int
-
-
-@dataclass(frozen=True)
-class SetQueue:
-    state: QueueState
-    horizon: int
-
-
-@dataclass(frozen=True)
-class Close:
-    """Counts again under the queue's lock and, if the labels are still enough, makes them final."""
-
-
-@dataclass(frozen=True)
-class BuildRecords:
-    covered: int
-
-
-@dataclass(frozen=True)
-class Note:
-    act: Act
-
-
-@dataclass(frozen=True)
-class Wait:
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Purge:
-    """Removes the queue, the runs and at last the round."""
-
-
-Supply = Draw | Stratify | Enqueue | Feed | Sweep
-Order = ApplyEvents | RemoveDeparted | Supply | SetQueue | Close | BuildRecords | Note | Wait | Purge
 
 # What a queue becomes when its round enters a state. While the round runs, `_label` refines it.
 QUEUE_STATES = {
@@ -111,6 +49,13 @@ def decide(now: Snapshot) -> list[Order]:
     return list(STEPS[now.history.state](now, now.queue))
 
 
+def queue_state_after(acts: Iterable[str], history: History) -> QueueState | None:
+    """What a queue becomes once it has had these acts, the last of the history. None if it stays as it is."""
+    # A new queue waits for its first items.
+    moved = any(TRANSITIONS[Act(act)][1] for act in acts if act != Act.REGISTERED)
+    return QUEUE_STATES[history.state] if moved else None
+
+
 def is_finished(now: Snapshot) -> bool:
     """Whether only a person's action can give the reconciler more to do."""
     if now.history.state == State.RECORDED:
@@ -118,52 +63,108 @@ def is_finished(now: Snapshot) -> bool:
     return now.history.state not in (State.RUNNING, State.EXHAUSTED)
 
 
+def enough(now: Snapshot, queue: Queue) -> int | None:
+    """The number of entries to close on, or None while labelling must go on."""
+    labels = queue.labels.below(queue.frozen) if queue.state == QueueState.CLOSED else queue.labels
+    if not now.goal.until_clear:
+        return stopping.cover(now.goal, now.sample, labels)
+    if all(_review(now, labels, judge).is_over for judge in now.judges if not judge.late and not judge.retired):
+        return stopping.usable(now.sample, labels.settled)
+    return None
+
+
 def _label(now: Snapshot, queue: Queue) -> Iterator[Order]:
     """Keeps people and judges supplied until there are enough labels, and then builds the records."""
     if queue.has_departed:
         yield RemoveDeparted()
-    labels = queue.labels
-    if queue.state == QueueState.CLOSED:
-        labels = labels._replace(settled=min(labels.settled, queue.frozen))  # Only these can no longer change.
-    covered = stopping.cover(now.goal, now.sample, labels)
+    labels, covered = queue.labels, enough(now, queue)
     ahead = min(max(labels.reached + JUDGE_AHEAD, now.goal.least_items), labels.length)
-    yield from _supply_judges(now, covered or ahead)
+    yield from _supply_judges(now, labels, covered or ahead)
 
-    if covered and all(_has_judged(judge, covered) for judge in now.judges if not judge.late):
+    if covered and all(_is_ready(now, labels, judge, covered) for judge in now.judges if not judge.late):
         if queue.state == QueueState.CLOSED:
-            yield BuildRecords(covered)
+            yield _records(now, labels, covered)
             return
-        if not queue.grace_left:
-            yield Close()
+        if not queue.grace_left(covered):
+            yield Freeze(covered, close=True)
             return
-        yield Wait(queue.grace_left)
+        yield Wait(queue.grace_left(covered))
     if not covered:
         yield from _supply_queue(now, queue)
+        yield from _first_record(now, queue)
     yield from _set_queue(now, queue, enough=bool(covered))
 
-    ran_out = not covered and stopping.has_run_out(now.sample, labels)
+    # With every check that is due still to be made, it is too early to say that the items were too few.
+    checks_due = now.goal.until_clear and any(_review(now, labels, judge).due for judge in now.judges)
+    ran_out = not covered and not checks_due and stopping.has_run_out(now.sample, labels)
     if ran_out != (now.history.state == State.EXHAUSTED):
         yield Note(Act.RAN_OUT if ran_out else Act.WENT_ON)
 
 
+def _first_record(now: Snapshot, queue: Queue) -> Iterator[Order]:
+    """Once every question has its floor there is a record, though the answer is not clear yet and labelling goes on."""
+    if not now.goal.until_clear or now.history.covered:
+        return
+    end = stopping.likely_end(now.goal._replace(budget=None), now.sample, queue.labels.settled_golds)
+    if end is None or end > queue.labels.settled:
+        return
+    if queue.frozen < end:
+        yield Wait(queue.grace_left(end)) if queue.grace_left(end) else Freeze(end, close=False)
+    elif all(_is_ready(now, queue.labels, judge, end) for judge in now.judges):
+        yield _records(now, queue.labels, end, go_on=True)
+
+
 def _after_the_record(now: Snapshot, queue: Queue) -> Iterator[Order]:
-    """Judges that were added later are measured on the same labels, and a whole dataset is judged to its end."""
+    """Later judges are measured on the same labels. If one of them needs more, labelling starts again."""
     covered = now.history.covered
-    yield from _supply_judges(now, covered)
-    if any(_has_judged(judge, covered) for judge in now.judges if not judge.recorded):
-        yield BuildRecords(covered)
+    labels = queue.labels.below(covered)
+    yield from _supply_judges(now, labels, covered)
+    if (records := _records(now, labels, covered)).parts:
+        yield records
+    elif now.goal.until_clear and not now.history.halted:
+        recorded = [judge for judge in now.judges if judge.recorded and not judge.retired]
+        if not all(_review(now, labels, judge).is_over for judge in recorded):
+            yield Note(Act.EXTENDED)
 
 
 def _rest(now: Snapshot, queue: Queue) -> Iterator[Order]:
     yield from ()
 
 
-def _supply_judges(now: Snapshot, up_to: int) -> Iterator[Order]:
+def _supply_judges(now: Snapshot, labels: Labels, up_to: int) -> Iterator[Order]:
     for judge in now.judges:
-        if judge.given < up_to:
-            yield Feed(judge.id, up_to)
+        review = _review(now, labels, judge) if now.goal.until_clear else None
         if judge.sweeping:
             yield Sweep(judge.id)
+        if review and (review.is_over or judge.retired):
+            continue
+        if judge.given < up_to:
+            yield Feed(judge.id, up_to)
+        if review and (due := [check for check in review.due if _has_judged(judge, check.covered)]):
+            yield MakeChecks(judge.id, tuple(due))
+
+
+def _is_ready(now: Snapshot, labels: Labels, judge: Judge, covered: int) -> bool:
+    """Whether its record on the entries below `covered` could be built."""
+    if not now.goal.until_clear:
+        return _has_judged(judge, covered)
+    return judge.retired or not _review(now, labels.below(covered), judge).due
+
+
+def _records(now: Snapshot, labels: Labels, covered: int, *, go_on: bool = False) -> BuildRecords:
+    parts = {}
+    for judge in now.judges:
+        if judge.recorded or not _is_ready(now, labels, judge, covered):
+            continue
+        if now.goal.until_clear:
+            parts[judge.id] = _review(now, labels.below(covered), judge).parts(min(covered, judge.given))
+        else:
+            parts[judge.id] = tuple(checking.Part(covered) for _ in labels.golds)
+    return BuildRecords(covered, parts, go_on)
+
+
+def _review(now: Snapshot, labels: Labels, judge: Judge) -> checking.Review:
+    return checking.review(now.goal, now.sample, labels, judge.checks)
 
 
 def _supply_queue(now: Snapshot, queue: Queue) -> Iterator[Order]:
@@ -195,15 +196,19 @@ def _supply_pool(now: Snapshot, queue: Queue) -> Iterator[Order]:
 
 
 def _set_queue(now: Snapshot, queue: Queue, *, enough: bool) -> Iterator[Order]:
+    """Apart from `enough`, nothing here depends on a verdict, so annotators learn nothing of one from their desks."""
     labels = queue.labels
-    if enough:
+    if now.goal.until_clear:
+        end, limit = checking.next_end(now.goal, now.sample, labels), checking.limit(now.goal, now.sample, labels)
+    else:
+        end, limit = stopping.likely_end(now.goal, now.sample, labels.golds), None
+    if enough or (limit and labels.settled >= limit):
         state = QueueState.FULL
     elif labels.settled == labels.length and not stopping.has_run_out(now.sample, labels):
         state = QueueState.WAITING  # Nothing is left to label, but more is on its way.
     else:
         state = QueueState.OPEN
-    end = stopping.likely_end(now.goal, now.sample, labels.golds)
-    horizon = labels.length if end is None else min(end + SPARE, labels.length)
+    horizon = min(labels.length, labels.length if end is None else end + SPARE, limit or labels.length)
     if (state, horizon) != (queue.state, queue.horizon):
         yield SetQueue(state, horizon)
 

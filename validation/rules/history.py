@@ -62,7 +62,7 @@ TRANSITIONS: dict[Act, tuple[tuple[State, ...], State | None]] = {
     Act.CANCELLED: (UNDER_WAY, State.CANCELLED),
     Act.EXTENDED: ((State.RECORDED,), State.RUNNING),
     Act.EXTENSION_CANCELLED: (UNDER_WAY, State.RECORDED),
-    Act.FILE_ADDED: (UNDER_WAY, UNCHANGED),
+    Act.FILE_ADDED: ((*UNDER_WAY, State.RECORDED), UNCHANGED),
     Act.ROSTER_SET: (UNDER_WAY, UNCHANGED),
     Act.CARRIED_ON: (UNDER_WAY, UNCHANGED),
     Act.UNSEALED: (UNDER_WAY, UNCHANGED),
@@ -99,10 +99,11 @@ class History:
     state: State = State.DRAFT
     last_event: int = 0
     dataset_ids: tuple[int, ...] = ()  # In the order in which they are drawn from.
-    look: int = 1  # One more with each extension.
+    look: int = 1  # One more each time that labelling goes on after a record.
     covered: int = 0  # The ranks below this are in the latest records.
     attempts: int = 1  # The registered judges are the first, and each one that is added later is another.
     opened: bool = False
+    halted: bool = False  # A lead has stopped the labelling that went on by itself, so it does not start again.
 
 
 def state_after(state: State, act: Act) -> State:
@@ -121,13 +122,13 @@ def after(history: History, event: Happening) -> History:
         case Act.REGISTERED | Act.FILE_ADDED if event.dataset_id:
             return replace(history, dataset_ids=(*history.dataset_ids, event.dataset_id))
         case Act.EXTENDED:
-            return replace(history, look=history.look + 1)
+            return replace(history, look=history.look + 1, halted=False)
         case Act.EXTENSION_CANCELLED:
-            return replace(history, look=history.look - 1)
+            return replace(history, look=history.look - 1, halted=True)
         case Act.RECORDED:
             return replace(history, covered=event.covered or 0)
         case Act.JUDGE_ADDED:
-            return replace(history, attempts=history.attempts + 1)
+            return replace(history, attempts=history.attempts + 1, halted=False)
         case Act.OPENED:
             return replace(history, opened=True)
     return history

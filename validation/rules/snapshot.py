@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from blindcheck.stats.criteria import Result
 from validation.rules.history import History
+
+PASS, FAIL, NEITHER = "P", "F", "-"
 
 
 class QueueState(StrEnum):
@@ -17,10 +20,12 @@ class QueueState(StrEnum):
 
 
 class Goal(NamedTuple):
-    """The gold labels that the present look needs."""
+    """The gold labels that each question needs for the present look, or for its first check."""
 
     per_class: int
     size: int | None = None
+    budget: int | None = None  # Items. Once they are settled, a question that is short holds up no other.
+    until_clear: bool = False  # Labelling goes on from check to check by itself.
     half_will_do: bool = False  # Once the items have run out, as a spot check can take no more.
 
     @property
@@ -41,7 +46,16 @@ class Labels(NamedTuple):
     length: int  # The entries in the queue.
     settled: int  # How many are settled with no gap from the start. Easy items finish first, so only these may count.
     reached: int  # How many there are up to the last one that has a label.
-    golds: Sequence[tuple[int, bool]] = ()  # Rank, and whether it passes. Beyond the settled ones, these are guesses.
+    # For each question, a letter for each entry: PASS, FAIL or NEITHER. Beyond the settled ones, these are guesses.
+    golds: Sequence[str]
+
+    def below(self, rank: int) -> "Labels":
+        """As if no entry from this rank on were settled."""
+        return self._replace(settled=min(self.settled, rank))
+
+    @property
+    def settled_golds(self) -> list[str]:
+        return [golds[: self.settled] for golds in self.golds]
 
 
 class Queue(NamedTuple):
@@ -51,7 +65,20 @@ class Queue(NamedTuple):
     frozen: int  # The labels below this rank are final.
     labels: Labels
     has_departed: bool = False  # Someone on its roster has lost their role or their account.
-    grace_left: float = 0  # Seconds in which the last label may still be changed.
+    just_labelled: Sequence[tuple[int, float]] = ()  # Ranks, each with the seconds in which it may still be changed.
+
+    def grace_left(self, below: int) -> float:
+        return max((seconds for rank, seconds in self.just_labelled if rank < below), default=0)
+
+
+class Check(NamedTuple):
+    """One question, held against its criteria on the entries below `covered`."""
+
+    question: int
+    number: int
+    covered: int
+    digest: int  # Of their golds. If one of those is changed, the check no longer counts.
+    result: Result | None = None
 
 
 class Judge(NamedTuple):
@@ -60,7 +87,9 @@ class Judge(NamedTuple):
     judged: int  # Items that it has finished.
     paused: bool = False
     late: bool = False  # Added after a record. It holds up no other judge, and gets its record when it is ready.
-    recorded: bool = False  # At the present look.
+    recorded: bool = False  # At the present look, or on the checks that it has now.
+    retired: bool = False  # Its record is tuned or its model has moved, so more labels could not certify it.
+    checks: Sequence[Check] = ()  # In the order in which they were made.
     sweeping: bool = False  # It is to judge the whole dataset, and has not been handed all of it.
 
 

@@ -3,9 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from validation.rules import deciding, stopping
-from validation.rules.history import UNDER_WAY, State
-from validation.rules.snapshot import Snapshot
+from validation.rules import deciding
+from validation.rules.history import State
+from validation.rules.snapshot import QueueState, Snapshot
 
 
 class Reason(StrEnum):
@@ -33,16 +33,14 @@ def reason(now: Snapshot, staffing: Staffing) -> Reason | None:
     if now.queue is None:
         return Reason.WORKER
     labels = now.queue.labels
-    covered = stopping.cover(now.goal, now.sample, labels) if state in UNDER_WAY else now.history.covered
-    if covered:
-        needed = [judge for judge in now.judges if state == State.RECORDED or not judge.late]
-        behind = [judge for judge in needed if judge.judged < covered or judge.sweeping or judge.paused]
-    elif stopping.has_run_out(now.sample, labels):
+    if state == State.RECORDED:
+        behind = [judge for judge in now.judges if not judge.recorded or judge.sweeping]
+    elif state == State.EXHAUSTED:
         return Reason.ITEMS
-    elif labels.settled < min(labels.length, now.queue.horizon):
+    elif now.queue.state == QueueState.OPEN and labels.settled < now.queue.horizon:
         return Reason.LABELS if staffing.can_label and not staffing.stalled else Reason.ANNOTATOR
     else:
-        behind = list(now.judges[:1]) if now.sample.ranked < now.sample.drawn else []
+        behind = [judge for judge in now.judges if not judge.late and judge.judged < judge.given]
     if any(judge.paused for judge in behind):
         return Reason.PAUSED_JUDGE
     return Reason.JUDGE if behind else Reason.WORKER

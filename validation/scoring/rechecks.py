@@ -1,9 +1,9 @@
 """Asking a judge again about a record's items, with no cache, to see whether it has moved."""
 
-import json
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.models import User
 from blindcheck.errors import Refused
+from blindcheck.questions import NOT_APPLICABLE
 from blindcheck.records.rows import Rows, coded
 from blindcheck.stats import drift
 from judging import actions as judging
@@ -29,9 +30,9 @@ def passes(record: Record) -> int:
 
 
 def usual_failures(record: Record) -> float:
-    """The share of calls that failed while the record's judge was validated."""
+    """The share of calls that failed while the record's judge was validated, on its worst question."""
     run = record.entrant.started_run
-    return run.calls_failed / max(run.calls_done, 1)
+    return max(run.failed_by_question or [run.calls_failed]) / max(run.calls_done, 1)
 
 
 def latest(record: Record) -> Recheck | None:
@@ -82,17 +83,16 @@ def advance(recheck: Recheck) -> jobs.Next:
     if any(queries.progress(run).items_done < record.covered for run in runs):
         return jobs.Rest.WATCHING
 
-    body = json.loads(record.body)
-    rows = Rows(body)
-    ids = np.array(sample.values_list("key", flat=True), dtype=object)[rows.kept].tolist()
-    old, _ = _verdicts(record.entrant.started_run, ids, rows.classes)
-    again = [_verdicts(run, ids, rows.classes) for run in runs]
-    served = sorted(set().union(*(models for _, models in again)))
-    new = np.concatenate([codes for codes, _ in again], axis=2)
-    found = drift.drift(old, new, np.flatnonzero(rows.is_positive).tolist(), rows.gold, rows.design)
-    new_models = [model for model in served if model not in body["served_models"]]
-    result = asdict(found) | {"served_models": served, "new_models": new_models}
-    moved = found.moved or bool(new_models)
+    parts, asked = record.parts(), record.entrant.round.judge_questions
+    found = {
+        name: _compared(part, record.entrant.started_run, runs, question, among=len(parts))
+        for (name, part), question in zip(parts.items(), asked, strict=True)
+        if part["n"]
+    }
+    # The question that moved, or else the first, stands for the whole.
+    name = max(found, key=lambda name: bool(found[name]["moved"]))
+    result = found[name] | ({"question": name, "questions": found} if len(parts) > 1 else {})
+    moved = result["moved"] or bool(result["new_models"])
     with transaction.atomic(DATABASE):
         if (
             Recheck.objects.filter(pk=recheck.pk, moved=None).update(moved=moved, result=result, cancelled=False)
@@ -106,9 +106,24 @@ def _under_way(record: Record) -> QuerySet[Recheck]:
     return record.rechecks.filter(moved=None, cancelled=False)
 
 
-def _verdicts(run: Run, ids: Sequence[str], classes: Sequence[str]) -> tuple[np.ndarray, set[str]]:
-    """Class codes as items × orders × draws, and the models that served them."""
-    judgements, settings = queries.judgements(run, ids), run.judge.settings
+def _compared(part: dict[str, Any], old: Run, runs: list[Run], question: str | None, among: int) -> dict[str, Any]:
+    rows = Rows(part)
+    ids, answers = rows.column("id").tolist(), [*rows.classes, NOT_APPLICABLE]
+    before, _ = _verdicts(old, ids, question, answers)
+    again = [_verdicts(run, ids, question, answers) for run in runs]
+    after = np.concatenate([codes for codes, _ in again], axis=2)
+    passes = np.flatnonzero(rows.is_positive).tolist()
+    found = drift.drift(before, after, passes, rows.gold, rows.design, questions=among)
+    served = sorted(set().union(*(models for _, models in again)))
+    new_models = [model for model in served if model not in part["served_models"]]
+    return asdict(found) | {"served_models": served, "new_models": new_models}
+
+
+def _verdicts(
+    run: Run, ids: Sequence[str], question: str | None, answers: Sequence[str]
+) -> tuple[np.ndarray, set[str]]:
+    """The answers' codes as items × orders × draws, and the models that served them."""
+    judgements, settings = queries.judgements(run, ids, question), run.judge.settings
     values = [verdict.value for item_id in ids for verdict in judgements[item_id].verdicts]
     served = {model for judgement in judgements.values() for model in judgement.served_models}
-    return coded(values, classes).reshape(len(ids), settings.orders, settings.draws), served
+    return coded(values, answers).reshape(len(ids), settings.orders, settings.draws), served

@@ -3,8 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -14,6 +13,7 @@ from accounts.models import User
 from blindcheck import passrate
 from blindcheck.breakdown import Breakdown
 from blindcheck.errors import BadInput, Refused
+from blindcheck.questions import UNNAMED
 from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
@@ -30,10 +30,21 @@ COLUMNS = ["id", "outcome", "value", "positive", "confidence", "doubtful", "self
 FEW = 20  # The rate of fewer items than this gives their verdicts away.
 
 
+class Count(NamedTuple):
+    """The scored items, on one question."""
+
+    name: str
+    part: dict[str, Any]  # Of the record.
+    tally: passrate.Tally
+    breakdown: Breakdown
+
+
 def of_project(project_id: int) -> QuerySet[Scoring]:
     found = Scoring.objects.filter(record__entrant__round__project_id=project_id)
     found = found.exclude(record__entrant__round__state=State.DELETING)
-    return found.select_related("run__judge", "record__entrant__round").defer("record__page", "record__body")
+    return found.select_related("run__judge", "record__entrant__round").defer(
+        "record__page", "record__body", "record__row_ids"
+    )
 
 
 def require_can_score(record: Record) -> dict[str, Any]:
@@ -75,8 +86,12 @@ def cancel(*, actor: User, scoring: Scoring) -> None:
 def advance(scoring: Scoring) -> jobs.Next:
     if scoring.result:
         if not scoring.spot_result and (check := scoring.spot_checks.filter(state=State.RECORDED).first()):
-            result = spot_checks.result(check, *_counted(scoring))
-            Scoring.objects.filter(pk=scoring.pk, spot_checks__state=State.RECORDED).update(spot_result=result)
+            counts = _counted(scoring)
+            found = {
+                each.name: spot_checks.result(check, number, each.tally, each.breakdown)
+                for number, each in enumerate(counts)
+            }
+            Scoring.objects.filter(pk=scoring.pk, spot_checks__state=State.RECORDED).update(spot_result=_joined(found))
         return jobs.Rest.FINISHED
     if scoring.run.state == Run.State.CANCELLED:
         return jobs.Rest.FINISHED
@@ -88,17 +103,26 @@ def advance(scoring: Scoring) -> jobs.Next:
     if queries.progress(scoring.run).items_done < scoring.dataset.size:
         return jobs.Rest.WATCHING
 
-    record, (tally, breakdown) = json.loads(scoring.record.body), _counted(scoring)
-    result = passrate.summary(record, tally, validated_data=_is_validated_data(scoring, record), breakdown=breakdown)
-    Scoring.objects.filter(pk=scoring.pk).update(tally=asdict(tally), result=result)
+    counts, results = _counted(scoring), {}
+    for name, part, tally, breakdown in counts:
+        results[name] = passrate.summary(
+            part, tally, validated_data=_is_validated_data(scoring, part), breakdown=breakdown
+        )
+    doubtful = list(dict.fromkeys(item_id for each in counts for item_id in each.tally.doubtful))
+    Scoring.objects.filter(pk=scoring.pk).update(tally={"doubtful": doubtful}, result=_joined(results))
     return jobs.Rest.FINISHED
+
+
+def by_question(result: dict[str, Any] | None) -> dict[str, dict[str, Any]]:
+    """A scoring's `result` or `spot_result`, which has `questions` only if there are several."""
+    return result.get("questions") or {UNNAMED: result} if result else {}
 
 
 def show_rates(user: User, scoring: Scoring) -> None:
     """Call it before they are shown. Those of a handful of items, or of items that all came out alike, are verdicts."""
-    judge, tally = scoring.run.judge, scoring.tally
+    judge, rates = scoring.run.judge, by_question(scoring.result).values()
     secrecy.require_unsealed(user, judge, items.walk(scoring.dataset, stop=judge_supply.CHUNK))
-    if scoring.result and (tally["n"] < FEW or tally["positive"] in (0, tally["n"])):
+    if any(rate["n"] < FEW or rate["raw"]["estimate"] in (0, 1) for rate in rates):
         for chunk in items.walk(scoring.dataset, stop=judge_supply.CHUNK):
             seen = (Fingerprint.of_item(item, judge.settings.fields) for item in chunk)
             exposure.expose(user, seen, _questions(scoring))
@@ -109,7 +133,11 @@ def cases(user: User, scoring: Scoring, ids: list[str]) -> list[disclosure.Case]
     stored = scoring.run.items.filter(name__in=ids).values_list("name", "texts")
     texts = {name: json.loads(text) for name, text in stored}
     (judged,) = disclosure.judgements(user, [scoring.run], texts, _questions(scoring))
-    return [disclosure.Case(key, texts[key], {scoring.run.judge.name: each}) for key, each in judged.items()]
+    name = scoring.run.judge.name
+    return [
+        disclosure.Case(key, texts[key], {question if len(each) > 1 else name: each[question] for question in each})
+        for key, each in judged.items()
+    ]
 
 
 def export(user: User, scoring: Scoring, form: str) -> Iterator[str]:
@@ -120,31 +148,48 @@ def export(user: User, scoring: Scoring, form: str) -> Iterator[str]:
         raise Refused("The scores can be downloaded once every item is judged.")
     audit.log(user, scoring.dataset.project_id, "exported the scores of", scoring.dataset.name)
     judge, column = scoring.run.judge, scoring.model_column
-    marker = passrate.Marker(json.loads(scoring.record.body))
+    markers = [passrate.Marker(part) for part in scoring.record.parts().values()]
 
-    def rows() -> Iterator[dict[str, Any]]:
+    def lines() -> Iterator[dict[str, Any]]:
         for chunk in items.walk(scoring.dataset):
             texts = {item.key: importing.fields(item, judge.settings.fields.columns) for item in chunk}
-            (judgements,) = disclosure.judgements(user, [scoring.run], texts, _questions(scoring))
+            (judged,) = disclosure.judgements(user, [scoring.run], texts, _questions(scoring))
             for item in chunk:
-                marks = marker.marks(judgements[item.key], column and importing.fields(item, [column])[column])
-                yield queries.output_line(item.key, judgements[item.key], judge.hash) | marks
+                line, model = queries.output_line(item.key, judged[item.key], judge.hash), _model_of(item, column)
+                for marker, (name, judgement) in zip(markers, judged[item.key].items(), strict=True):
+                    (line["questions"][name] if "questions" in line else line).update(marker.marks(judgement, model))
+                yield line
 
-    return exports.lines(COLUMNS, rows(), form)
+    if form == "csv" and len(markers) > 1:  # A row for each item and question.
+        rows = (part | {"question": name} for line in lines() for name, part in line["questions"].items())
+        return exports.lines([COLUMNS[0], "question", *COLUMNS[1:]], rows, form)
+    return exports.lines(COLUMNS, lines(), form)
 
 
-def _counted(scoring: Scoring) -> tuple[passrate.Tally, Breakdown]:
-    record, column = json.loads(scoring.record.body), scoring.model_column
-    tally, marker, breakdown = passrate.Tally(), passrate.Marker(record), Breakdown(record, scoring.dataset.columns)
+def _counted(scoring: Scoring) -> list[Count]:
+    columns, parts = scoring.dataset.columns, scoring.record.parts()
+    counts = [Count(name, part, passrate.Tally(), Breakdown(part, columns)) for name, part in parts.items()]
+    markers, asked = [passrate.Marker(part) for part in parts.values()], scoring.record.entrant.round.judge_questions
     for chunk in items.walk(scoring.dataset):
-        found = queries.outcomes(scoring.run, [item.key for item in chunk])
-        if found is None:
-            raise BadInput("Some items are being judged again. The rate follows once they are done.")
-        for item in chunk:
-            fields = importing.fields(item, [*breakdown.columns, *filter(None, [column])])
-            marks = marker.count(tally, item.key, found.judgements[item.key], column and fields[column])
-            breakdown.add(fields, marks["positive"])
-    return tally, breakdown
+        fields = [
+            importing.fields(item, [name for each in counts for name in each.breakdown.columns]) for item in chunk
+        ]
+        models = [_model_of(item, scoring.model_column) for item in chunk]
+        for count, marker, question in zip(counts, markers, asked, strict=True):
+            if (found := queries.outcomes(scoring.run, [item.key for item in chunk], question)) is None:
+                raise BadInput("Some items are being judged again. The rate follows once they are done.")
+            for item, texts, model in zip(chunk, fields, models, strict=True):
+                marks = marker.count(count.tally, item.key, found.judgements[item.key], model)
+                count.breakdown.add(texts, marks["positive"])
+    return counts
+
+
+def _model_of(item: items.StoredItem, column: str) -> str:
+    return column and importing.fields(item, [column])[column]
+
+
+def _joined(results: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    return {"questions": results} if len(results) > 1 else next(iter(results.values()))
 
 
 def _is_validated_data(scoring: Scoring, record: dict[str, Any]) -> bool:

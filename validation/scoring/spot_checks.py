@@ -64,15 +64,19 @@ def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int])
     return check
 
 
-def result(check: Round, tally: passrate.Tally, breakdown: Breakdown) -> dict[str, Any]:
+def result(check: Round, question: int, tally: passrate.Tally, breakdown: Breakdown) -> dict[str, Any]:
     assert check.scoring
     covered = check.history.covered
     keys = dict(check.sample.filter(rank__lt=covered).values_list("rank", "key"))
-    judgements, passes = queries.judgements(check.scoring.run, keys.values()), check.question.positive
+    asked = check.design.questions[question]
+    judgements, passes = (
+        queries.judgements(check.scoring.run, keys.values(), check.judge_questions[question]),
+        asked.positive,
+    )
     gold, calls, clusters = [], [], []
     for entry in labelling.labelled(check.queue, range(covered)):
-        if entry.golds[0]:
-            gold.append(entry.golds[0] in passes)
+        if entry.golds[question]:
+            gold.append(entry.golds[question] in passes)
             calls.append(judgements[keys[entry.rank]].value in passes)
             clusters.append(breakdown.cluster_of(importing.fields(entry, breakdown.columns)))
     found = passrate.spot_check(tally, gold, calls, breakdown=breakdown, clusters=clusters)
