@@ -19,7 +19,7 @@ from labelling import desk, importing
 from tests.endpoint import parts, says
 from validation import tasks
 from validation.models import Record, Round
-from validation.rounds import drafts, jobs, registration, uploads, versions
+from validation.rounds import disclosure, drafts, jobs, registration, uploads, versions
 
 BOTH_DATABASES = pytest.mark.django_db(databases="__all__")
 CANDIDATES = ["alpha_model", "beta_model"]
@@ -64,8 +64,13 @@ def body(record):
     return json.loads(record.body)
 
 
+def rows_of(record):
+    """Those of its first question, with the ids that only the server knows."""
+    return next(iter(record.parts().values()))["rows"]
+
+
 def ids(record):
-    return set(body(record)["rows"]["items"]["id"])
+    return set(rows_of(record)["items"]["id"])
 
 
 def upload_verdicts(scene, dataset, rows, **options):
@@ -74,6 +79,11 @@ def upload_verdicts(scene, dataset, rows, **options):
     return uploads.import_judge(
         actor=scene.lead, dataset=dataset, name="Ours", config=parse_config(JUDGE), upload=upload, **options
     )
+
+
+def show_verdicts(user, record):
+    """As if they had paged through all of its items."""
+    disclosure.cases(user, [record], list(ids(record)))
 
 
 def fix_seed(round_id):

@@ -10,17 +10,13 @@ from labelling import exposure
 from labelling.models import Exposure
 from tests.cast import Tab, client_of
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, ids, items, judge_who_errs, mostly_right
 from validation.models import Record
 from validation.rounds import actions, drafts, exports, progress, record_status, registration
 from validation.scoring import rechecks, scorings
 
 pytestmark = BOTH_DATABASES
 OPEN_QUESTION = {"criteria": {"min_sensitivity": 0.97}, "growth": 1.2}
-
-
-def ids(record):
-    return set(json.loads(record.body)["rows"]["items"]["id"])
 
 
 def test_a_later_version_is_never_measured_unmarked_on_the_items_that_shaped_it(scene):

@@ -14,7 +14,7 @@ from labelling import desk, queries
 from labelling.models import Label, Queue
 from tests.cast import Tab, client_of
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, CANDIDATES, items, judge_who_errs, mostly_right, upload_verdicts
+from tests.scene import BOTH_DATABASES, CANDIDATES, ids, items, judge_who_errs, mostly_right, upload_verdicts
 from validation import deleting
 from validation.models import Record, Round
 from validation.rounds import (
@@ -41,7 +41,7 @@ def test_the_record_is_built_by_itself_on_the_seeded_order_and_only_the_sample_i
     assert scene.server.calls <= 2 * 100 + 1
     record = body(scene.finish(validation))
     assert min(record["n_pos"], record["n_neg"]) >= 50
-    assert record["rows"]["items"]["id"] == [rows[n]["id"] for n in sampling.random_order(1000, 1)[: record["n"]]]
+    assert ids(Record.objects.get()) == {rows[n]["id"] for n in sampling.random_order(1000, 1)[: record["n"]]}
     assert scene.server.calls <= 2 * (record["n"] + deciding.JUDGE_AHEAD) + 5
     assert verify(record, validation.entrants.get().judge.config).holds
     assert {group["name"] for group in record["groups"]} == {"hidden-topic-0", "hidden-topic-1"}
@@ -118,9 +118,9 @@ def test_running_out_names_the_short_class_and_more_items_finish_it(scene):
     new = [row | {"id": f"hidden-id-{n}"} for n, row in enumerate(items(100, start=1000))]
     again = [row | {"id": f"again-{n}"} for n, row in enumerate(rows)]
     actions.add_items(actor=scene.lead, round=validation, dataset=scene.cast.dataset(new + again))
-    ids = body(scene.finish(scene.work(validation)))["rows"]["items"]["id"]
-    assert len(set(ids)) == len(ids) > 120
-    assert all(item_id.endswith("(file 2)") for item_id in ids[120:])
+    record = body(scene.finish(scene.work(validation)))
+    assert len(ids(Record.objects.get())) == record["n"] > 120
+    assert sum(not item_id.endswith("(file 2)") for item_id in ids(Record.objects.get())) == 120
 
 
 def test_pause_resume_and_cancel(scene):
@@ -174,12 +174,12 @@ def test_splits_get_tie_breaks_and_several_judges_get_a_record_each(scene):
     assert not any(user.username in json.dumps(record) for user in people)
 
 
-def test_a_dropped_item_is_counted_with_its_reason(scene):
+def test_a_dropped_item_is_counted_without_a_reason_that_would_name_it(scene):
     validation = scene.start()
     with desk.visit(scene.cast.annotator, validation.queue_id) as visit:
         visit.cannot_label(visit.hand()[0].token, "cut off")
     record = body(scene.finish(validation))
-    assert record["sample"]["dropped"] == [{"reason": "cannot be labelled: cut off", "n": 1}]
+    assert record["sample"]["dropped"] == [{"reason": "could not be labelled", "n": 1}]
 
 
 def test_a_stratified_sample_waits_for_the_pool_and_is_weighted(scene):

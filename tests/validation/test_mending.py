@@ -6,7 +6,7 @@ from blindcheck.errors import UserError
 from labelling import exposure
 from tests.cast import client_of
 from tests.endpoint import error
-from tests.scene import BOTH_DATABASES, CANDIDATES, body, ids, items, judge_who_errs, mostly_right
+from tests.scene import BOTH_DATABASES, CANDIDATES, body, ids, items, judge_who_errs, mostly_right, show_verdicts
 from validation.models import Record
 from validation.rounds import actions, progress
 from validation.scoring import scorings
@@ -36,7 +36,7 @@ def test_an_annotator_who_is_barred_throughout_leaves_single_labels_only_if_the_
     second = scene.cast.person("both", "annotator", "reviewer")
     earlier = scene.record(items(200), size=190)
     validation = scene.start(dataset=earlier.entrant.round.dataset, people=[first, second], labels_per_item=2, seed=2)
-    client_of(second).post(f"{earlier.get_absolute_url()}download/", {"form": "json"})
+    show_verdicts(second, earlier)
     validation = scene.finish(validation, [first, second])
     now = progress.of(validation, scene.lead)
     assert (now.state, "wait for another label" in now.unstaffed, now.can_carry_on) == ("running", True, True)

@@ -14,7 +14,7 @@ from blindcheck_server.commands import score
 from blindcheck_server.judging_files import Paused
 from tests.endpoint import completion, says
 from tests.library.records import simulated
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, rows_of
 from validation.models import Record
 from validation.rounds import record_status
 
@@ -86,7 +86,7 @@ def test_on_the_validated_data_the_corrected_rate_is_that_of_ppi_python(scene, r
     write_items(rows)
     scene.server.respond = judge_who_errs(every=6)  # So that the record's own calls would give another answer.
     result = run("--json")
-    stored = json.loads(record.body)["rows"]["items"]
+    stored = rows_of(record)["items"]
     estimate, lower, upper = by_ppi_python(dict(zip(stored["id"], stored["gold"], strict=True)))
     assert (result["method"], result["corrected"]["estimate"]) == ("labels", pytest.approx(estimate))
     assert [result["corrected"][end] for end in ("lower", "upper")] == pytest.approx([lower, upper], abs=0.015)

@@ -11,7 +11,7 @@ from accounts import actions as accounts
 from labelling import exposure
 from labelling.models import Assignment, Exposure
 from tests.cast import Tab, client_of
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, ids, items, upload_verdicts
 from validation.models import Record
 from validation.rounds import drafts, progress, registration
 from validation.scoring import scorings
@@ -56,8 +56,6 @@ def test_each_way_of_seeing_verdicts_bars_exactly_the_items_that_it_showed(scene
     ways = {
         "cell": lambda: lead.get(f"{report}items/", {"gold": CANDIDATES[0], "judge": CANDIDATES[0], "page": 2}),
         "disagreements": lambda: lead.get(f"{report}items/"),
-        "record": lambda: lead.post(f"{report}download/", {"form": "json"}),
-        "rows": lambda: lead.post(f"{report}download/", {"form": "csv"}),
         "verdicts": lambda: lead.post(f"{validation.get_absolute_url()}export/", {"what": "verdicts.jsonl"}),
         "labels": lambda: lead.post(f"{validation.get_absolute_url()}export/", {"what": "labels.csv"}),
         "doubtful": lambda: lead.get(f"{scored}items/", {"page": 1}),
@@ -72,7 +70,8 @@ def test_each_way_of_seeing_verdicts_bars_exactly_the_items_that_it_showed(scene
         assert {number for number, fingerprint in enumerate(prints) if fingerprint in barred} == shown, way
 
     Exposure.objects.all().delete()
-    for response in (lead.get(report), lead.get(scored), lead.post(f"{report}download/", {"form": "html"})):
+    downloads = [lead.post(f"{report}download/", {"form": form}) for form in ("html", "json", "csv")]
+    for response in (lead.get(report), lead.get(scored), *downloads):
         assert not numbers(response.getvalue().decode())
     shown = numbers(ways["cell"]().text)
     assert asked_of_the_lead(scene) == set(range(200)) - shown
@@ -90,9 +89,9 @@ def test_a_lone_lead_who_has_read_the_mistakes_gets_a_wholly_fresh_sample_and_dr
     copy = drafts.copy(first.entrant.round)
     registration.register(actor=scene.lead, draft=copy)
     scene.finish(scene.work(copy), [scene.lead])
-    second = json.loads(Record.objects.get(entrant__round=copy).body)
-    assert second["n_dropped"] == 0
-    assert set(second["rows"]["items"]["id"]).isdisjoint(json.loads(first.body)["rows"]["items"]["id"])
+    second = Record.objects.get(entrant__round=copy)
+    assert json.loads(second.body)["n_dropped"] == 0
+    assert ids(second).isdisjoint(ids(first))
 
 
 def test_unsealing_is_logged_printed_in_the_record_and_ends_the_leads_labelling(scene, lead):

@@ -4,8 +4,7 @@ import pytest
 
 from blindcheck.errors import UserError
 from labelling import desk
-from tests.cast import client_of
-from tests.scene import BOTH_DATABASES, items
+from tests.scene import BOTH_DATABASES, items, show_verdicts
 from validation import deleting
 from validation.models import Scoring
 from validation.rounds import progress
@@ -38,7 +37,7 @@ def test_a_deleted_spot_check_takes_its_result_with_it(scene):
 def test_it_is_refused_to_annotators_who_have_seen_a_part_of_the_file(scene):
     record, person = scene.record(), scene.cast.person("both", "annotator", "reviewer")
     scene.work(scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(160))))
-    client_of(person).post(f"{record.get_absolute_url()}download/", {"form": "json"})
+    show_verdicts(person, record)
     start = {"actor": scene.lead, "scoring": Scoring.objects.get(), "size": 60}
     with pytest.raises(UserError, match="a spot check can do without 2% at most"):
         spot_checks.start(**start, annotator_ids=[person.pk])

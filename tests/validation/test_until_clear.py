@@ -9,13 +9,14 @@ from validation.rounds import actions, disclosure, record_status
 pytestmark = BOTH_DATABASES
 ONE = several.JUDGE | {"questions": several.JUDGE["questions"][:2]}
 FAILS = dict(list(several.FAILS.items())[:2])
+RATES = {"min_sensitivity": 0.805, "min_specificity": 0.805}  # The close judge clears these at its eighth check.
 WRONG = {"poor": {"faithful": 0.4}, "good": {}, "close": {"faithful": 0.12}, "on_the_line": {"faithful": 0.2}}
 
 
 def start(scene, model, count=700, budget=600, **design):
     scene.server.respond = several.judge_who_errs(FAILS, **WRONG)
     judges, rows = [scene.judge(model=model, **ONE)], several.items(count, fails=FAILS)
-    return scene.start(rows, judges=judges, criteria=several.RATES, stop="when clear", budget=budget, **design)
+    return scene.start(rows, judges=judges, criteria=RATES, stop="when clear", budget=budget, **design)
 
 
 def finish(scene, round, people=None):

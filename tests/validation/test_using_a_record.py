@@ -14,7 +14,7 @@ from blindcheck.judges import parse_config
 from labelling.models import Label
 from tests.cast import client_of
 from tests.endpoint import completion, replay, says
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, fix_seed, items, judge_who_errs, mostly_right
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, fix_seed, ids, items, judge_who_errs, mostly_right, rows_of
 from validation import deleting
 from validation.models import Recheck, Record, Round, Scoring
 from validation.rounds import drafts, record_status, registration
@@ -64,8 +64,7 @@ def test_on_llmbar_a_better_judge_is_tuned_until_it_is_confirmed_on_fresh_items(
     drafts.change(draft, seed=1)  # Even the very same order must give other items.
     registration.register(actor=scene.lead, draft=draft)
     scene.finish(scene.work(draft))
-    ids = [set(json.loads(record.body)["rows"]["items"]["id"]) for record in (tuned, Record.objects.latest("pk"))]
-    assert ids[0].isdisjoint(ids[1])
+    assert ids(tuned).isdisjoint(ids(Record.objects.latest("pk")))
     assert gate(scene, better) == "passed"
 
 
@@ -96,7 +95,7 @@ def test_scoring_the_validated_data_is_corrected_as_ppi_python_does(scene, monke
     scored = score(scene, record, record.entrant.round.dataset)
     download = client_of(scene.lead).post(f"{scored.get_absolute_url()}act/", {"form": "jsonl"}).getvalue()
     calls = {line["id"]: float(line["positive"]) for line in map(json.loads, download.splitlines())}
-    labelled = json.loads(record.body)["rows"]["items"]
+    labelled = rows_of(record)["items"]
     gold = np.array(labelled["gold"]) == CANDIDATES[0]
     on_sample = np.array([calls.pop(item_id) for item_id in labelled["id"]])
     expected = ppi_mean_pointestimate(gold.astype(float), on_sample, np.array(list(calls.values())))[0]

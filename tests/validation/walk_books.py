@@ -10,7 +10,7 @@ from judging import queries as judging
 from judging.models import Judge
 from labelling.models import Annotator, Assignment, Queue
 from validation.models import Record, Round
-from validation.rounds import recording
+from validation.rounds import gathering
 
 QUEUE_STATES = {"paused": {"paused"}, "recorded": {"closed"}, "cancelled": {"cancelled"}}
 
@@ -77,7 +77,7 @@ class Books:
     def check_record(self, record):
         """Its rows are the unbroken start of the sample, with the labels and the judgements that are stored."""
         body, validation = json.loads(record.body), record.entrant.round
-        rows, names = body["rows"], recording.pseudonyms(validation.queue)
+        rows, names = body["rows"], gathering.pseudonyms(validation.queue)
         ids = rows["items"]["id"]
         assert ids == list(validation.sample.filter(rank__lt=len(ids)).order_by("rank").values_list("key", flat=True))
         assert len(set(map(number, ids))) == len(ids) == body["n"] + body["n_dropped"]

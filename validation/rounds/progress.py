@@ -180,9 +180,13 @@ def _counts(round: Round, now: Snapshot, places: list[Annotator]) -> Counts:
 def _likely_end(round: Round, now: Snapshot, questions: list[Classes]) -> int:
     """The items in all at which every question has what it needs, taking an entry's first label for its gold."""
     assert now.queue
-    ends = []
+    ends, cut_by = [], questions[planning.stratifying_question(round)].name
     for question, golds in zip(questions, now.queue.labels.golds, strict=True):
-        share = planning.served_share(round, question.name)
+        share = (
+            planning.served_share(round)
+            if question.name == cut_by
+            else round.design.guess_for(question.name).prevalence
+        )
         lack = sampling.shortfall(golds.count(PASS), golds.count(FAIL), question.needed, now.goal.size, share)
         ends.append(stopping.end_of(golds, question.needed, now.goal.size, now.sample) or len(golds) + lack.items)
     if not now.goal.budget:

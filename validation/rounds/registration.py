@@ -153,9 +153,6 @@ def _check_items(draft: Round) -> None:
 
 
 def _check_criteria(draft: Round, design: Design) -> None:
-    names = [question.name for question in design.questions]
-    if unknown := [name for name in design.by_question if name not in names]:
-        raise BadInput(f"`by_question` names {unknown[0]!r}, which is not one of the questions: {', '.join(names)}.")
     assert design.criteria
     every = [design.criteria_for(question.name) or design.criteria for question in design.questions]
     if any(each.ceiling_margin is not None for each in every) and design.labels < 2:

@@ -289,8 +289,6 @@ def test_whoever_takes_verdicts_through_the_api_is_never_asked_to_label_those_it
     verdicts = "\n".join(["item_id,order,draw,verdict", *(f"{row['id']},1,0,{row['truth']}" for row in rows)])
     files = {"judge": upload("judge.toml", to_toml(parse_config(JUDGE))), "verdicts": upload("v.csv", verdicts)}
     ways = [
-        (f"records/{record.pk}/download", {}),
-        (f"records/{record.pk}/download?format=csv", {}),
         (f"validations/{validation.pk}/export?what=verdicts", {}),
         (f"validations/{validation.pk}/export?what=labels&format=csv", {}),
         (f"scorings/{scoring['id']}/export", {}),
@@ -299,6 +297,8 @@ def test_whoever_takes_verdicts_through_the_api_is_never_asked_to_label_those_it
     reader, *takers = (scene.cast.person(f"person{number}", "lead", "annotator") for number in range(len(ways) + 1))
     for path in ("records", f"records/{record.pk}", f"scorings/{scoring['id']}", f"validations/{validation.pk}"):
         caller(reader)("get", path)
+    for form in ("json", "csv"):
+        caller(reader)("post", f"records/{record.pk}/download?format={form}")
     for user, (path, sent) in zip(takers, ways, strict=True):
         caller(user)("post", path, **sent)
 
