@@ -186,3 +186,17 @@ def test_a_second_confirmation_makes_no_second_record(lead):
 def test_another_lead_cannot_see_an_imports_values(lead, scene):
     job = lead.upload(table())
     assert client_of(scene.cast.person("second", "lead")).get(job.get_absolute_url()).status_code == 404
+
+
+def test_several_questions_make_one_record_that_the_gate_finds(lead):
+    settings = {"model": "m", "mode": "classify", "fields": {"candidates": ["response"]}}
+    settings["questions"] = [{"name": name, "rubric": f"Is it {name}?"} for name in ("faithful", "polite")]
+    rows = [
+        f"{n},{name},{said},{said}\n" for n, said in enumerate(["pass", "fail"] * 60) for name in ("faithful", "polite")
+    ]
+    files = {"labels": file("t.csv", "id,question,human,judge\n" + "".join(rows))}
+    lead.pages.post(f"/projects/{lead.project}/imports/", files | {"judge": file("j", to_toml(parse_config(settings)))})
+    record = Record.objects.get(pk=lead.confirm(lead.scene.work(LabelImport.objects.get()))["record_id"])
+    assert list(json.loads(record.body)["questions"]) == ["faithful", "polite"]
+    assert "polite" in lead.pages.get(record.get_absolute_url(), follow=True).text
+    assert lead.api.post("/api/gate", {"config": settings}, "application/json").json()["passed"]
