@@ -23,7 +23,6 @@ TEXTS = {"answer", "response", "output", "reply", "text", "completion", "input",
 
 RATER_COLUMNS = ("annotator", "annotatorid", "raterid", "labeler", "labeller", "reviewer", "workerid", "completedby")
 REASON_COLUMNS = ("reason", "reasoning", "explanation", "rationale")
-CLUSTER_COLUMNS = ("cluster", "questionid", "promptid", "conversationid", "sessionid", "threadid")
 
 _NUMBER = re.compile(r"\[?\s*[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?\s*\]?", re.IGNORECASE)
 

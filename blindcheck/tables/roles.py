@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from blindcheck.breakdown import CLUSTER_COLUMNS
 from blindcheck.errors import BadInput
 from blindcheck.files import pick
 from blindcheck.questions import MOST_QUESTIONS
@@ -82,7 +83,7 @@ def cluster_column(found: Sequence[Layout], options: Options) -> str | None:
     """The column that says which items belong together: the user's, or else the first with a usual name."""
     if options.cluster is not None:
         return None if options.cluster.lower() == NO_CLUSTERS else options.cluster
-    for name in names.CLUSTER_COLUMNS:
+    for name in map(names.squashed, CLUSTER_COLUMNS):
         for layout in found:
             # promptfoo's `promptId` names the template that every item shares.
             if (column := layout.named([name])) and not (name == "promptid" and "testIdx" in layout.source.top):
