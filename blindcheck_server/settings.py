@@ -105,6 +105,7 @@ if not ANNOTATORS_ONLY:
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "blindcheck_server.static_files.CompressStaticMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "blindcheck_server.middleware.PolicyMiddleware",
     "blindcheck_server.once.OnceMiddleware",  # Outside the session's, so that it sees the cookies of a sign-in.

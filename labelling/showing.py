@@ -31,9 +31,10 @@ def item_html(queue: Queue, fields: Mapping[str, str], shown: Sequence[int], *, 
 
 
 def card(queue: Queue, assignment: Assignment, *, raw: bool = False) -> dict[str, Any]:
-    """All that the browser learns about one item."""
+    """All that the browser learns about one item. What is as yet unset is left out, as it is on nearly every card."""
     fields = importing.fields(assignment.entry.item, queue.columns)
-    return stored(queue, assignment) | {"html": item_html(queue, fields, assignment.shown, raw=raw)}
+    saved = {name: value for name, value in stored(queue, assignment).items() if value or name == "version"}
+    return saved | {"html": item_html(queue, fields, assignment.shown, raw=raw)}
 
 
 def stored(queue: Queue, assignment: Assignment) -> dict[str, Any]:

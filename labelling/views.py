@@ -54,7 +54,7 @@ def label(request: Request, queue_id: UUID) -> HttpResponse:
         "idle": idle and {"reason": idle, "html": _idle_html(request, queue, idle)},
     }
     if request.headers.get("Accept") == "application/json":
-        return JsonResponse(state, json_dumps_params={"ensure_ascii": False})
+        return JsonResponse(state, json_dumps_params={"ensure_ascii": False, "separators": (",", ":")})
     if request.method == "POST":
         return redirect("label", queue.pk)
     if token := request.GET.get("item"):

@@ -34,8 +34,8 @@ class Potato(JudgingTool):
 
     async def start(self) -> None:
         self.schemes = ["ok", *(f"ok{number}" for number in range(1, self.questions))]
-        # Its keys run on from one scheme to the next: 1 and 2 for the first, 3 and 4 for the second.
-        self.desk = Desk("/annotate", "#text-content", (*"13579"[: self.questions], "ArrowRight"))
+        # Potato hands out the keys itself. These are those of the first grade in each scheme.
+        self.desk = Desk("/annotate", "#text-content", (*"1qa35"[: self.questions], "ArrowRight"))
         self.server = self.stack.enter_context(Server(environment(self.folder), self.folder))
         self.results = self.folder / "state" / "llm_results.json"
         write_items(self.folder / "items.jsonl", 1)

@@ -1,5 +1,6 @@
 """The desk's requests can be repeated, delayed or sent by a stale tab, and an idle desk costs little."""
 
+import gzip
 import re
 from datetime import timedelta
 
@@ -84,3 +85,12 @@ def test_keys_differ_and_a_number_is_only_ever_the_key_of_an_answer_that_starts_
 
 def test_no_answer_takes_the_key_of_a_command():
     assert set(keys.for_answers([f"topic {number}" for number in range(40)])).isdisjoint("NRSX")
+
+
+def test_the_desks_scripts_are_compressed_and_not_sent_again_and_its_page_is_not_compressed(cast):
+    tab, accepts = Tab(cast.annotator, make_queue(cast).pk), {"Accept-Encoding": "gzip"}
+    script = tab.client.get("/static/js/desk/main.js", headers=accepts)
+    assert b"import" in gzip.decompress(script.getvalue())
+    again = tab.client.get("/static/js/desk/main.js", headers=accepts | {"If-Modified-Since": script["Last-Modified"]})
+    assert (again.status_code, "ETag" in script) == (304, False)
+    assert "Content-Encoding" not in tab.client.get(tab.url, headers=accepts)

@@ -2,6 +2,7 @@
 import { drafted, dropDraft, enqueue, isBeingSaved, isLeaving, isWriting, nextToken, show, shownCard } from "./state.js";
 
 const NEEDS_NO_MORE = ["paused", "full", "closed", "cancelled"];
+const UNSET = { answer: null, note: "", skipped: false, locked: false }; // The server leaves these out of a card.
 const [NOT_FOUND, REFUSED] = [404, 409];
 
 export function succeeded(state, { reply }) {
@@ -66,7 +67,8 @@ function confirm(state, save, stored) {
 }
 
 // Takes in what is stored on an item, which may have been saved by another tab, or by a request whose reply was lost.
-export function learn(state, card) {
+export function learn(state, news) {
+  const card = { ...UNSET, ...news };
   const { token } = card;
   const isShown = token === state.shown;
   // A save that is yet to be sent must name the version that the annotator saw, so that the server can refuse it.
