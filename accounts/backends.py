@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib.auth.backends import ModelBackend
 from django.http import HttpRequest
 
+from accounts import rows
 from accounts.models import User
 
 
@@ -14,6 +15,11 @@ class Password(ModelBackend):
     ) -> User | None:
         known = User.objects.filter(username__iexact=username or "").values_list("username", flat=True).first()
         return super().authenticate(request, known or username, password, **kwargs)
+
+    def get_user(self, user_id: int) -> User | None:
+        """In plain SQL, since it comes before every label."""
+        found = rows.select(User, "SELECT * FROM accounts_user WHERE id = %s", user_id)
+        return found[0] if found and self.user_can_authenticate(found[0]) else None
 
 
 def throttled_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:

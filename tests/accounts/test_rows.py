@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from accounts import rows, sessions
+from accounts import backends, rows, sessions
 from labelling.models import Queue
 from tests.labelling.test_desk import make_queue
 
@@ -24,3 +24,10 @@ def test_a_session_that_django_stored_opens_until_it_expires(cast):
     assert sessions.SessionStore(stored.session_key).load() == {"who": "me"}
     Session.objects.update(expire_date=timezone.now() - timedelta(seconds=1))
     assert sessions.SessionStore(stored.session_key).load() == {}
+
+
+def test_a_session_finds_its_user_only_while_they_are_active(cast):
+    assert backends.Password().get_user(cast.lead.pk) == cast.lead
+    cast.lead.is_active = False
+    cast.lead.save()
+    assert backends.Password().get_user(cast.lead.pk) is None
