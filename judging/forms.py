@@ -18,7 +18,7 @@ class SecretLines(forms.Textarea):
 def show_error(form: forms.BaseForm, message: str, more_labels: Mapping[str, str] | None = None) -> None:
     """Shows what the rules said about settings in the form's own words: each problem at its field, and by label."""
     labels = {**(more_labels or {}), **{name: f"“{form[name].label}”" for name in form.fields}}
-    general, *problems = re.split(r"`(\w+)`: ", re.sub(r"^This \w+ cannot be used: ", "", message))
+    general, *problems = re.split(r"(?:^|(?<=\. ))`(\w+)`: ", re.sub(r"^This \w+ cannot be used: ", "", message))
     for name, problem in [(None, general), *zip(problems[::2], problems[1::2], strict=True)]:
         if name is not None and name not in form.fields:
             name, problem = None, f"{labels.get(name, name)}: {problem}"

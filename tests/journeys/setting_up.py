@@ -68,7 +68,6 @@ def page(web, browser, endpoint):  # noqa: F811
         for n in range(1500)
     ]
     page = web.as_admin(browser, "/projects/1/validations/")
-    page.context.set_default_timeout(15_000)
     page.get_by_label("Upload the items to judge").set_input_files(
         file_of(f"items{file}.jsonl", "\n".join(map(json.dumps, rows)))
     )

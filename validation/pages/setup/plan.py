@@ -102,15 +102,17 @@ class PlanForm(CapsForm, QuestionPlanForm):
         several = len(design.questions) > 1
         self.asks_name = not several and draft.design.questions[0].name == UNNAMED
         self.by_question = {
-            question.name: self._form_for(question.name, number)
+            question.name: self._form_for(design, question.name, number)
             for number, question in enumerate(design.questions if several else ())
         }
 
-    def _form_for(self, name: str, number: int) -> QuestionPlanForm:
+    def _form_for(self, design: Design, name: str, number: int) -> QuestionPlanForm:
         """A box is empty where the question has what all have."""
         shared = self.initial
-        own = vars(self.saved.guess_for(name)) | vars(self.saved.criteria_for(name) or Criteria())
-        initial = {key: value for key, value in own.items() if value != shared[key]}
+        own = vars(design.guess_for(name)) | vars(design.criteria_for(name))
+        initial = {
+            key: value for key, value in own.items() if key in QuestionPlanForm.base_fields and value != shared[key]
+        }
         form = QuestionPlanForm(self.data if self.is_bound else None, prefix=f"q{number}", initial=initial)
         for field in form.fields.values():
             field.required, field.widget.attrs["placeholder"] = False, "as above"
