@@ -30,6 +30,13 @@ def settings_asking(config: JudgeConfig | None, questions: Sequence[Question]) -
     return config.model_dump(by_alias=True, exclude=replaced, exclude_defaults=True) | stated
 
 
+def counterparts(config: JudgeConfig, questions: Sequence[Question]) -> dict[str, Question]:
+    """By each question's name, the judge's own form of it. A lone question is the same one under any name."""
+    if len(questions) == len(config.asked) == 1:
+        return {questions[0].name: config.asked[0]}
+    return {each.name: each for each in config.asked}
+
+
 class VerbatimField(forms.CharField):
     """A browser ends every line with CRLF. Text that it sends back unchanged keeps the line ends that it had."""
 
@@ -110,21 +117,19 @@ class JudgeForm(forms.Form):
         self.fields["template"].help_text = f"Sent as it is, with nothing added. It can use {placeholders}."
         for name in ("template", "system"):
             self.fields[name].initial = self.initial.get(name)
+        its = counterparts(judge.settings, saved) if judge else {}
         for number, question in enumerate(saved):
+            own = its.get(question.name, question)
             if own_wording:
-                self._add_wording(number, question, f"“{question.name}”" if len(saved) > 1 else "the question")
+                self.fields[f"wording_{number}"] = forms.CharField(
+                    label=f"Its own wording of {f'“{question.name}”' if len(saved) > 1 else 'the question'}",
+                    initial="" if own.rubric == question.rubric else own.rubric,
+                    widget=text_box(2),
+                    required=False,
+                    help_text="Only if it is to get other words than the annotators.",
+                )
             if len(saved) > 1 or (judge and judge.settings.questions):
-                self._add_rules(number, question)
-
-    def _add_wording(self, number: int, question: Question, title: str) -> None:
-        its = {each.name: each.rubric for each in self.judge.settings.asked} if self.judge else {}
-        self.fields[f"wording_{number}"] = forms.CharField(
-            label=f"Its own wording of {title}",
-            initial="" if its.get(question.name) == question.rubric else its.get(question.name, ""),
-            widget=text_box(2),
-            required=False,
-            help_text="Only if it is to get other words than the annotators.",
-        )
+                self._add_rules(number, own)
 
     def _add_rules(self, number: int, question: Question) -> None:
         tables = {table.name: table.rule_settings for table in self.judge.settings.questions} if self.judge else {}

@@ -83,5 +83,12 @@ def download(page, button):
     return waiting.value.path()
 
 
+def export(page, what):
+    """From a validation's page. It opens the round."""
+    with page.expect_download() as waiting:
+        page.get_by_label(f"{what} as JSON Lines").dispatch_event("click")
+    return waiting.value.path()
+
+
 def lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]

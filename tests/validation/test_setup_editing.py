@@ -11,7 +11,7 @@ from judging.models import Judge
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
 from tests.validation.test_setup import COLUMNS, Lead, as_shown, at
 from validation.models import Round
-from validation.rounds import drafts, registration, versions
+from validation.rounds import actions, drafts, registration, versions
 
 pytestmark = BOTH_DATABASES
 
@@ -65,6 +65,15 @@ def test_a_judge_file_keeps_its_hash_through_the_form(lead, kind):
     assert Judge.objects.get().hash == parse_config(FILES[kind]).hash
 
 
+def test_a_files_lone_question_keeps_its_own_name_and_words_beside_the_drafts(lead):
+    begin(lead, GRADED | {"rubric": "Well?"})
+    theirs = GRADED | {"model": "other", "questions": [FAITHFUL]}
+    page = load(lead, theirs)
+    lead.step("judge", as_shown(page), f"?judge={page.context['which']}")
+    lead.step("judge", as_shown(lead.step("judge")) | {"rubric": "Better?"})
+    assert judges()[1].hash == parse_config(theirs).hash
+
+
 def test_a_judge_that_lacks_a_question_is_refused_by_its_name(lead):
     begin(lead, GRADED | {"questions": [FAITHFUL, TONE]})
     assert "lacks the question “tone”" in text(load(lead, GRADED | {"model": "other", "questions": [FAITHFUL]}))
@@ -115,6 +124,15 @@ def test_uploaded_verdicts_outlive_new_words_but_not_new_columns(lead, scene, st
     before = judges()
     lead.step(step, as_shown(lead.step(step)) | change)
     assert (len(judges()), judges() != before, not drafts.awaiting_verdicts(draft)) == (1, True, kept)
+
+
+def test_items_that_were_opened_are_fresh_again_for_a_question_with_its_own_name(lead, scene):
+    record = scene.record(items(300))
+    actions.open_round(actor=scene.lead, round=record.entrant.round)
+    scene.draft(dataset=record.entrant.round.dataset, judges=[scene.judge(rubric="Which is kinder?")])
+    page = lead.step("plan")
+    assert ("were opened in an earlier validation" in page.text, "give it a name" in page.text) == (True, True)
+    assert "were opened" not in lead.step("plan", as_shown(page) | {"question_name": "kindness"}).text
 
 
 def test_registering_refuses_a_column_of_verdicts_unless_told(scene):

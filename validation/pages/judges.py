@@ -14,6 +14,7 @@ from django.views.decorators.http import require_safe
 from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.errors import Refused, UserError
 from blindcheck.judges import changed_parts, to_toml
+from blindcheck.records import whole
 from judging import queries
 from judging.judge_form import JudgeForm, UploadedJudgeForm
 from judging.models import Judge
@@ -191,25 +192,30 @@ def _words(judge: Judge, part: str) -> list[str]:
 def _measured(
     record: Record, family_records: list[Record], family: list[Judge], titles: dict[int, str]
 ) -> dict[str, Any]:
-    """A record, and its paired difference with the nearest earlier version that has the same labels."""
+    """A record and, by question, its paired difference with the nearest earlier version that has the same labels."""
     summary, _, now = record_status.check(record)
-    described = {each["name"]: each for each in summary.get("judges", [])}
-    compared = {each["name"]: each["against"] for each in summary.get("comparison", [])}
+    parts = whole.parts(summary) if now.intact else {}
+    compared = {
+        name: {each["name"]: each["against"] for each in part.get("comparison", [])} for name, part in parts.items()
+    }
     earlier = [
         other
         for other in family_records
-        if (other.entrant.round_id, other.look) == (record.entrant.round_id, record.look)
+        if other.entrant.round_id == record.entrant.round_id
         and other.entrant.judge_id < record.entrant.judge_id
-        and titles[other.entrant.judge_id] in compared
+        and any(titles[other.entrant.judge_id] in judges for judges in compared.values())
     ]
-    other = max(earlier, key=lambda each: each.entrant.judge_id, default=None)
+    other = max(earlier, key=lambda each: (each.entrant.judge_id, each.look == record.look, each.pk), default=None)
+    title = titles[other.entrant.judge_id] if other else None
+    # Each question's part has the cost of all the calls on its items, so the one with the most items has the whole.
+    costs = [each["cost"] for part in parts.values() for each in part["judges"] if each["name"] == part["judge"]]
     return {
         "record": record,
         "status": now,
-        "cost": described.get(summary.get("judge"), {}).get("cost"),
+        "cost": max(filter(None, costs), key=lambda cost: cost["calls"], default=None),
         "other": other,
         "other_version": other and family.index(other.entrant.judge) + 1,
-        "lead": other and _turned(compared[titles[other.entrant.judge_id]]),
+        "leads": {name: _turned(judges[title]) for name, judges in compared.items() if title in judges},
     }
 
 

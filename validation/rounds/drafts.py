@@ -55,7 +55,7 @@ def copy(round: Round, *, only: Judge | None = None) -> Round:
     choices |= {"name": round.design.name and round.design.name[:180] + suffix}
     choices |= {"annotator_ids": [pk for pk in people if pk in eligible]}
     if record := Record.objects.filter(entrant__round=round, entrant__judge=only).order_by("pk").last():
-        choices["guess"] = planning.guess_from(record) | {"seconds": planning.guess(round).seconds}
+        choices |= planning.guesses_from(record)
     with transaction.atomic(DATABASE):
         draft = create(dataset=round.dataset, simulated=round.simulated, **choices)
         draft.name = round.name[:180] + suffix

@@ -7,10 +7,10 @@ from blindcheck.errors import BadInput
 from blindcheck.judges import Fields, JudgeConfig, parse_config
 from blindcheck.questions import Question
 from blindcheck.records.words import listed
-from judging.judge_form import settings_asking
+from judging.judge_form import counterparts, settings_asking
 from judging.question_forms import question_of
 
-WORDING = ("rubric", "descriptions", "group")  # A judge may have its own. It shares the rest of a question.
+WORDING = ("name", "rubric", "descriptions", "group")  # A judge may have its own. It shares the rest of a question.
 
 
 def problem(design: Design, config: JudgeConfig) -> str:
@@ -40,15 +40,19 @@ def problem(design: Design, config: JudgeConfig) -> str:
 
 def as_asked_of(config: JudgeConfig, before: Sequence[Question], after: Sequence[Question]) -> list[Question]:
     """The new questions as this judge is to get them. Wherever it had wording of its own, it keeps that."""
-    old, its = {each.name: each for each in before}, {each.name: each for each in config.asked}
+    old, its = {each.name: each for each in before}, counterparts(config, before)
     asked = []
     for question in after:
         own = {}
-        if question.name in old and question.name in its:
-            own = {part: getattr(its[question.name], part) for part in WORDING}
-            own = {part: value for part, value in own.items() if value != getattr(old[question.name], part)}
-            if question.classes != its[question.name].classes:
+        # When a lone question gets company, it also gets a name.
+        name = before[0].name if len(before) == 1 and question is after[0] else question.name
+        if name in old and name in its:
+            own = {part: getattr(its[name], part) for part in WORDING}
+            own = {part: value for part, value in own.items() if value != getattr(old[name], part)}
+            if question.classes != its[name].classes:
                 own.pop("descriptions", None)
+            if len(after) > 1:
+                own.pop("name", None)
         asked.append(question.model_copy(update=own))
     return asked
 

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from blindcheck.design import Design, Guess
 from blindcheck.questions import UNNAMED
+from blindcheck.records import whole
 from blindcheck.stats import planner
 from blindcheck.stats.criteria import Criteria
 from judging import queries as judging
@@ -42,11 +43,21 @@ def default_budget(round: Round, design: Design, fresh: int) -> int:
     return max(budget or 0, round.goal.least_items)
 
 
-def guess_from(record: Record) -> dict[str, float]:
-    """What it measured, within the bounds of a guess."""
-    figures = record.headline | {"prevalence": json.loads(record.page)["record"]["agreement"]["prevalence"]}
-    least = {"prevalence": 0.001, "sensitivity": 0.01, "specificity": 0.01}
-    return {name: min(max(round(figures[name]["estimate"], 3), least[name]), 0.999) for name in least}
+def guesses_from(record: Record) -> dict[str, Any]:
+    """The changes to its design that make a guess of all that the record measured."""
+    design, guesses = record.entrant.round.design, {}
+    parts = whole.parts(json.loads(record.page)["record"]).values()
+    for question, part in zip(design.questions, parts, strict=True):
+        guess = design.guess_for(question.name).model_dump()
+        figures = part | {"prevalence": (part["agreement"] or {}).get("prevalence")}
+        for name, least in {"prevalence": 0.001, "sensitivity": 0.01, "specificity": 0.01}.items():
+            if (estimate := (figures[name] or {}).get("estimate")) is not None:
+                guess[name] = min(max(round(estimate, 3), least), 0.999)
+        guesses[question.name] = guess
+    if len(guesses) == 1:
+        return {"guess": guess}
+    own = {name: plan.criteria for name, plan in design.by_question.items()}
+    return {"by_question": {name: {"guess": guess, "criteria": own.get(name)} for name, guess in guesses.items()}}
 
 
 def expected_sample(round: Round) -> Expected:

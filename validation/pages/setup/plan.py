@@ -127,6 +127,8 @@ class PlanForm(CapsForm, QuestionPlanForm):
             return given
         given["no_failing_segment"] &= bool(given["group_by"])
         given["stop"] = given["stop"] or self.saved.stop
+        if given["stop"] == "at each record" and not self.by_question:
+            given["budget"] = None  # Its box is hidden.
         changes = {name: given[name] for name in CHOICES} | _plan_of(given)
         changes |= {"caps": vars(self.caps()), "stratified": bool(given["stratified"])}
         changes["follows_plan"] = ["stratified"] if given["stratified"] is None else []
@@ -176,7 +178,7 @@ def _forecast(draft: Round, form: PlanForm) -> Context:
     fresh = registration.fresh_count(tried)
     if form.errors:
         return {"fresh": fresh}
-    design = registration.written_out(tried).model_copy(update={"budget": tried.design.budget})
+    design = registration.written_out(tried)
     plan = planning.plan(tried, design, fresh)
     follows = form["stratified"].value() in ("", None)
     stratified = plan.recommended == "stratified" if follows else design.stratified

@@ -24,7 +24,7 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
         obstacle = ""
     except BadInput as error:
         obstacle = str(error).replace(", or list it in `show_anyway`", "").replace("`annotator_ids`: ", "")
-    fresh, design = registration.fresh_count(draft), registration.written_out(draft)
+    fresh, design = registration.fresh_count(draft), registration.with_budget(draft, registration.written_out(draft))
     queue, rows = queue_sync.queue_for(draft), importing.first_rows(draft.dataset)
     plan = planning.plan(draft, design, fresh)
     option = plan.option(design.stratified, design.stop)
