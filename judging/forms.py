@@ -21,7 +21,8 @@ def show_error(form: forms.BaseForm, message: str, more_labels: Mapping[str, str
     general, *problems = re.split(r"(?:^|(?<=\. ))`(\w+)`: ", re.sub(r"^This \w+ cannot be used: ", "", message))
     for name, problem in [(None, general), *zip(problems[::2], problems[1::2], strict=True)]:
         if name is not None and name not in form.fields:
-            name, problem = None, f"{labels.get(name, name)}: {problem}"
+            problem = f"{labels.get(name, name)}: {problem}"
+            name = None
         if text := re.sub(r"`(\w+)`", lambda found: labels.get(found[1], found[0]), problem).strip():
             form.add_error(name, capfirst(text))
 

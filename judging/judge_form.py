@@ -93,7 +93,9 @@ class JudgeForm(forms.Form):
 
     def __init__(
         self,
-        *args: Any,
+        data: Any,
+        files: Any = None,
+        *,
         mode: str,
         columns: Mapping[str, Any],
         questions: Mapping[int, Question] | None,
@@ -106,7 +108,7 @@ class JudgeForm(forms.Form):
         `saved` are those that the page started with. Each gets boxes for what the judge has of its own: how its
         verdict is read and, with `own_wording`, other words than the people's.
         """
-        super().__init__(*args, initial=_initial(judge))
+        super().__init__(data, files, initial=_initial(judge))
         self.fixed, self.questions, self.judge = {"mode": mode, "fields": columns}, questions, judge
         self.columns = Fields(**columns).columns
         endpoints = Endpoint.objects.offered()

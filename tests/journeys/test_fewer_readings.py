@@ -84,24 +84,20 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         is_right = "even" in dict(parts(request))["response"] or request["model"] == "lenient"
         return says("pass" if is_right else "fail")
 
-    def improve(model):
+    def improve(model, version):
         submit(lead, "Improve the judge")
         lead.get_by_label("Model").fill(model)
-        reports = lead.get_by_role("link", name="Read the report")
         submit(lead, "Save and measure")
-        expect(reports).to_have_count(len(models := [*measured, model]))
-        measured[:] = models
-        lead.goto(f"{server.url}/projects/1/records/{len(models)}/")
+        expect(lead.get_by_role("link", name="Read the report")).to_have_count(version)
+        lead.goto(f"{server.url}/projects/1/records/{version}/")
 
     def gate():
-        return cli("gate", steps.download(lead, "Signed JSON"), "--judge", judge_file())
-
-    def judge_file():
-        lead.reload()
-        return steps.download(lead, "Judge file")
+        record = steps.download(lead, "Signed JSON")
+        lead.reload()  # To close the menu.
+        return cli("gate", record, "--judge", steps.download(lead, "Judge file"))
 
     with serve(respond, keep=False) as endpoint:
-        lead, measured = steps.first_project(browser, server.start()), ["lenient"]
+        lead = steps.first_project(browser, server.start())
         items = file_of("items.jsonl", "\n".join(map(json.dumps, rows)))
         lead.get_by_label("Upload the items to judge").set_input_files(items)
         click(lead, "Next: the judge")
@@ -114,7 +110,7 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         first = json.loads(steps.download(lead, "Signed JSON").read_text())
         assert first["criteria"]["result"] == "not_met"
 
-        improve("careful")
+        improve("careful", version=2)
         assert (result := gate()).returncode == 0, result.stdout + result.stderr
         lead.reload()
         second = json.loads(steps.download(lead, "Signed JSON").read_text())
@@ -123,9 +119,9 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         submit(lead, "Disagreements")
         submit(lead, "Open it and show the items")
         lead.goto(f"{server.url}/projects/1/records/2/")
-        improve("as careful, but written after the opening")
+        improve("as careful, but written after the opening", version=3)
         assert (result := gate()).returncode != 0
-        assert "opened" in result.stdout + result.stderr
+        assert "tuned on these labels" in result.stdout + result.stderr
         submit(lead, "Confirm on fresh items")
-        expect(lead.get_by_text("were opened in an earlier validation").or_(lead.get_by_role("alert"))).to_be_visible()
+        expect(lead.get_by_role("alert")).to_contain_text("Only 0 of these items are fresh")
     assert '"level": "error"' not in server.output

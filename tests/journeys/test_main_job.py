@@ -41,10 +41,10 @@ def start(lead, sample="Random"):
     click(lead, "Register and start")
 
 
-def labelled_ids(lead):
-    """A server's record names no item. The export does, and has verdicts on exactly the record's items."""
+def exported(lead, what):
+    """A server's record names no item, but its exports do."""
     lead.goto(lead.url.partition("/projects/")[0] + "/projects/1/validations/1/")
-    return list(dict.fromkeys(row["item_id"] for row in steps.lines(steps.export(lead, "Verdicts"))))
+    return steps.lines(steps.export(lead, what))
 
 
 def test_llmbar_from_a_file_to_a_report(data, server, browser, cli):
@@ -79,7 +79,7 @@ def test_llmbar_from_a_file_to_a_report(data, server, browser, cli):
     record_file = steps.download(reviewer, "Signed JSON")
     record = json.loads(record_file.read_text())
 
-    ids, recorded = labelled_ids(lead), {}
+    ids, recorded = sorted({row["item_id"] for row in exported(lead, "Verdicts")}), {}
     for row in table(folder / "verdicts.csv"):
         if row["judge"] == "GPT-4/Vanilla":
             recorded.setdefault(row["item_id"], set()).add(row["verdict"])
@@ -137,5 +137,6 @@ def test_nq301_with_three_annotators_tie_breaks_and_a_stratified_sample(data, se
     weights = [per_label[name] for name in rows["items"]["stratum"]]
     assert record["kappa"]["estimate"] == pytest.approx(cohen_kappa_score(truth, said, sample_weight=weights))
     assert record["sensitivity"]["estimate"] == pytest.approx(recall_score(truth, said, sample_weight=weights))
-    published = [gold[item] for item in labelled_ids(lead)]
-    assert published.count("pass") == pytest.approx(truth.sum(), abs=0.05 * record["n"])
+    settled = {row["item_id"]: row["gold"] for row in exported(lead, "Labels") if row["gold"]}
+    assert len(settled) >= record["n"]
+    assert np.mean([gold[item] == label for item, label in settled.items()]) > 0.95

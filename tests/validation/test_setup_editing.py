@@ -1,6 +1,7 @@
 """How a draft's questions, columns and judges follow each other."""
 
 import html
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -9,8 +10,9 @@ from blindcheck.errors import BadInput
 from blindcheck.judges import parse_config, to_toml
 from judging.models import Judge
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
+from tests.validation import several
 from tests.validation.test_setup import COLUMNS, Lead, as_shown, at
-from validation.models import Round
+from validation.models import Record, Round
 from validation.rounds import actions, drafts, registration, versions
 
 pytestmark = BOTH_DATABASES
@@ -133,6 +135,28 @@ def test_items_that_were_opened_are_fresh_again_for_a_question_with_its_own_name
     page = lead.step("plan")
     assert ("were opened in an earlier validation" in page.text, "give it a name" in page.text) == (True, True)
     assert "were opened" not in lead.step("plan", as_shown(page) | {"question_name": "kindness"}).text
+
+
+def record_of_several(scene):
+    scene.server.respond = several.judge_who_errs(poor={"polite": 0.4})
+    round = scene.start(several.items(300), judges=[scene.judge(model="poor", **several.JUDGE)])
+    scene.finish(round, choose=several.truth)
+    return Record.objects.get()
+
+
+def test_a_version_with_several_questions_is_compared_on_each(lead, scene):
+    page = f"{lead.project}/judges/{record_of_several(scene).entrant.judge_id}/"
+    lead.client.post(f"{page}edit/", as_shown(lead.client.get(f"{page}edit/")) | {"model": "good", "do": "measure"})
+    scene.work()
+    assert re.findall(r"Against version 1, on (\w+)", lead.client.get(page).text) == list(several.FAILS)
+
+
+def test_confirming_a_record_of_several_questions_starts_from_what_each_measured(lead, scene):
+    record = record_of_several(scene)
+    draft = drafts.copy(record.entrant.round, only=record.entrant.judge)
+    for name, figures in record.headline["questions"].items():
+        assert draft.design.guess_for(name).specificity == pytest.approx(figures["specificity"]["estimate"], abs=0.002)
+    assert at(lead.step("plan", as_shown(lead.step("plan")))) == "start"
 
 
 def test_registering_refuses_a_column_of_verdicts_unless_told(scene):

@@ -80,36 +80,43 @@ class Editor:
 
     def act(self) -> HttpResponse | None:
         """None if the form has errors."""
-        post, draft = self.request.POST, self.draft
+        post = self.request.POST
         self.step.require_unchanged()
-        removed = draft.entrants.filter(pk=posted_id(self.request, "remove")).first()
+        removed = self.draft.entrants.filter(pk=posted_id(self.request, "remove")).first()
         loads, reuses = "file" in self.request.FILES, post.get("do") == "reuse"
         goes_on = not (removed or loads or reuses or "open" in post or "go" in post)
-        needs_judge = goes_on and not draft.entrants.exists()
-        is_fixed = self.entrant and (removed == self.entrant or self.entrant.judge.settings.code)
-        with_judge = needs_judge or not (self.form.is_blank or is_fixed)
-        if not with_judge:
-            self.form.errors.clear()
-        # A judge from a file or from the project can bring the question with it.
-        no_question = not (with_judge or draft.design.questions or any(f.has_changed() for f in self.questions.forms))
-        if no_question and not goes_on:
-            self.questions.forms[0].errors.clear()
-        elif self.typed is None or (with_judge and not self.form.is_valid()):
+        if not self._save_what_was_typed(goes_on, removed):
             if loads:
                 raise BadInput("The file was not loaded. Finish or clear what is typed here, so that none is lost.")
             return None
-        else:
-            self._save(with_judge)
 
         if removed:
-            drafts.remove_judge(draft, draft.entrants.get(pk=removed.pk))
+            removed.refresh_from_db()  # New words for the question may have given it another judge.
+            drafts.remove_judge(self.draft, removed)
             return self.step.saved("judge")
-        try:
-            opened = str(self._load().pk) if loads else str(self._reuse().pk) if reuses else post.get("open", "")
-        except UserError as error:  # What was typed has been saved by now.
-            messages.error(self.request, str(error))
-            return self.step.saved("judge")
-        return self.step.saved("judge", f"?judge={opened}") if opened.isalnum() else self.step.saved()
+        if loads or reuses:
+            try:
+                return self.step.saved("judge", f"?judge={(self._load() if loads else self._reuse()).pk}")
+            except UserError as error:
+                messages.error(self.request, str(error))
+                return self.step.saved("judge")
+        if post.get("open", "").isalnum():
+            return self.step.saved("judge", f"?judge={post['open']}")
+        return self.step.saved()
+
+    def _save_what_was_typed(self, goes_on: bool, removed: Entrant | None) -> bool:
+        """False if it has errors. Only going on to the next step needs a question and a judge."""
+        is_uneditable = self.entrant and (self.entrant == removed or self.entrant.judge.runs_code)
+        needs_judge = goes_on and not self.draft.entrants.exists()
+        with_judge = needs_judge or not (self.form.is_blank or is_uneditable)
+        if not with_judge:
+            self.form.errors.clear()
+            if not self.draft.design.questions and not any(form.has_changed() for form in self.questions.forms):
+                return True
+        if self.typed is None or (with_judge and not self.form.is_valid()):
+            return False
+        self._save(with_judge)
+        return True
 
     def _edited(self, draft: Round) -> object:
         entrant = draft.entrants.filter(pk=self.entrant.pk).first() if self.entrant else None
@@ -135,7 +142,7 @@ class Editor:
             upload = form.cleaned_data["verdicts"]
             uploads.add_verdicts(actor=actor, dataset=draft.dataset, judge=self.entrant.judge, upload=upload)
         elif is_upload:
-            made = new_judges(self.request, form, draft.dataset, self.entrant and drafts.past_of(self.entrant))
+            made = new_judges(self.request, form, draft.dataset, drafts.past_of(self.entrant) if self.entrant else None)
         try:
             with self.step.saving():
                 entrant = draft.entrants.get(pk=self.entrant.pk) if self.entrant else None
