@@ -5,6 +5,7 @@ Three sources may know that its judge has moved: the status in the file, this in
 
 import argparse
 import os
+import secrets
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib import import_module
@@ -52,23 +53,24 @@ def check(
 
 
 def _open_installation() -> bool:
-    """Opens this machine's installation, if it has one. Django is slow to load, so it is loaded only then."""
+    """Whether this machine has an installation to ask. Django is slow to load, so it is loaded only then."""
     if not (keys.is_installed() or os.environ.get("BLINDCHECK_JUDGE_DATABASE_URL")):
         return False
-    import_module("django").setup()
-    store = import_module("blindcheck_server.store")
-    if import_module("django.conf").settings.ANNOTATORS_ONLY:
-        return False
-    if not keys.is_installed() and store.is_empty("judge"):
-        return False
-    store.migrate()
-    return True
+    settings = import_module("django.conf").settings
+    if not settings.configured:
+        # The settings would make this key if it were missing. Nothing is signed with it here.
+        os.environ[keys.variable("secret")] = secrets.token_urlsafe(keys.MIN_SECRET_LENGTH)
+        import_module("django").setup()
+    return not settings.ANNOTATORS_ONLY
 
 
-def _ask_installation(record: Record) -> Finding:
-    record_status = import_module("validation.rounds.record_status")
-    moved = record_status.moved(record["hash"], record["config_hash"], record["validated_at"])
-    return Finding(moved, datetime.now(UTC), "this installation", signing.own_signer() == record["signature"]["signer"])
+def _ask_installation(record: Record) -> Finding | None:
+    moved = import_module("blindcheck_server.installed_status").moved(record)
+    if moved is None:
+        return None
+    has_key = os.environ.get(keys.variable("master"), "").strip() or keys.path("master").exists()
+    is_issuer = bool(has_key) and signing.own_signer() == record["signature"]["signer"]
+    return Finding(moved, datetime.now(UTC), "this installation", is_issuer)
 
 
 def _ask_server(server: str, record: Record) -> Finding:
