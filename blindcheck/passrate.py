@@ -1,4 +1,8 @@
-"""A scored dataset's pass rate, raw and corrected for the judge's errors. Pure: pages and `score` share it."""
+"""A scored dataset's pass rate, raw and corrected for the judge's errors. Pure: pages and `score` share it.
+
+`Marker` and `summary` are about one question, so of a record of several they take one of `records.whole.parts`.
+The rate is a share of all the items: one to which the question does not apply is not a pass.
+"""
 
 import re
 from collections import Counter
@@ -10,14 +14,15 @@ import numpy as np
 
 from blindcheck.breakdown import Breakdown, Counts
 from blindcheck.combine import FAILED, UNRESOLVED, Judgement
-from blindcheck.records import words
+from blindcheck.questions import NOT_APPLICABLE
+from blindcheck.records import whole, words
 from blindcheck.records.figures import own_judge
 from blindcheck.records.formats import current
 from blindcheck.records.rows import Flags, Rows
 from blindcheck.stats import correction, segment_correction
 from blindcheck.stats.clusters import clustered
 from blindcheck.stats.design import Design
-from blindcheck.stats.intervals import Figure
+from blindcheck.stats.intervals import Figure, undefined
 from blindcheck.stats.rates import counted_rate
 from blindcheck.stats.segment_correction import SegmentRate
 
@@ -33,6 +38,11 @@ METHODS = {
     "items as it did on the validated ones. A blind spot check needs no such assumption.",
     "spot check": "Corrected with a blind spot check on this very data (prediction-powered inference, PPI++).",
 }
+LABELS_ALONE = (
+    "From the labels on this very data. The record names no item, so they cannot be set beside this run's verdicts. "
+    "Scoring on the record's server can do that, and may give a narrower interval."
+)
+PROVISIONAL = "this question has too few labels in the record; label a spot check instead"
 
 Scored = Counts | tuple[int, int]  # The items that the judge counted, and all items: by cluster, or in all.
 Corrected = tuple[Figure, dict[str, SegmentRate]]  # The whole, and the segments that are listed.
@@ -48,6 +58,7 @@ class Tally:
     failed: int = 0
     low_confidence: int = 0
     self_judged: int = 0
+    not_applicable: int = 0
     labelled_positive: list[str] = field(default_factory=list)  # Ids of the positives that the record also has.
     doubtful: list[str] = field(default_factory=list)  # Ids of the first items that people should look at.
 
@@ -58,8 +69,9 @@ class Marker:
     def __init__(self, record: Mapping[str, Any]) -> None:
         self.positive = set(record["positive"])
         self.models = {_model(name) for name in (record["config"]["model"], *record["served_models"])}
-        items = record["rows"]["items"] if "rows" in record else {"id": [], "gold": []}
-        self.labelled = {item_id for item_id, gold in zip(items["id"], items["gold"], strict=True) if gold}
+        items = record["rows"]["items"] if "rows" in record else {}
+        labels = zip(items["id"], items["gold"], strict=True) if "id" in items else ()
+        self.labelled = {item_id for item_id, gold in labels if gold}
 
     def marks(self, judgement: Judgement, source_model: str) -> dict[str, bool]:
         unsure = judgement.confidence is not None and judgement.confidence < LOW_CONFIDENCE
@@ -77,6 +89,7 @@ class Marker:
         tally.failed += judgement.outcome == FAILED
         tally.low_confidence += marks["doubtful"] and judgement.value is not None
         tally.self_judged += marks["self_judged"]
+        tally.not_applicable += judgement.value == NOT_APPLICABLE
         if marks["positive"] and item_id in self.labelled:
             tally.labelled_positive.append(item_id)
         if marks["doubtful"] and len(tally.doubtful) < MOST_LISTED:
@@ -86,7 +99,8 @@ class Marker:
 
 def is_of_uploaded_verdicts(record: Mapping[str, Any]) -> bool:
     """Whether a server was given the verdicts. With `validate --judge`, the user names the judge that gave them."""
-    by_a_server = record.get("issuer") == "server" or not record["history"]["labels_imported"]
+    imported = all(part["history"]["labels_imported"] for part in whole.parts(record).values())
+    by_a_server = record.get("issuer") == "server" or not imported
     return bool(by_a_server and own_judge(record)["imported"])
 
 
@@ -101,25 +115,37 @@ def is_validated_data(record: Mapping[str, Any], content_hash: str) -> bool:
 
     A sample that was also drawn from another file is not, and nor is one that passed over some of this file's items.
     """
-    sample = current(record)["sample"]
-    return [file["content_hash"] for file in sample["files"]] == [content_hash] and not sample["passed_over"]
+    return all(
+        [file["content_hash"] for file in part["sample"]["files"]] == [content_hash]
+        and not part["sample"]["passed_over"]
+        for part in whole.parts(record).values()
+    )
+
+
+def names_items(record: Mapping[str, Any]) -> bool:
+    return all("id" in part["rows"]["items"] for part in whole.parts(record).values())
 
 
 def mismatch(record: Mapping[str, Any], items: Iterable[tuple[str, Sequence[int]]]) -> str:
-    """What shows that the record's items are not among these, or "". Each is an id and its candidates' lengths."""
-    size, stored = record["sample"]["dataset_size"], record["rows"]["items"]
-    ids, wanted, count = stored["id"], set(stored["id"]), 0
-    found = {}
+    """What shows that the record's items are not among these, or "". Each is an id and its candidates' lengths.
+
+    Of a record that names no item, only the size can be compared.
+    """
+    parts = whole.parts(record).values()
+    wanted: dict[str, tuple[int | None, ...] | None] = {}
+    for stored in (part["rows"]["items"] for part in parts):
+        ids = stored.get("id", [])
+        wanted |= dict.fromkeys(ids) | dict(zip(ids, zip(*stored.get("lengths", ()), strict=True), strict=False))
+    found, count = {}, 0
     for item_id, lengths in items:
         count += 1
         if item_id in wanted:
             found[item_id] = tuple(lengths)
-    if missing := [item_id for item_id in ids if item_id not in found]:
+    if missing := [item_id for item_id in wanted if item_id not in found]:
         return f"it lacks {len(missing):,} of the record's items, such as {missing[0]!r}"
-    if size not in (None, count):
-        return f"it has {count:,} items, and the validated data had {size:,}"
-    known = zip(ids, zip(*stored.get("lengths", ()), strict=True), strict=False)
-    if changed := [item_id for item_id, lengths in known if None not in lengths and found[item_id] != lengths]:
+    if sizes := {part["sample"]["dataset_size"] for part in parts} - {None, count}:
+        return f"it has {count:,} items, and the validated data had {min(sizes):,}"
+    if changed := [item_id for item_id, was in wanted.items() if was and None not in was and found[item_id] != was]:
         return f"{len(changed):,} of the record's items have other text, such as {changed[0]!r}"
     return ""
 
@@ -131,33 +157,40 @@ def summary(
 
     Without a `breakdown`, the scored items are taken as independent, and as one segment.
     """
-    rows = Rows(record)
+    # Scored items include those to which the question does not apply, so here the record's do too.
+    rows = Rows({**record, "classes": list(dict.fromkeys([*record["classes"], NOT_APPLICABLE]))})
+    by_segments = not record.get("provisional") and rows.n == record["n"]  # The others need not name their segment.
     scored: Scored = (tally.positive, tally.n)
     clusters, column, segments = None, None, None
     if breakdown:
         scored = positives, _ = breakdown.whole()
         clusters = {"by": breakdown.cluster_by, "n": len(positives)} if len(positives) < tally.n else None
-        if column := breakdown.segment_by:
+        if column := breakdown.segment_by if by_segments else None:
             segments = _Segments(values := rows.segment(column), breakdown.segments(values))
-    if validated_data:
+    by_segment: dict[str, SegmentRate] = {}
+    if record.get("provisional"):
+        corrected = undefined(PROVISIONAL, tally.n)
+    elif validated_data:
         corrected, by_segment = _with_labels(rows, tally, scored, segments)
     else:
         corrected, by_segment = _with_error_rates(rows, scored, segments)
 
+    pooled = not (validated_data or column or record.get("provisional"))
     method = "labels" if validated_data else "transfer"
-    counts = {name: getattr(tally, name) for name in ("n", "unresolved", "failed", "low_confidence", "self_judged")}
+    counted = ("n", "unresolved", "failed", "low_confidence", "self_judged", "not_applicable")
+    counts = {name: getattr(tally, name) for name in counted}
     return counts | {
         "positive": record["positive"],
         "raw": asdict(counted_rate(*scored)),
         "corrected": asdict(corrected),
         "method": method,
-        "note": METHODS[method],
-        "record": record["hash"],
+        "note": LABELS_ALONE if validated_data and "id" not in rows.stored["items"] else METHODS[method],
+        "record": record.get("hash"),
         "tuned": record["tuned"],
         "clusters": clusters,
         "segment_by": column,
         "segments": [{"name": name, **asdict(rate)} for name, rate in by_segment.items()],
-        "warning": "" if validated_data or column else _pooling_warning(record),
+        "warning": _pooling_warning(record, by_segments) if pooled else "",
     }
 
 
@@ -173,6 +206,7 @@ class _Segments(NamedTuple):
 
 def _with_labels(rows: Rows, tally: Tally, scored: Scored, segments: _Segments | None) -> Corrected:
     # This run's calls, not the record's: labelled and other items must have met the judge in the same state.
+    # Rows without ids match none of them. Calls that never vary get no reliance, which leaves the labels alone.
     called = set(tally.labelled_positive)
     calls = np.array([item_id in called for item_id in rows.column("id")])
     by_segment = {}
@@ -194,13 +228,15 @@ def _with_error_rates(rows: Rows, scored: Scored, segments: _Segments | None) ->
     return found.corrected, {name: found.segments[name] for name in segments.listed()}
 
 
-def _pooling_warning(record: Mapping[str, Any]) -> str:
+def _pooling_warning(record: Mapping[str, Any], by_segments: bool) -> str:
     if not (failing := words.failing(current(record))):
         return ""
+    why, cure = "these items do not say which they are", "Add that column, or label a spot check."
+    if not by_segments:
+        why, cure = "the question does not apply to every item", "Label a spot check."
     return (
-        f"The judge errs far more where {words.segment(failing[0]['column'], failing[0]['name'])}, but these items do "
-        "not say which they are, so all were corrected alike. If their mix differs from the record's, the corrected "
-        "rate is wrong. Add that column, or label a spot check."
+        f"The judge errs far more where {words.segment(failing[0]['column'], failing[0]['name'])}, but {why}, so all "
+        f"were corrected alike. If their mix differs from the record's, the corrected rate is wrong. {cure}"
     )
 
 

@@ -24,6 +24,7 @@ from accounts import audit, disk, leases
 from accounts.leases import Lease, LeaseLost
 from accounts.models import Project, User
 from blindcheck import files
+from blindcheck.content_hash import content_hash
 from blindcheck.errors import BadInput
 from blindcheck.files import items as file_items
 from blindcheck.files.limits import check_size
@@ -203,12 +204,17 @@ def _read(table: files.Table, chosen: str | None, take: Callable[[Batch], None],
 
 
 def _read_with(table: files.Table, id_column: str, take: Callable[[Batch], None]) -> Changes:
-    digest, size = hashlib.sha256(), 0
-    for batch in _batches(table, id_column):
-        take(batch)
-        digest.update("".join([f"{row}\n" for _, _, row in batch]).encode())
-        size += len(batch)
-    found = {"size": size, "columns": table.columns, "id_column": id_column, "content_hash": digest.hexdigest()}
+    size = 0
+
+    def taken_rows() -> Iterator[str]:
+        nonlocal size
+        for batch in _batches(table, id_column):
+            take(batch)
+            size += len(batch)
+            yield from (row for _, _, row in batch)
+
+    digest = content_hash(taken_rows())
+    found = {"size": size, "columns": table.columns, "id_column": id_column, "content_hash": digest}
     return {"state": Dataset.State.READY, "percent": 100, **found}
 
 

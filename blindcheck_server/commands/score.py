@@ -1,9 +1,7 @@
 """Judges new items with a judge whose record holds, and corrects its pass rate."""
 
 import argparse
-import hashlib
 import json
-import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,19 +9,41 @@ from typing import Any
 from blindcheck import passrate
 from blindcheck.breakdown import Breakdown
 from blindcheck.combine import Judgement
+from blindcheck.content_hash import content_hash
 from blindcheck.errors import BadInput, Refused
 from blindcheck.files import Table, dump, read_items
 from blindcheck.files.items import NUMBERED
 from blindcheck.judges import load_judge_file
-from blindcheck.records import words
+from blindcheck.records import whole, words
 from blindcheck.records.formats import current
+from blindcheck.records.model import has_several
+from blindcheck.report import rates
 from blindcheck.report.terminal import printable
 from blindcheck_server import record_check, terminal
 from blindcheck_server.judging_files import FileJob, Paused, add_run_arguments
 from judging import queries
 from validation.rounds import movements
 
-MOST_PRINTED = 20
+
+class Scored:
+    """One question's counts, which grow as the items are written."""
+
+    def __init__(self, part: Mapping[str, Any], breakdown: Breakdown) -> None:
+        self.part, self.breakdown = part, breakdown
+        self.marker, self.tally = passrate.Marker(part), passrate.Tally()
+        self.doubtful: list[dict[str, str]] = []
+
+    def add(self, item_id: str, judgement: Judgement, fields: Mapping[str, str], source_model: str) -> dict[str, bool]:
+        """Gives the marks for the item's line."""
+        marks = self.marker.count(self.tally, item_id, judgement, source_model)
+        self.breakdown.add(fields, marks["positive"])
+        if len(self.doubtful) < len(self.tally.doubtful):
+            self.doubtful.append({"id": item_id, "why": _doubt(judgement)})
+        return marks
+
+    def result(self, validated_data: bool, model_column: str) -> dict[str, Any]:
+        found = passrate.summary(self.part, self.tally, validated_data=validated_data, breakdown=self.breakdown)
+        return found | {"model_column": model_column or None, "doubtful": self.doubtful, "notes": _notes(self.part)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
     parser.add_argument("--record", metavar="RECORD.json", type=Path, required=True, help="it must hold for the judge")
     record_check.add_arguments(parser)
+    parser.add_argument("--question", action="append", metavar="NAME", help="score this question only; repeatable")
     parser.add_argument("--model-column", metavar="NAME", help="names the model that wrote each item; default: a guess")
     parser.add_argument("--cluster", metavar="COLUMN", help="which items belong together, or none; default: a guess")
     parser.add_argument(
@@ -44,11 +65,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     record = _record_that_holds(args)
     _check_output(args)
+    parts = whole.parts(record, args.question)
     job = FileJob(args)
     table = Table(args.items, expect=job.config.fields.columns)
     table.require([name for name in (args.model_column, args.cluster != "none" and args.cluster) if name])
     column = passrate.model_column(table.columns) if args.model_column is None else args.model_column
-    breakdown, validated = Breakdown(record, table.columns, args.cluster), _is_validated_data(job, table, record)
+    # A one-question judge does not know what the people called its question.
+    scored = {
+        job.config.asked[job.config.place_of(name if job.config.several else None)].name: Scored(
+            part, Breakdown(part, table.columns, args.cluster)
+        )
+        for name, part in parts.items()
+    }
+    validated = _is_validated_data(job, table, record)
     if args.estimate:
         print(job.estimate())
         return 0
@@ -59,24 +88,28 @@ def run(args: argparse.Namespace) -> int:
     except Paused as paused:
         movements.note_other_model(paused.run)
         raise
-    marker, tally, why = passrate.Marker(record), passrate.Tally(), dict[str, str]()
 
     def lines() -> Iterator[dict[str, Any]]:
-        more_fields = _fields(job, [*breakdown.columns, *filter(None, [column])])
-        for (item_id, judgement), fields in zip(queries.stream_judgements(judged), more_fields, strict=True):
-            marks = marker.count(tally, item_id, judgement, fields[column] if column else "")
-            breakdown.add(fields, marks["positive"])
-            if len(why) < len(tally.doubtful):
-                why[item_id] = _doubt(judgement)
-            yield queries.output_line(item_id, judgement, judged.judge.hash) | marks
+        wanted = [name for each in scored.values() for name in each.breakdown.columns]
+        more_fields = _fields(job, list(dict.fromkeys(filter(None, [*wanted, column]))))
+        for (item_id, judgements), fields in zip(queries.stream_by_question(judged), more_fields, strict=True):
+            line, model = queries.output_line(item_id, judgements, judged.judge.hash), fields[column] if column else ""
+            marks = {name: each.add(item_id, judgements[name], fields, model) for name, each in scored.items()}
+            if job.config.several:
+                yield line | {"questions": {name: line["questions"][name] | marks[name] for name in marks}}
+            else:
+                yield line | marks.popitem()[1]
 
     job.write(lines())
-    result = passrate.summary(record, tally, validated_data=validated, breakdown=breakdown) | {
-        "model_column": column or None,
-        "doubtful": [{"id": item_id, "why": doubt} for item_id, doubt in why.items()],
-        "notes": _notes(record),
-    }
-    print(json.dumps(result, indent=2) if args.json else "\n".join(map(printable, _report(result, args.output))))
+    results = {name: each.result(validated, column) for name, each in scored.items()}
+    if job.config.several:
+        shown = {**record, "questions": parts} if has_several(record) else current(record)
+        result = {"n": job.count, "record": record["hash"], "questions": results, "notes": words.notes(shown)}
+        text = rates.several(result, parts, args.output)
+    else:
+        (result,) = results.values()
+        text = rates.one(result, args.output)
+    print(json.dumps(result, indent=2) if args.json else "\n".join(map(printable, text)))
     return 0
 
 
@@ -94,7 +127,7 @@ def _record_that_holds(args: argparse.Namespace) -> dict[str, Any]:
 
 def _usual_failures(record: Mapping[str, Any]) -> float:
     """A record counts failed items and not failed calls, which is near enough to tell when far more fail."""
-    return record["unresolved"]["n_failed"] / record["n"]
+    return float(max(part["unresolved"]["n_failed"] / max(part["n"], 1) for part in whole.parts(record).values()))
 
 
 def _check_output(args: argparse.Namespace) -> None:
@@ -120,21 +153,18 @@ def _is_validated_data(job: FileJob, table: Table, record: Mapping[str, Any]) ->
         if job.args.validated_data:
             raise BadInput(f"{job.args.items} is not the validated data: {mismatch}. Leave out --validated-data.")
         return False
-    if job.args.validated_data or passrate.is_validated_data(record, _content_hash(table)):
+    if passrate.is_validated_data(record, content_hash(dump(row) for _, row in table)):
         return True
+    if job.args.validated_data:
+        if not passrate.names_items(record):
+            terminal.say("The record names no item, so --validated-data could be checked by the number of items alone.")
+        return True
+    alike = "have the record's ids" if passrate.names_items(record) else "are as many as the validated data's"
     terminal.say(
-        "These items have the record's ids, but nothing shows that they are the same items. If the record's "
+        f"These items {alike}, but nothing shows that they are the same items. If the record's "
         "sample was drawn from them, add --validated-data for a correction that assumes less."
     )
     return False
-
-
-def _content_hash(table: Table) -> str:
-    """The hash that a server gives this file when it is uploaded."""
-    digest = hashlib.sha256()
-    for _, row in table:
-        digest.update(f"{dump(row)}\n".encode())
-    return digest.hexdigest()
 
 
 def _doubt(judgement: Judgement) -> str:
@@ -148,41 +178,3 @@ def _notes(record: Mapping[str, Any]) -> list[str]:
     if record["criteria"] and record["criteria"]["result"] != "met":
         notes.append(f"Criteria: {words.RESULTS[record['criteria']['result']]}. The gate would not pass this judge.")
     return notes
-
-
-def _corrected(figure: Mapping[str, Any]) -> str:
-    if figure["lower"] is None:
-        return f"none: {figure['reason']}"
-    estimate, lower, upper = (words.percent(figure[part], 1) for part in words.PARTS)
-    return f"{estimate} (95% interval {lower} to {upper})"
-
-
-def _report(result: Mapping[str, Any], output: Path) -> Iterator[str]:
-    positive = words.quoted(result["positive"])
-    yield f"Share of {words.counted(result['n'], 'item')} that are {positive}"
-    yield f"  Raw        {words.percent(result['raw']['estimate'], 1)}, by the judge alone"
-    yield f"  Corrected  {_corrected(result['corrected'])}"
-    if result["segments"]:
-        yield f"By {result['segment_by']}"
-    for each in result["segments"]:
-        raw = f"{words.counted(each['raw']['n'], 'item')}, raw {words.percent(each['raw']['estimate'], 1)}"
-        pooled = "" if each["own_rates"] else ", with the pooled error rates"
-        yield f"  {each['name'] or '(empty)'}: {raw}, corrected {_corrected(each['corrected'])}{pooled}"
-    if result["corrected"]["lower"] is not None:
-        yield from textwrap.wrap(result["note"], 100)
-    if clusters := result["clusters"]:
-        yield f"These items form {words.counted(clusters['n'], 'cluster')}, by {words.column_name(clusters['by'])}."
-    yield from textwrap.wrap(result["warning"], 100)
-    yield from result["notes"]
-    yield ""
-    yield f"Unresolved: {result['unresolved']:,}. Failed: {result['failed']:,}. Both count as not {positive}."
-    yield f"Low confidence: {result['low_confidence']:,}."
-    if result["model_column"]:
-        yield f"Self-judged: {result['self_judged']:,}, by the column {result['model_column']}."
-    else:
-        yield "Self-judged: unknown, since no column names a model. Name one with --model-column."
-    if total := result["unresolved"] + result["failed"] + result["low_confidence"]:
-        yield from ("", "For people to look at:")
-        yield from (f"  {each['id']}: {each['why']}" for each in result["doubtful"][:MOST_PRINTED])
-        if total > MOST_PRINTED:
-            yield f'  and {total - MOST_PRINTED:,} more, marked "doubtful" in {output}'

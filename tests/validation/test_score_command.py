@@ -9,11 +9,12 @@ import pytest
 import blindcheck
 from blindcheck.errors import BadInput, Refused
 from blindcheck.judges import parse_config, to_toml
-from blindcheck.records.build import build
+from blindcheck.records.build import build, build_several
 from blindcheck_server.commands import score
 from blindcheck_server.judging_files import Paused
-from tests.endpoint import completion, says
+from tests.endpoint import completion, says, says_each
 from tests.library.records import simulated
+from tests.library.records.test_several import BAD, GOOD, THIN
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, rows_of
 from validation.models import Record
 from validation.rounds import record_status
@@ -79,23 +80,25 @@ def run(scene, tmp_path, monkeypatch, capsys):
     return call
 
 
-def test_on_the_validated_data_the_corrected_rate_is_that_of_ppi_python(scene, run):
+def test_on_the_validated_data_a_download_that_names_no_item_gives_a_rate_that_holds_the_truth(scene, run):
     rows = wordy(300, prevalence=0.4)
     record = scene.record(rows)
     Path("record.json").write_text(record.body)
     write_items(rows)
     scene.server.respond = judge_who_errs(every=6)  # So that the record's own calls would give another answer.
     result = run("--json")
-    stored = rows_of(record)["items"]
-    estimate, lower, upper = by_ppi_python(dict(zip(stored["id"], stored["gold"], strict=True)))
-    assert (result["method"], result["corrected"]["estimate"]) == ("labels", pytest.approx(estimate))
-    assert [result["corrected"][end] for end in ("lower", "upper")] == pytest.approx([lower, upper], abs=0.015)
+    gold, corrected = rows_of(record)["items"]["gold"], result["corrected"]
+    assert (result["method"], corrected["estimate"]) == ("labels", pytest.approx(gold.count(CANDIDATES[0]) / len(gold)))
+    assert corrected["lower"] < sum(row["truth"] == CANDIDATES[0] for row in rows) / 300 < corrected["upper"]
     assert result["raw"]["estimate"] == sum(line["positive"] for line in output()) / 300
 
     # Another model's answers to the same questions, under the same ids.
     write_items([row | {CANDIDATES[0]: row[CANDIDATES[0]] + " Indeed."} for row in rows])
-    with pytest.raises(BadInput, match="have other text"):
+    assert run("--json")["method"] == "transfer"
+    write_items(rows[1:])
+    with pytest.raises(BadInput, match="it has 299 items"):
         run("--validated-data")
+    write_items(items(10, 0.5, 900))
     scene.server.respond = lambda request: completion(says("A"), model="another-model")
     Path("out.jsonl").unlink()
     with pytest.raises(Paused, match="now serves 'another-model'"):
@@ -117,8 +120,9 @@ def test_a_record_from_a_table_corrects_with_its_labels_only_when_told_to(run):
     write_items(rows)
     assert run("--json")["method"] == "transfer"
     result = run("--json", "--validated-data")
-    estimate, _, _ = by_ppi_python({row["id"]: row["truth"] for row in rows[:130]})
+    estimate, lower, upper = by_ppi_python({row["id"]: row["truth"] for row in rows[:130]})
     assert (result["method"], result["corrected"]["estimate"]) == ("labels", pytest.approx(estimate))
+    assert [result["corrected"][end] for end in ("lower", "upper")] == pytest.approx([lower, upper], abs=0.015)
     write_items(rows[1:])
     with pytest.raises(BadInput, match="lacks 1 of the record's items, such as 'hidden-id-0'"):
         run("--validated-data")
@@ -184,3 +188,49 @@ def test_far_more_failed_calls_than_in_the_record_pause_the_run(scene, run):
     with pytest.raises(Paused, match="--accept-failures"):
         run()
     assert not Path("out.jsonl").exists()
+
+
+@pytest.fixture
+def three_questions(scene, run):
+    """The judge passes three in four on `tone`, and all on the others. `safe` is provisional in its record."""
+    evidence = {"tone": GOOD, "brief": BAD, "safe": THIN}
+    questions = [{"name": name, "rubric": f"Is it {name}?"} for name in evidence]
+    config = parse_config(
+        {"model": "m", "mode": "classify", "fields": {"candidates": ["reply"]}, "questions": questions}
+    )
+    Path("judge.toml").write_text(to_toml(config) + f'[endpoint]\nbase_url = "{scene.server.url}"\n')
+    judge = {"config": config.canonical(), "config_hash": config.hash}
+    evidence = {
+        name: replace(
+            each, judges=[replace(each.judges[0], **judge)], history=replace(each.history, labels_imported=True)
+        )
+        for name, each in evidence.items()
+    }
+    Path("record.json").write_text(json.dumps(build_several(evidence)))
+    write_items([{"id": f"new-{n}", "reply": f"{'Gladly' if n % 4 else 'Nope'} {n}"} for n in range(20)])
+
+    def respond(request):
+        tone = "fail" if "Nope" in json.dumps(request) else "pass"
+        return completion(says_each({"tone": tone, "brief": "pass", "safe": "pass"}))
+
+    scene.server.respond = respond
+
+
+def test_each_question_gets_its_own_rate_and_marks(three_questions, run):
+    results = run("--json")["questions"]
+    assert [each["raw"]["estimate"] for each in results.values()] == [0.75, 1, 1]
+    assert results["tone"]["corrected"]["estimate"] == pytest.approx(0.75)
+    assert "near chance" in results["brief"]["corrected"]["reason"]
+    assert "too few labels" in results["safe"]["corrected"]["reason"]
+    assert [line["questions"]["tone"]["positive"] for line in output()] == [n % 4 > 0 for n in range(20)]
+    assert all(line["questions"]["safe"]["positive"] for line in output())
+    printed = run()
+    assert "tone: share of 20 items" in printed and "Criteria: not met on “brief”" in printed
+
+
+def test_scoring_is_narrowed_to_the_named_questions(scene, three_questions, run):
+    with pytest.raises(BadInput, match="no question “kind”"):
+        run("--question", "kind")
+    assert scene.server.calls == 0
+    assert list(run("--json", "--question", "safe", "--question", "tone")["questions"]) == ["tone", "safe"]
+    assert list(output()[0]["questions"]) == ["tone", "safe"]
