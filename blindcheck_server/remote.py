@@ -9,6 +9,7 @@ from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from blindcheck.errors import BadInput
+from blindcheck.report.terminal import printable
 
 TIMEOUT_SECONDS = 60
 MAX_ANSWER_BYTES = 1_000_000
@@ -35,6 +36,8 @@ def ask(server: str, route: str, body: Mapping[str, Any], *, read: Callable[[Any
         with build_opener(NoRedirects).open(request, timeout=TIMEOUT_SECONDS) as response:
             return read(json.loads(response.read(MAX_ANSWER_BYTES)))
     except HTTPError as error:
+        if error.code == 400 and (detail := _detail(error)):
+            raise BadInput(f"{server} refused the request: {detail}") from error
         cure = "Check BLINDCHECK_TOKEN." if error.code in (401, 403) else f"Check {named_by}, and the server's log."
         if error.code in (403, 404) and (project_id := body.get("project_id")) is not None:
             cure = f"Check {named_by}, and that the token's owner is a lead or reviewer in project {project_id}."
@@ -43,3 +46,11 @@ def ask(server: str, route: str, body: Mapping[str, Any], *, read: Callable[[Any
         raise BadInput(f"Cannot reach {server}, which {named_by} names: {getattr(error, 'reason', error)}.") from error
     except (ValueError, KeyError, TypeError) as error:
         raise BadInput(f"{server} did not answer as a Blindcheck server does. Check {named_by}.") from error
+
+
+def _detail(error: HTTPError) -> str:
+    """What a Blindcheck server says is wrong, such as a question's name. Empty for any other answer."""
+    try:
+        return printable(json.loads(error.read(MAX_ANSWER_BYTES))["detail"])
+    except (OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
+        return ""

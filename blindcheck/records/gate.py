@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from blindcheck.records import whole, words
@@ -53,6 +53,10 @@ class Decision:
         checks = ["  {}: {}, must be {}: {}".format(*row) for row in self.table]
         return [f"{self.headline}. {self.reason}", *checks, *self.notes]
 
+    @classmethod
+    def from_dict(cls, answer: Mapping[str, Any]) -> "Decision":
+        return cls(**{field.name: answer[field.name] for field in fields(cls)})
+
     def to_dict(self) -> dict[str, Any]:
         """What the server answers."""
         return asdict(self) | {"passed": self.exit_code == 0, "exit_code": self.exit_code}
@@ -73,11 +77,15 @@ def gate(record: Record, status: Status, questions: Iterable[str] | None = None)
     if not status.intact:
         return Decision("altered", words.why_not(record, status))
     # A record of another judge may well lack this judge's questions, and is refused for being of another judge.
+    questions = list(questions or ())
     parts = whole.parts(record, None if status.changed else questions)
     several = has_several(record)
     shown = {**record, "questions": parts} if several else next(iter(parts.values()))
     if not status.holds:
         result, reason = "void" if status.changed else "stale", words.why_not(record, status)
+    elif not questions and (lacking := whole.unmeasured(record)):
+        cure = "Validate them too, or name the questions that you rely on with --question."
+        result, reason = "no_record", f"The record lacks some of the judge's questions: {whole.named(lacking)}. {cure}"
     else:
         result, reason = _decide_several(parts, record) if several else _decide(shown)
     checks = [

@@ -12,7 +12,7 @@ from blindcheck.records.words import Record
 
 Parts = Mapping[str, Record]  # By the question's name.
 
-MOST_NAMED = 4
+MOST_NAMED = 2
 
 
 def parts(record: Record, names: Iterable[str] | None = None) -> dict[str, Any]:
@@ -28,6 +28,13 @@ def parts(record: Record, names: Iterable[str] | None = None) -> dict[str, Any]:
         known = words.listed([f"“{name}”" for name in found])
         raise BadInput(f"The record has no question {words.quoted(unknown)}. It has {known}.")
     return {name: part for name, part in found.items() if name in wanted}
+
+
+def unmeasured(record: Record) -> list[str]:
+    """Of a judge that answers several questions, those that the record does not have."""
+    asked = [question["name"] for question in (record["config"] or {}).get("questions", ())]
+    measured = parts(record)
+    return [name for name in asked if name not in measured] if len(asked) > 1 else []
 
 
 def outcome(part: Record) -> str:

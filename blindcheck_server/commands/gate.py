@@ -2,9 +2,7 @@
 
 import argparse
 import json
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from blindcheck.errors import BadInput
 from blindcheck.judges import load_judge_file
@@ -47,8 +45,4 @@ def _decide(args: argparse.Namespace) -> Decision:
     if args.signer is not None or args.max_age is not None:
         raise BadInput("--signer and --max-age are for a record file. A server answers for its own records.")
     body = {"config": config, "project_id": args.project} | ({"questions": args.question} if args.question else {})
-    return remote.ask(args.server, "gate", body, read=_as_decision, named_by="--server")
-
-
-def _as_decision(answer: Any) -> Decision:
-    return Decision(**{field.name: answer[field.name] for field in fields(Decision)})
+    return remote.ask(args.server, "gate", body, read=Decision.from_dict, named_by="--server")
