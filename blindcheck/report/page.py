@@ -36,7 +36,6 @@ def context(record: Record, status: Status, plots: Mapping[str, str], cell_url: 
         "signed": moment(record["validated_at"]),
         "short_hash": record["hash"][:12],
         "marks": words.marks(record),
-        "failures": words.failures(record),
         "holding": holding,
         "lapsed": holding.tone == "bad",
         "judge_facts": provenance.judge_facts(record),
@@ -51,6 +50,7 @@ def _several(record: Record, status: Status, plots: Mapping[str, str], cell_url:
     rows = overview.rows(parts)
     return {
         "trust": overview.trust(parts, status),
+        "failures": words.failures(record)[: whole.MOST_NAMED],  # The rows name the others.
         "certainty": overview.certainty(parts),
         "level": level(record),
         "has_criteria": bool(record["criteria"]),
