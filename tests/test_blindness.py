@@ -11,10 +11,13 @@ from django.urls import get_resolver, path
 
 from accounts import actions
 from judging.models import Call
-from labelling.models import Assignment, Entry
+from labelling.models import Assignment, Entry, Queue
 from tests.cast import Tab
-from tests.routes import Visitor, World, routes
+from tests.routes import Visitor, World, routes, undone
 from tests.scene import BOTH_DATABASES, CANDIDATES
+from tests.validation import several
+from validation.models import Check
+from validation.rounds import registration
 
 pytestmark = BOTH_DATABASES
 
@@ -128,3 +131,56 @@ def test_no_lead_or_reviewer_sees_a_running_validations_verdicts_either(scene):
     before = received(visitor, *tokens)
     Call.objects.filter(run=world.values["run_id"]).update(value="tie")
     assert differences(before, received(visitor, *tokens), SEALED) == set()
+
+
+# Labelling that goes on by itself. The same round is played out under judges that answer differently.
+
+FAILS = {"faithful": 0.5, "polite": 0.5}
+ON_THE_LINE, POOR = 0.2, 0.5
+
+
+def register_two_questions(scene):
+    judge = scene.judge(**several.JUDGE | {"questions": several.JUDGE["questions"][:2]})
+    design = {"criteria": several.RATES, "stop": "when clear", "budget": 160}
+    round = scene.draft(several.items(200, fails=FAILS), judges=[judge], **design)
+    registration.register(actor=scene.lead, draft=round)
+    return round
+
+
+def played_out(scene, round, **wrong):
+    """All that the desk sends or could read, every ten items until it closes, and the first checks' results."""
+    scene.server.respond, received = several.judge_who_errs(FAILS, **{"some-model": wrong}), []
+    with undone():
+        scene.work()
+        tab = Tab(scene.cast.annotator, round.queue_id)
+        while tab.hand:
+            received.append((tab.state, Queue.objects.values().get(pk=round.queue_id)))
+            scene.label(round, count=10, choose=several.truth)
+            scene.work()
+            tab.send()
+        assert tab.idle == "closed"
+        return received, list(Check.objects.filter(number=1).order_by("question").values_list("result", flat=True))
+
+
+def test_the_desk_does_not_tell_which_question_is_clear_nor_which_way(scene):
+    round = register_two_questions(scene)
+    one, results = played_out(scene, round, polite=ON_THE_LINE)
+    assert results == ["met", "inconclusive"]
+    other, results = played_out(scene, round, faithful=ON_THE_LINE, polite=ON_THE_LINE)
+    assert results == ["inconclusive", "inconclusive"]
+    ended_early, results = played_out(scene, round, faithful=POOR)
+    assert results[0] == "not_met"
+    assert one == other
+    assert 10 <= len(ended_early) < len(one) and ended_early == one[: len(ended_early)]
+
+
+def test_a_planted_leak_of_a_clear_question_is_caught(scene, monkeypatch):
+    def work_and_lock_what_is_clear(job=None):
+        work(job)
+        Queue.objects.update(frozen=F("frozen") + Check.objects.filter(result="met").count())
+
+    round, work = register_two_questions(scene), scene.work
+    monkeypatch.setattr(scene, "work", work_and_lock_what_is_clear)
+    one, _ = played_out(scene, round, polite=ON_THE_LINE)
+    other, _ = played_out(scene, round, faithful=ON_THE_LINE, polite=ON_THE_LINE)
+    assert one[:10] == other[:10] and one != other

@@ -96,7 +96,7 @@ class Walk:
             "whole_dataset": rng.random() < 0.2,
             "group_by": rng.choice(["", "", "topic"]),
             "caps": rng.choice([{}, {}, {}, {"calls": 100}]),
-            "stop": "at each record",
+            **rng.choice([{"stop": "at each record"}, {"stop": "when clear", "budget": 170}]),
             "growth": 1.2,
             "seed": rng.randrange(1000),
         }
@@ -150,7 +150,7 @@ class Walk:
         validation = record.entrant.round
         if self.rng.random() < 0.8:
             with self.at_risk():
-                self.download(record, self.rng.choice([*self.pages]))
+                self.read_items(record, self.rng.choice([*self.pages]))
         judge = self.scene.judge(after=record.entrant.judge, rubric=f"Reworded {self.rng.randrange(10**6)}")
         if self.rng.random() < 0.6:
             self.ask("post", f"validations/{validation.pk}/measure", {"judge_id": judge.pk})
@@ -310,7 +310,8 @@ class Walk:
             assert not validation.is_under_way, f"{validation.pk} is still {validation.state}"
         self.scene.work()
         for entrant in Entrant.objects.filter(round__state="recorded"):
-            assert entrant.records.filter(look=entrant.round.history.look).exists()
+            at_look = {} if entrant.round.goal.until_clear else {"look": entrant.round.history.look}
+            assert entrant.records.filter(**at_look).exists()
         assert not Scoring.objects.filter(result=None).exists()
         assert not Record.objects.filter(rechecks__isnull=False, rechecks__moved=None).exists()
         for record in Record.objects.all():
@@ -350,10 +351,15 @@ class Walk:
             model.objects.update(held_until=0)  # The dead one's leases run out.
 
     def download(self, record, user):
-        if text := self.ask("post", f"records/{record.pk}/download", user=user):
-            shown = set(map(number, json.loads(text)["rows"]["items"]["id"]))
-            self.books.seen[user.pk] |= shown
-            self.books.opened |= shown
+        text = self.ask("post", f"records/{record.pk}/download", user=user)
+        assert "hidden-id" not in (text or ""), "a record names its items, and its round is not opened for that"
+
+    def read_items(self, record, user):
+        self.ask("post", f"validations/{record.entrant.round_id}/open", user=user)
+        page = self.pages[user].get(f"{record.get_absolute_url()}items/").text
+        shown = set(map(int, re.findall(r"Question (\d+)\?", page)))
+        self.books.seen[user.pk] |= shown
+        self.books.opened |= shown
 
     def ask(self, method, path, body=None, user=None):
         """The answer, or None for a refusal, which must say why."""

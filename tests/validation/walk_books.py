@@ -9,6 +9,7 @@ from blindcheck.records.verify import verify
 from judging import queries as judging
 from judging.models import Judge
 from labelling.models import Annotator, Assignment, Queue
+from tests.scene import ids, rows_of
 from validation.models import Record, Round
 from validation.rounds import gathering
 
@@ -69,7 +70,7 @@ class Books:
             assert verify(body, record.entrant.judge.config).holds
             shaping = self.could_have_shaped[self.identity(record.entrant.judge)]
             assert record.tuned == body["tuned"]
-            assert record.tuned or shaping.isdisjoint(map(number, body["rows"]["items"]["id"])), (
+            assert record.tuned or shaping.isdisjoint(map(number, ids(record))), (
                 "a judge is certified on labels that were opened before it existed"
             )
             self.check_record(record)
@@ -77,19 +78,21 @@ class Books:
     def check_record(self, record):
         """Its rows are the unbroken start of the sample, with the labels and the judgements that are stored."""
         body, validation = json.loads(record.body), record.entrant.round
-        rows, names = body["rows"], gathering.pseudonyms(validation.queue)
-        ids = rows["items"]["id"]
-        assert ids == list(validation.sample.filter(rank__lt=len(ids)).order_by("rank").values_list("key", flat=True))
-        assert len(set(map(number, ids))) == len(ids) == body["n"] + body["n_dropped"]
-        assert min(body["n_pos"], body["n_neg"]) >= round(50 * validation.design.growth ** (record.look - 1))
+        rows, names = rows_of(record), gathering.pseudonyms(validation.queue)
+        keys = rows["items"]["id"]
+        ranks = dict(validation.sample.filter(rank__lt=len(keys)).values_list("key", "rank"))
+        assert sorted(keys) == sorted(ranks)
+        assert len(set(map(number, keys))) == len(keys) == body["n"] + body["n_dropped"]
+        extensions = record.look - 1 if validation.design.stop == "at each record" else 0
+        assert min(body["n_pos"], body["n_neg"]) >= round(50 * validation.design.growth**extensions)
 
         stored, written = defaultdict(list), defaultdict(list)
         labels = Assignment.objects.filter(entry__queue=validation.queue, state="labelled").order_by("at", "pk")
         for rank, user_id, [value] in labels.values_list("entry__rank", "annotator__user", "values"):
             stored[rank].append((names[user_id], value))
-        for rank, *label in zip(*map(rows["labels"].get, ("item", "rater", "value")), strict=True):
-            written[rank].append(tuple(label))
-        for rank, settled in enumerate(rows["items"]["gold"]):
+        for row, *label in zip(*map(rows["labels"].get, ("item", "rater", "value")), strict=True):
+            written[ranks[keys[row]]].append(tuple(label))
+        for rank, settled in zip(map(ranks.get, keys), rows["items"]["gold"], strict=True):
             first = stored[rank][: validation.design.labels_per_item]
             split = len(first) == validation.design.labels_per_item and not gold.agreed([value for _, value in first])
             assert written[rank] == stored[rank][: len(first) + split]
@@ -97,5 +100,5 @@ class Books:
             assert settled in ([gold.agreed(values)] if gold.agreed(values) else values or [None])
 
         own = rows["judgements"][[judge["name"] for judge in body["judges"]].index(body["judge"])]
-        judgements = judging.judgements(record.entrant.run, ids)
-        assert own["value"] == [judgements[item_id].value for item_id in ids]
+        judgements = judging.judgements(record.entrant.run, keys)
+        assert own["value"] == [judgements[item_id].value for item_id in keys]

@@ -167,3 +167,17 @@ def test_a_lone_lead_is_asked_before_seeing_scored_items_and_can_spot_check_afte
     fix_seed(check["id"])
     scene.finish(scene.work(Round.objects.get(pk=check["id"])), alone)
     assert scene.work(scoring).spot_result["n"] >= 200
+
+
+def test_cancelling_a_paused_extension_does_not_hold_up_the_next(scene, lead):
+    round = scene.record(items(400), **UNDECIDED).entrant.round
+    for button in ("extend", "pause", "cancel", "extend"):
+        lead("post", f"validations/{round.pk}/{button}")
+    assert scene.finish(scene.work(round)).state == "recorded"
+
+
+def test_a_design_is_refused_if_another_file_had_most_of_its_items_opened(scene, lead):
+    first = scene.record(items(130), **EASY)
+    export(lead, first.entrant.round)
+    design = {"dataset_id": scene.cast.dataset(items(131)).pk, "judge_ids": [new_judge(scene, lead, rubric="Better?")]}
+    assert "are fresh" in lead("post", "validations", design, status=400)

@@ -8,8 +8,19 @@ import pytest
 from accounts.models import Membership
 from blindcheck.judges import to_toml
 from blindcheck_server import record_check
+from judging import actions as judging
 from tests.endpoint import completion
-from tests.scene import BOTH_DATABASES, CANDIDATES, body, ids, items, judge_who_errs, mostly_right, upload_verdicts
+from tests.scene import (
+    BOTH_DATABASES,
+    CANDIDATES,
+    body,
+    ids,
+    items,
+    judge_who_errs,
+    mostly_right,
+    rows_of,
+    upload_verdicts,
+)
 from tests.validation.api.conftest import Caller
 from tests.validation.faults.steps import EASY, export, fail_a_recheck, gate, new_judge, validate, words
 from validation.models import Record
@@ -166,7 +177,7 @@ def test_an_added_file_weighs_as_much_as_its_size(scene, lead):
     record = body(Record.objects.get())
     assert [file["size"] for file in record["sample"]["files"]] == [110, 1200]
 
-    rows, caught, positives = record["rows"], 0, 0
+    rows, caught, positives = rows_of(Record.objects.get()), 0, 0
     labelled = zip(rows["items"]["id"], rows["items"]["gold"], rows["judgements"][0]["value"], strict=True)
     for item_id, gold, said in labelled:
         weight = 1200 / (record["n"] - 110) if int(item_id.rpartition("-")[2]) >= 1000 else 1
@@ -174,3 +185,28 @@ def test_an_added_file_weighs_as_much_as_its_size(scene, lead):
         caught += weight * (gold == said == CANDIDATES[0])
     assert record["sensitivity"]["estimate"] == pytest.approx(caught / positives, abs=0.005)
     assert record["sensitivity"]["estimate"] < 0.85
+
+
+@pytest.mark.parametrize(("before", "after"), [("", "correct"), ("tone", "Tone")])
+def test_naming_the_question_anew_does_not_make_opened_items_fresh_for_the_next_version(scene, lead, before, after):
+    first = scene.record(items(300), question_name=before, **EASY)
+    export(lead, first.entrant.round)
+    fitted = scene.judge(after=None if before else first.entrant.judge, rubric="Fitted to those labels.")
+    later = validate(scene, lead, first.entrant.round.dataset, fitted.pk, question_name=after)
+    assert ids(later).isdisjoint(ids(first))
+
+
+def test_a_new_address_for_the_endpoint_clears_no_failed_recheck(scene, record, lead):
+    fail_a_recheck(scene, lead, record)
+    assert gate(lead, record.entrant.judge) == "stale"
+    judging.save_endpoint(endpoint=scene.endpoint, name="Loopback", base_url=f"{scene.server.url}/moved", key="sk-KEY")
+    assert gate(lead, record.entrant.judge) == "stale"
+
+
+def test_a_slow_download_holds_no_label_that_was_given_after_it_opened_the_round(scene, lead):
+    round = scene.start(**EASY)
+    scene.label(round, count=1)
+    lead("post", f"validations/{round.pk}/unseal")
+    download = lead.send("post", f"validations/{round.pk}/export?what=labels")
+    scene.label(round, count=60)
+    assert len(download.getvalue().splitlines()) == 1
