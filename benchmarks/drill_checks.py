@@ -72,7 +72,7 @@ def _figures(site, validation_id, run_id, covered, votes):
     calls = "SELECT name, value FROM judging_call JOIN judging_runitem item ON item.id = item_id"
     for name, value in site.sql("judge", f"{calls} WHERE item.run_id = {run_id}"):
         verdicts[name].add(value)
-    pool = site.sql("judge", f"SELECT key, stratum, rank FROM validation_sampled WHERE validation_id = {validation_id}")
+    pool = site.sql("judge", f"SELECT key, stratum_id, rank FROM validation_sampled WHERE round_id = {validation_id}")
     sample = [(key, stratum) for key, stratum, rank in pool if rank is not None and rank < covered]
     in_pool, in_sample = Counter(row[1] for row in pool), Counter(stratum for _, stratum in sample)
     weights = {"sample_weight": [in_pool[stratum] / in_sample[stratum] for _, stratum in sample]}

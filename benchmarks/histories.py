@@ -4,8 +4,8 @@ Each history goes through the product's own importer, sampler, reconciler, weigh
 verdicts are simulated. The verdicts are uploaded and the labels are written in bulk, which keeps a history quick.
 
 The only criterion is set exactly at the judge's true figure, so every "met" is a wrong one. An undecided round is
-extended until it can go no further. A second judge with the same true figures is added after the first record.
-Ctrl-C prints the table for the histories so far.
+extended until it can go no further, by hand or by itself. A second judge with the same true figures is added when the
+round first ends. Ctrl-C prints the table for the histories so far.
 """
 
 import json
@@ -26,7 +26,9 @@ from benchmarks.coverage_world import World, print_table
 from blindcheck.stats.binary import kappa_of
 from blindcheck.stats.sampling import stop_at
 
-RUNS = 60
+RUNS = 30
+STOPS = ("at each record", "when clear")
+BUDGET = 600
 FIGURES = ("kappa", "sensitivity", "specificity")
 GRADES = ("fail", "pass")
 JUDGE = {
@@ -79,11 +81,11 @@ def truth(files: list[File]) -> dict[str, float]:
 class History:
     """One project's life. Django must have been set up."""
 
-    def __init__(self, plot: Plot, stratified: bool, seed: int) -> None:
+    def __init__(self, plot: Plot, stratified: bool, stop: str, seed: int) -> None:
         from accounts.models import Membership, Project, User
 
-        self.plot, self.stratified, self.seed = plot, stratified, seed
-        self.rng = np.random.default_rng([seed, stratified, len(plot.files)])
+        self.plot, self.stratified, self.stop, self.seed = plot, stratified, stop, seed
+        self.rng = np.random.default_rng([seed, stratified, STOPS.index(stop), len(plot.files)])
         self.project = Project.objects.create(name="Simulated")
         self.lead, self.annotator = (User.objects.create(username=name) for name in ("lead", "annotator"))
         Membership.objects.create(project=self.project, user=self.annotator, role="annotator")
@@ -102,6 +104,7 @@ class History:
             files[-1] = files[-1]._replace(size=files[-1].size - openings.size(earlier))
         true, bounded = truth(files), FIGURES[self.seed % len(FIGURES)]
         design = {"criteria": {f"min_{bounded}": true[bounded]}, "stratified": self.stratified}
+        design |= {"stop": self.stop, "budget": BUDGET} if self.stop == "when clear" else {}
         round = self.register(self.upload_judge("first"), self.datasets[0], **design)
         self.finish(round)
         actions.measure(actor=self.lead, round=round, judge=self.upload_judge("later"))
@@ -112,7 +115,7 @@ class History:
 
         outcome = {}
         for name, entrant in zip(("first", "later"), round.entrants.all(), strict=True):
-            records = list(entrant.records.defer("body", "page").order_by("look"))
+            records = list(entrant.records.defer("body", "page").order_by("pk"))
             assert not any(record.tuned for record in records)
             outcome[name, "met"] = [any(record.headline["result"] == "met" for record in records)]
             for when, record in (("at first", records[0]), ("at last", records[-1])):
@@ -153,7 +156,7 @@ class History:
 
         seed, people = int(self.rng.integers(2**31)), [self.annotator.pk]
         draft = drafts.create(
-            dataset=dataset, simulated=True, seed=seed, annotator_ids=people, stop="at each record", **design
+            dataset=dataset, simulated=True, seed=seed, annotator_ids=people, **{"stop": STOPS[0]} | design
         )
         drafts.add_judge(draft, judge)
         registration.register(actor=self.lead, draft=draft)
@@ -197,12 +200,12 @@ def _file(name: str, lines: list[str]) -> Any:
     return SimpleUploadedFile(name, "\n".join(lines).encode())
 
 
-def outcome_of(plot: Plot, stratified: bool, seed: int) -> dict[Any, list[bool]]:
+def outcome_of(plot: Plot, stratified: bool, stop: str, seed: int) -> dict[Any, list[bool]]:
     """By judge and measure. The history is rolled back, so that it does not slow the next."""
     from django.db import transaction
 
     with transaction.atomic(), transaction.atomic("judge"):
-        outcome = History(plot, stratified, seed).run()
+        outcome = History(plot, stratified, stop, seed).run()
         for alias in ("default", "judge"):
             transaction.set_rollback(True, alias)
     return outcome
@@ -220,16 +223,17 @@ def main(runs: int) -> None:
     from blindcheck_server import store
 
     store.migrate()
-    found: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    found: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
     with suppress(KeyboardInterrupt):
-        for seed, plot, stratified in product(range(runs), PLOTS, (False, True)):
-            outcome = outcome_of(plot, stratified, seed)
-            found[plot.name, "stratified" if stratified else "random"].append(outcome)
-    found["All", "both"] = [outcome for outcomes in found.values() for outcome in outcomes]
+        for seed, plot, stratified, stop in product(range(runs), PLOTS, (False, True), STOPS):
+            outcome = outcome_of(plot, stratified, stop, seed)
+            found[plot.name, "stratified" if stratified else "random", stop].append(outcome)
+    for (_, _, stop), outcomes in list(found.items()):
+        found["All", "both", stop] += outcomes
 
     columns = list(product(("first", "later"), ("at first", "at last", "met")))
     measures = ["first record covers", "last record covers", "wrongly met"]
-    header = ["History", "Sample", "Runs", *map(": ".join, product(("Registered", "Later"), measures))]
+    header = ["History", "Sample", "Stops", "Runs", *map(": ".join, product(("Registered", "Later"), measures))]
     rows = [
         (*name, len(outcomes), *(with_error([np.mean(each[column]) for each in outcomes]) for column in columns))
         for name, outcomes in found.items()
