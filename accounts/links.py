@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts import audit
-from accounts.models import Link, Role, Token, User
+from accounts.models import Link, Project, Role, Token, User
 from blindcheck.errors import Refused
 
 LINK_DAYS = 7
@@ -106,13 +106,27 @@ def create_token(*, actor: User, name: str) -> str:
 
 
 @transaction.atomic
+def create_runner_token(*, actor: User, project: Project) -> str:
+    secret = f"bcr_{secrets.token_urlsafe(32)}"
+    Token.objects.create(user=actor, project=project, name=f"Runner for {project.name}"[:100], digest=digest(secret))
+    audit.log(actor, project.pk, "created a runner token for", project.name)
+    return secret
+
+
+@transaction.atomic
 def revoke_token(*, actor: User, token: Token) -> None:
     token.delete()
-    audit.log(actor, None, "revoked the API token", token.name)
+    audit.log(actor, token.project_id, "revoked the API token", token.name)
 
 
 def token_owner(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=digest(secret), is_active=True).first()
+    """A runner's token acts for nobody."""
+    return User.objects.filter(tokens__digest=digest(secret), tokens__project=None, is_active=True).first()
+
+
+def runner_token(secret: str) -> Token | None:
+    tokens = Token.objects.filter(digest=digest(secret), project__isnull=False, user__is_active=True)
+    return tokens.select_related("user").first()
 
 
 def bearer(request: HttpRequest) -> User | None:

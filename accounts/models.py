@@ -68,9 +68,13 @@ class Link(models.Model):
 
 
 class Token(models.Model):
-    """An API token. It acts with its owner's roles, and only its hash is kept."""
+    """An API token, which acts with its owner's roles. Only its hash is kept.
+
+    With a project it is a runner's token instead, and can only answer the calls of that project's code judges.
+    """
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="runner_tokens")
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -24,7 +24,7 @@ from blindcheck.atomic_write import replacing
 from blindcheck.errors import BadInput, UserError
 from blindcheck.files import jsonl_lines, read_items
 from blindcheck.judges import EndpointConfig, load_judge_file, parse_endpoint
-from blindcheck_server import terminal
+from blindcheck_server import own_code, terminal
 from judging import actions, foreground, queries
 from judging.caps import Caps
 from judging.models import Run
@@ -52,6 +52,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     ids.add_argument("--number-rows", dest="id_column", action="store_const", const="", help="use row numbers as ids")
     parser.add_argument("--estimate", action="store_true", help="print the calls, tokens and cost, and call nothing")
     parser.add_argument("--concurrency", metavar="N", type=int, help="calls in flight, in place of the judge file's")
+    own_code.add_python_argument(parser)
     parser.add_argument("--fresh", action="store_true", help="reuse no earlier replies")
     parser.add_argument("--fail-stuck", action="store_true", help="fail the items that keep breaking the endpoint")
     parser.add_argument("--retry-failed", action="store_true", help="ask again about items failed as too long or stuck")
@@ -66,7 +67,7 @@ class FileJob:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
         self.config, endpoint = load_judge_file(args.judge)
-        if endpoint is None and not args.estimate:
+        if endpoint is None and not (args.estimate or self.config.code):
             raise BadInput(
                 f"{args.judge} does not say where to send calls. Add an [endpoint] table, with "
                 'provider = "openai" or base_url = "http://127.0.0.1:11434/v1".'
@@ -86,6 +87,8 @@ class FileJob:
     def estimate(self) -> str:
         estimate = queries.estimate_for(self.config, self._sample_tokens, self.count, self.endpoint.preset_name)
         calls = f"{terminal.counted(self.count, 'item')}, {terminal.counted(estimate.calls, 'call')}"
+        if self.config.code:
+            return f"{calls}. What your code spends is not known here."
         cost = terminal.money(estimate.usd)
         return f"{calls}. Estimate, before reuse or hidden reasoning: {estimate.tokens:,} tokens, {cost}."
 
@@ -109,11 +112,12 @@ class FileJob:
             actions.retry_failed(run)
         if run.calls_done:
             terminal.say(f"Already done: {terminal.counted(run.calls_done, 'call')}.")
+        launch = own_code.launch(self.args, self.config, self.endpoint) if self.config.code else None
         with _interruptible() as interrupted, terminal.live_progress() as show:
-            progress = foreground.make_calls(run, stopping=interrupted, show=show)
+            progress = foreground.make_calls(run, stopping=interrupted, show=show, launch=launch)
             while progress.failures_open and self.args.accept_failures:
                 actions.accept_failures(run)
-                progress = foreground.make_calls(run, stopping=interrupted, show=show)
+                progress = foreground.make_calls(run, stopping=interrupted, show=show, launch=launch)
         if progress.pause_kind == Run.Pause.STUCK:
             for item_id, error in queries.stuck_items(run, limit=5).items():
                 terminal.say(f"Item {item_id}: {error}")

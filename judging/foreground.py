@@ -17,7 +17,8 @@ from blindcheck.judges import EndpointConfig, JudgeConfig
 from blindcheck.judges.presets import PRESETS, preset_for
 from judging import actions, batch, ledger, queries
 from judging.caps import Caps
-from judging.models import DATABASE, Endpoint, Judge, Run
+from judging.code.pool import DEFAULT_CONCURRENCY, Launch
+from judging.models import CODE, DATABASE, Endpoint, Judge, Run
 
 FOREGROUND_SECONDS = 10  # A killed command's run is left alone after this long.
 
@@ -34,7 +35,7 @@ def open_run(
 ) -> Run:
     """The same run as last time if judge, endpoint and items are the same, resumed under these caps."""
     with FileLock(keys.data_dir() / "commands.lock"):
-        endpoint = _endpoint(settings)
+        endpoint = _endpoint_for_code(config, settings) if config.code else _endpoint(settings)
         judge = Judge.objects.filter(project_id=None, endpoint=endpoint, hash=config.hash).first()
         judge = judge or actions.create_judge(project_id=None, name=config.model, config=config, endpoint=endpoint)
         key = f"command:{_digest(judge.pk, items_hash, fresh, sorted(served_models))}"
@@ -49,8 +50,10 @@ def open_run(
     return run
 
 
-def make_calls(run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Progress], None]) -> queries.Progress:
-    """Returns when the run is finished or paused, or soon after `stopping`."""
+def make_calls(
+    run: Run, *, stopping: Callable[[], bool], show: Callable[[queries.Progress], None], launch: Launch | None = None
+) -> queries.Progress:
+    """Returns when the run is finished or paused, or soon after `stopping`. A code judge needs its `launch`."""
     endpoint_id = run.judge.endpoint_id
     assert endpoint_id is not None
     renewed_at = 0.0
@@ -69,7 +72,7 @@ def make_calls(run: Run, *, stopping: Callable[[], bool], show: Callable[[querie
             # If another command has the lock, its batch makes this run's calls too.
             with suppress(Timeout), FileLock(keys.data_dir() / f"endpoint-{endpoint_id}.lock", timeout=0.25):
                 Endpoint.objects.filter(pk=endpoint_id).update(held_until=0)  # Any lease is a killed command's.
-                batch.work(endpoint_id, stopping, wanted)
+                batch.work(endpoint_id, stopping, wanted, launch)
     finally:
         Run.objects.filter(pk=run.pk).update(foreground_until=0)
     return queries.progress(run)
@@ -94,6 +97,12 @@ def _endpoint(settings: EndpointConfig) -> Endpoint:
     existing = Endpoint.objects.filter(name=name).first()
     values = settings.model_copy(update={"provider": provider, "api_key_env": variable}).model_dump()
     return actions.save_endpoint(name=name, **values, command_line=True, endpoint=existing)
+
+
+def _endpoint_for_code(config: JudgeConfig, settings: EndpointConfig) -> Endpoint:
+    name = f"command:{_digest(config.hash, socket.gethostname(), str(keys.data_dir()))}"
+    limits = {"concurrency": settings.concurrency or DEFAULT_CONCURRENCY, "per_minute": settings.per_minute}
+    return Endpoint.objects.update_or_create(name=name, provider=CODE, command_line=True, defaults=limits)[0]
 
 
 def _digest(*parts: object) -> str:

@@ -26,14 +26,37 @@ _ADVICE = {
     Kind.TIMEOUT: ("The endpoint is too slow", "Allow it fewer calls in flight, or more seconds to reply."),
     Kind.BROKEN: ("The endpoint is failing", "Check its address and its status."),
 }
+_ADVICE_FOR_CODE = {
+    Kind.BROKEN: "Check whatever it calls, and the key that it uses. The terminal that runs it says more.",
+    Kind.TIMEOUT: "Lower `concurrency` or raise `timeout`, under [endpoint] in the judge file.",
+    Kind.REJECTED: "Correct what it returns, which makes a new version of the judge.",
+    Kind.CODE: "Undo the change to go on, or start again with the new code as a new judge.",
+}
+
+
+@dataclass(slots=True)
+class CodeTrouble(Trouble):
+    """Trouble in the team's own code. The message is a sentence, and holds nothing that the code said."""
+
+    detail: str = ""  # Its traceback, or what it printed or returned. That may show a verdict.
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawn:
+    """A call that no runner answered. It is due again, and says nothing about the code or the item."""
+
+    maybe_made: bool  # A runner had taken it.
 
 
 def describe(trouble: Trouble) -> str:
+    if isinstance(trouble, CodeTrouble):
+        return trouble.message
     return f"{_ADVICE[trouble.kind][0]} ({trouble.message.rstrip('.')})."
 
 
 def advice(trouble: Trouble) -> str:
-    return f"{describe(trouble)} {_ADVICE[trouble.kind][1]}"
+    cure = _ADVICE_FOR_CODE[trouble.kind] if isinstance(trouble, CodeTrouble) else _ADVICE[trouble.kind][1]
+    return f"{describe(trouble)} {cure}"
 
 
 def backoff(tries: int) -> float:
@@ -50,6 +73,10 @@ class Throttle:
         self._spacing = 60 / per_minute if per_minute else 0
         self._cut_at = 0.0
         self._refusals = 0
+
+    def resize(self, concurrency: int) -> None:
+        """As runners come and go."""
+        self.concurrency, self.window = concurrency, float(concurrency)
 
     def allows(self, in_flight: int, now: float) -> bool:
         return in_flight + 1 <= self.window and now >= self.not_before
@@ -128,7 +155,7 @@ class Health:
     def failed(self, trouble: Trouble, tries: Tries | None, sent_at: float, now: float) -> bool:
         """Notes trouble on a call, or on a probe if it has no `tries`. True means that the run must pause."""
         kind = trouble.kind
-        if kind in (Kind.KEY, Kind.MONEY) or (kind == Kind.REJECTED and tries is None):
+        if kind in (Kind.KEY, Kind.MONEY, Kind.CODE) or (kind == Kind.REJECTED and tries is None):
             return True
         if self.trouble is None:
             self._failing_since = now
@@ -142,7 +169,7 @@ class Health:
             self._not_before = now + max(trouble.wait or 0, backoff(self._rounds))
             self._rounds += doubted
         patience = PATIENCE_WHEN_BUSY if kind == Kind.BUSY else PATIENCE
-        if kind == Kind.UNREACHABLE and not self._ever_answered:
+        if not self._ever_answered and (kind == Kind.UNREACHABLE or isinstance(trouble, CodeTrouble)):
             patience = PATIENCE_WHEN_NEVER_REACHED
         # Only a call sent after the trouble began shows that it lasts; calls can time out together.
         lasts = sent_at > self._failing_since and now - self._failing_since > patience

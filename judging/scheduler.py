@@ -8,18 +8,30 @@ import json
 import math
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from judging import answers, ledger, prompts, sizes, slots
 from judging.budget import Budget
 from judging.caps import Caps, Usage
-from judging.models import Call, Run
-from judging.policy import Health, Tries, advice, describe
-from judging.providers import Client, request_body
+from judging.models import Call, Endpoint, Run
+from judging.policy import Health, Tries, Withdrawn, advice, describe
+from judging.providers import request_body
 from judging.responses import Kind, Reply, Trouble
 
 REUSED_AT_ONCE = 200
-_PAUSES = {Kind.KEY: Run.Pause.KEY, Kind.MONEY: Run.Pause.MONEY, Kind.REJECTED: Run.Pause.REJECTED}
+_PAUSES = {
+    Kind.KEY: Run.Pause.KEY,
+    Kind.MONEY: Run.Pause.MONEY,
+    Kind.REJECTED: Run.Pause.REJECTED,
+    Kind.CODE: Run.Pause.CODE,
+}
+
+Result = Reply | Trouble | Withdrawn
+
+
+class Destination(Protocol):
+    endpoint: Endpoint
+    destination: list[str]  # All that decides who answers, beside the request.
 
 
 @dataclass(slots=True, eq=False)
@@ -41,9 +53,10 @@ class Job:
 
 
 class RunScheduler:
-    def __init__(self, run: Run, client: Client, duplicates: dict[str, list[int]]) -> None:
+    def __init__(self, run: Run, client: Destination, duplicates: dict[str, list[int]]) -> None:
         self.run, self.endpoint, self._destination = run, client.endpoint, client.destination
         self.config = run.judge.settings
+        self._who = "The judge's code" if self.config.code else "The endpoint"
         self.health = Health(ever_answered=run.calls_paid > 0)
         self.open = True  # False once the run is paused, cancelled or gone.
         self.in_flight = 0
@@ -88,7 +101,7 @@ class RunScheduler:
         leased, reused, hold, cap, committed = [], [], Usage(), "", run.committed
 
         if self._lacks_probe:
-            prompt = prompts.build(self.config, prompts.made_up_item(self.config), 1)
+            prompt = prompts.build(self.config, self._item_for_probe(), 1)
             probe = Job(prompt, request_body(self.config, self.endpoint.provider, prompt, 0))
             probe.held = self._budget.for_call(prompt, run.caps)
             if not run.caps.broken_by(committed + probe.held):
@@ -142,7 +155,7 @@ class RunScheduler:
         job.sent_at = self.last_sent = now
         return job
 
-    def settle(self, results: list[tuple[Job, Reply | Trouble]], now: float) -> None:
+    def settle(self, results: list[tuple[Job, Result]], now: float) -> None:
         self.in_flight -= len(results)
         first = not self.health.answers
         replies = [(job, result) for job, result in results if isinstance(result, Reply)]
@@ -171,6 +184,10 @@ class RunScheduler:
         for job, result in results:
             if isinstance(result, Trouble):
                 self._after_trouble(job, result, now)
+            elif isinstance(result, Withdrawn):
+                if result.maybe_made:
+                    job.held = Usage()  # What was set aside for it stays so, as after a crash.
+                self._give_back([job], Call.State.DUE)
         self._check_failures(done)
         if self.open and self._caps != Caps():
             run = self._rows.get()
@@ -200,6 +217,12 @@ class RunScheduler:
         self.open = False
         self._give_back_unsent()
 
+    def _item_for_probe(self) -> dict[str, str]:
+        """A team's code may be unable to read a made-up item, so it gets one that it has answered, if there is one."""
+        done = self.run.calls.filter(state=Call.State.DONE, failure="").values_list("item__texts", flat=True)
+        texts = done.first() if self.config.code else None
+        return json.loads(texts) if texts else prompts.made_up_item(self.config)
+
     def _room(self) -> int:
         """How much more text may wait to be sent."""
         return sizes.READY_PER_RUN - sum(job.size for job in (*self.ready, *self.retries))
@@ -224,7 +247,7 @@ class RunScheduler:
     def _after_trouble(self, job: Job, trouble: Trouble, now: float) -> None:
         must_pause = self.health.failed(trouble, job.tries, job.sent_at, now)
         if job.tries and job.tries.strikes:
-            error = f"The endpoint keeps failing on this item ({trouble.message.rstrip('.')})."
+            error = f"{self._who} keeps failing on this item ({trouble.message.rstrip('.')})."
             Call.objects.filter(pk=job.call_id).update(strikes=job.tries.strikes, error=error)
         if job.tries is None or job.tries.stuck:
             self._give_back([job], Call.State.STUCK)
@@ -253,7 +276,7 @@ class RunScheduler:
     def _pause_if_stuck(self, run: Run) -> None:
         stuck = run.calls.filter(state=Call.State.STUCK)
         if 0 < stuck.count() == run.calls_total - run.calls_done:
-            reason = "The endpoint keeps failing on some items while it answers others. The rest are judged."
+            reason = f"{self._who} keeps failing on some items while it answers others. The rest are judged."
             self.pause(Run.Pause.STUCK, f"{reason} Try those items again, or record them as failed.")
 
     def _job(self, call_id: int, item_id: int, texts: str, order: int, slot: int, strikes: int) -> Job:

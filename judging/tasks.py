@@ -10,7 +10,8 @@ from django.db.models import Q
 
 from accounts.leases import unheld
 from judging import batch, deleting, ledger
-from judging.models import Run
+from judging.code import offers
+from judging.models import CODE, Run
 
 RESEND_SECONDS = 1.0
 TIDY_SECONDS = 60
@@ -25,14 +26,18 @@ _tidied_at = 0.0
 
 
 def dispatch() -> None:
-    """Sends a task for each endpoint that has due calls and no batch. With nothing due, it is one read."""
+    """Sends a task for each endpoint that has due calls and no batch. With nothing due, it is one read.
+
+    A code judge's calls wait until a runner is connected.
+    """
     global _tidied_at
     now = time.time()
     if now - _tidied_at >= TIDY_SECONDS:
         _tidied_at = now
         _tidy(now)
     waiting = ledger.due_runs().filter(judge__endpoint__command_line=False, judge__endpoint__held_until__lt=now)
-    for endpoint_id in set(waiting.values_list("judge__endpoint", flat=True)):
+    served = ~Q(judge__endpoint__provider=CODE) | Q(judge__endpoint__in=offers.connected().values("endpoint"))
+    for endpoint_id in set(waiting.filter(served).values_list("judge__endpoint", flat=True)):
         if now - _sent_at.get(endpoint_id, 0) >= RESEND_SECONDS:
             _sent_at[endpoint_id] = now
             call_endpoint.apply_async([endpoint_id], expires=60)

@@ -20,6 +20,7 @@ PAGES = [
     (READERS, "judges judge judge-file scorings scoring doubtful"),
     (LEAD, "datasets delete-dataset new-validation setup validation-act export steer-run record-act edit-judge"),
     (LEAD, "new-scoring scoring-act add-items set-id-column"),
+    (LEAD, "runners"),
     (LEAD, "import-labels label-import discard-import delete-imported-record"),
     (READERS, "imported-record"),
 ]
@@ -40,6 +41,8 @@ API = [
     (LEAD, "GET", "list-label-imports get-label-import"),
     (LEAD, "POST", "upload-labels confirm-label-import"),
     (LEAD, "DELETE", "discard-label-import delete-imported-record"),
+    (LEAD, "POST", "create-runner-token"),
+    (set(), "POST", "connect-runner exchange-calls"),  # Only a runner's token: see judging/code/test_runner_routes.py.
     (LEAD, "PUT", "set-annotators"),
     (LEAD, "PATCH", "change-draft set-id-column"),
     (LEAD, "DELETE", "delete-dataset delete-validation"),

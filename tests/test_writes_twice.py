@@ -27,6 +27,8 @@ READS = """
     api:get-progress api:get-plan api:list-records api:get-record api:list-scorings api:get-scoring
     imported-record api:list-label-imports api:get-label-import
 """.split()  # noqa: SIM905
+# These take none from a person's token. tests/judging/code/test_relay.py repeats a runner's requests.
+READS += ["api:connect-runner", "api:exchange-calls"]
 
 # Downloads and questions by POST, with what to send. Each time, they answer in full and note who has seen what.
 ANSWERS_AGAIN = {
@@ -108,6 +110,8 @@ def writes(at):
             Send({"record": at.record_id, "dataset": at.fresh_dataset, "do": "start"}),
         ],
         "scoring-act": [Send(spot_check), Send({"do": "cancel"}, {"scoring_id": at.unfinished_scoring})],
+        "runners": [Send({"do": "token"})],
+        "api:create-runner-token": [Send()],
         "import-labels": [Send(files={"labels": ("labels.csv", "human,judge\n1,1\n")})],
         "label-import": [Send(on={"import_id": at.own_import})],
         "discard-import": [Send(on={"import_id": at.own_import})],

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from validation.pages import imported, judges, live, projects, reports, scorings, setup
+from validation.pages import imported, judges, live, projects, reports, runners, scorings, setup
 
 in_project = [
     path("", projects.start, name="project-start"),
@@ -32,6 +32,7 @@ in_project = [
     path("judges/<int:judge_id>/", judges.judge, name="judge"),
     path("judges/<int:judge_id>/judge.toml", judges.judge_file, name="judge-file"),
     path("judges/<int:judge_id>/edit/", judges.edit, name="edit-judge"),
+    path("runners/", runners.runners, name="runners"),
     path("scoring/", scorings.scoring_list, name="scorings"),
     path("scoring/new/", scorings.start, name="new-scoring"),
     path("scoring/<int:scoring_id>/", scorings.page, name="scoring"),

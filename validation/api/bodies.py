@@ -19,7 +19,7 @@ class Invitation(Body):
 
 class NewJudge(Body):
     config: dict[str, Any] = Field(description="The settings of a judge file. Its [endpoint] table is passed over.")
-    endpoint_id: int
+    endpoint_id: int | None = Field(None, description="Left out for a judge that is your own code.")
     name: str = Field("", description="By default, the model.")
 
 

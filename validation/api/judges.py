@@ -10,6 +10,7 @@ from ninja import File, Form, UploadedFile
 from accounts.access import LEADS, READERS, Request
 from blindcheck.errors import BadInput
 from blindcheck.judges import MAX_FILE_BYTES, JudgeConfig, parse_config, read_judge_file
+from judging.code import offers
 from judging.models import Endpoint, Judge
 from validation.api import answers, bodies
 from validation.api.projects import DATASET, find_dataset
@@ -28,8 +29,12 @@ def list_endpoints(request: Request, project_id: int) -> QuerySet[Endpoint]:
 
 @routes.route("POST", f"{PROJECT}/judges", LEADS, answers.Judge, 201)
 def create_judge(request: Request, project_id: int, body: bodies.NewJudge) -> Judge:
-    """Create a judge"""
-    config, endpoint = settings(body.config), _endpoint(body.endpoint_id)
+    """Create a judge
+
+    One that is your own code takes no `endpoint_id`. Its `config` is what `blindcheck run --describe` prints.
+    """
+    config = settings(body.config)
+    endpoint = _endpoint(project_id, config, body.endpoint_id)
     name = _name(body.name, config)
     return versions.create(actor=request.user, project_id=project_id, name=name, config=config, endpoint=endpoint)
 
@@ -54,7 +59,8 @@ def create_version(request: Request, project_id: int, judge_id: int, body: bodie
     If nothing differs from the latest version, that one is returned.
     """
     old, config = find_judge(request, judge_id), settings(body.config)
-    endpoint = old.endpoint if body.endpoint_id is None else _endpoint(body.endpoint_id)
+    stays = body.endpoint_id is None and not (config.code or old.runs_code)
+    endpoint = old.endpoint if stays else _endpoint(project_id, config, body.endpoint_id)
     if endpoint is None:
         raise BadInput("This judge's verdicts were imported. Give an `endpoint_id` to run its next version on.")
     name = _name(body.name, config) if body.name.strip() else old.name
@@ -107,7 +113,13 @@ def settings(given: Mapping[str, Any], *, imported: bool = False) -> JudgeConfig
     return parse_config({name: value for name, value in given.items() if name != "endpoint"}, imported=imported)
 
 
-def _endpoint(endpoint_id: int) -> Endpoint:
+def _endpoint(project_id: int, config: JudgeConfig, endpoint_id: int | None) -> Endpoint:
+    if config.code:
+        if endpoint_id is not None:
+            raise BadInput("A [code] judge is answered by `blindcheck run`. Leave `endpoint_id` out.")
+        return offers.endpoint_for(project_id, config)
+    if endpoint_id is None:
+        raise BadInput("`endpoint_id`: give the endpoint that this judge runs on.")
     return get_object_or_404(Endpoint.objects.offered(), pk=endpoint_id)
 
 

@@ -45,6 +45,8 @@ class Window(LimitOffsetPagination):
 
 
 class Routes(Router):
+    token = Token  # The kind of token that these routes take.
+
     def route(
         self, method: str, path: str, allowed: tuple[str, ...], response: Any = None, status: int = 200
     ) -> Callable[[F], F]:
@@ -59,7 +61,7 @@ class Routes(Router):
                 path,
                 [method],
                 paginate(Window)(view) if getattr(response, "__origin__", None) is list else view,
-                auth=Token(allowed),
+                auth=self.token(allowed),
                 response={204 if response is None else status: None if is_file else response},
                 url_name=view.__name__.replace("_", "-"),
                 operation_id=view.__name__,

@@ -9,6 +9,7 @@ from accounts.models import Role, User
 from blindcheck.stats import sampling
 from judging import queries as judging
 from judging.caps import Caps
+from judging.code import offers
 from judging.models import Run
 from labelling.models import Annotator, Assignment, Entry
 from validation.models import Round
@@ -69,6 +70,7 @@ class Judging:
     calls_total: int
     pause_reason: str
     waiting: str
+    needs_runner: bool  # It is the team's own code, and has calls to make, and no `blindcheck run` is connected.
     stuck: bool
     failing: bool  # Far more of its calls failed than usual, and a lead must retry them or go on.
     capped: bool
@@ -124,6 +126,7 @@ def of(round: Round, user: User) -> Progress:
 
 def of_run(run: Run, name: str, *, blind: bool = False) -> Judging:
     detail = judging.progress(run)
+    needs_runner = run.judge.runs_code and offers.lacks_runner(run)
     stuck = detail.pause_kind == Run.Pause.STUCK
     return Judging(
         name=name,
@@ -133,7 +136,8 @@ def of_run(run: Run, name: str, *, blind: bool = False) -> Judging:
         calls_done=detail.calls_done,
         calls_total=detail.calls_total,
         pause_reason=STUCK if stuck and blind else detail.pause_reason,
-        waiting=detail.waiting,
+        waiting=offers.NO_RUNNER if needs_runner else detail.waiting,
+        needs_runner=needs_runner,
         stuck=stuck,
         failing=detail.pause_kind == Run.Pause.FAILURES,
         capped=detail.pause_kind == Run.Pause.CAP,
