@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from blindcheck.errors import BadInput
@@ -188,7 +189,8 @@ class Runner:
 
     async def _explain(self) -> None:
         """Looks for the same trouble on a made-up item, in a process that has seen no other, where all may be shown."""
-        pool, config = Pool(self._launch, quiet=True), self._launch.config
+        config = self._launch.config
+        pool = Pool(replace(self._launch, say=lambda warning: None), quiet=True)  # The first has given its warnings.
         try:
             result = await pool.ask(prompts.build(config, prompts.made_up_item(config), 1).user)
         finally:
