@@ -54,8 +54,9 @@ class Relay:
         """Withdraws the calls that nobody will answer, and says how many calls the connected runners have room for."""
         runners = dict(offers.connected().filter(endpoint=self.endpoint).values_list("name", "concurrency"))
         rows = {key: rest for key, *rest in self._offers.values_list("key", "runner", "run__state").filter(open=True)}
+        answered = set(self._offers.exclude(answer="").values_list("key", flat=True))
         withdrawn = {}
-        for key in [key for key, asked in self._asked.items() if asked.offered]:
+        for key in [key for key, asked in self._asked.items() if asked.offered and key not in answered]:
             runner, state = rows.get(key, ("", Run.State.CANCELLED))
             unwanted = ending or not runners or state != Run.State.RUNNING
             if runner not in runners and (runner or unwanted):

@@ -112,6 +112,20 @@ def test_a_late_answer_is_kept_though_no_batch_is_running(cast, run):
     assert len(late.made) == 20
 
 
+def test_the_last_answers_of_a_runner_that_leaves_are_stored(cast, run):
+    runner = Played(cast, run)
+
+    def leave():
+        runner.identity["leaving"] = True
+        runner.answer(wanted=0)
+
+    def turn():
+        if "leaving" not in runner.identity:
+            leave() if runner.made and runner.held else runner.answer()
+
+    assert work(run, turn).calls_done == len(runner.made) > 1
+
+
 def test_answers_outlive_a_batch_that_dies(cast, run):
     runner = Played(cast, run)
 
