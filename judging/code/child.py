@@ -95,7 +95,7 @@ class Imports:
     """Finds the modules that come from the team's own files, and not from an installed package."""
 
     def __init__(self) -> None:
-        installed = [Path(os.__file__).parent, *site.getsitepackages(), site.getusersitepackages()]
+        installed = [str(Path(os.__file__).parent), *site.getsitepackages(), site.getusersitepackages()]
         self._installed = tuple(os.path.realpath(folder) + os.sep for folder in installed)
         self._seen = set(sys.modules)
         self._count = 0
@@ -135,6 +135,7 @@ def main() -> None:
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     threads, tasks = ThreadPoolExecutor(MOST_THREADS), set()
+    function: Any = None  # It is loaded below, before the loop takes any item.
 
     async def answer(number: int, item: dict[str, str]) -> None:
         try:

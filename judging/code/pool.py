@@ -131,7 +131,7 @@ class Pool:
 
     def _process(self, *, alone: bool) -> FunctionProcess:
         if alone not in self._current or self._current[alone].retired:
-            setup = {"function": self._code.function, "folder": str(self._launch.folder)}
+            setup: dict[str, Any] = {"function": self._code.function, "folder": str(self._launch.folder)}
             setup |= {"hashed": self._files.paths, "questions": self._questions}
             process = self._current[alone] = FunctionProcess(self.python, setup, self._place, self._warn_of)
             self._processes.add(process)

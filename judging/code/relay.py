@@ -85,7 +85,8 @@ class Relay:
             for asked in new.values():
                 asked.offered = True
         for key, answer in self._offers.filter(open=True).exclude(answer="").values_list("key", "answer"):
-            if asked := self._asked.pop(key, None):
+            if key in self._asked:
+                asked = self._asked.pop(key)
                 self._delivered.append(key)
                 asked.result.set_result(answers.from_runner(asked.run.judge.settings, json.loads(answer)))
         return bool(self._delivered)

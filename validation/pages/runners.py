@@ -32,9 +32,9 @@ def runners(request: Request) -> HttpResponse:
 
 def _add_judge(request: Request) -> None:
     """A judge that runs the same function or command as an earlier one is its next version."""
-    if "judge" not in request.FILES:
+    if not (upload := request.FILES.get("judge")):
         raise BadInput("Choose the file that `blindcheck run JUDGE.toml --describe` printed.")
-    config, project_id = read_judge_file(request.FILES["judge"].read(MAX_FILE_BYTES + 1)).config, request.project.pk
+    config, project_id = read_judge_file(upload.read(MAX_FILE_BYTES + 1)).config, request.project.pk
     if not config.code:
         raise BadInput("This judge file has no [code] table. Add such a judge while you set up a validation.")
     earlier = next((judge for judge in offers.code_judges(project_id) if judge.settings.model == config.model), None)
