@@ -101,3 +101,19 @@ def test_an_edit_in_mid_run_stops_it_and_leaves_no_answer_under_the_old_hash(jud
     assert (result.returncode, "prompt.txt changed" in result.stderr) == (4, True)
     (tmp_path / "prompt.txt").write_text("pass")
     assert (judge().returncode, {line["value"] for line in output(tmp_path)}) == (0, {"pass"})
+
+
+def test_score_runs_the_code_that_the_record_is_about_and_no_other(judge, command, tmp_path):  # noqa: F811
+    write_judge(tmp_path, "def judge(item): return int(item['text']) % 2 == 0")
+    write_lines(tmp_path / "items.jsonl", [{"id": n, "text": n} for n in range(110)])
+    labels = "".join(f"{n},simulated,{'fail' if n % 2 else 'pass'}\n" for n in range(110))
+    (tmp_path / "labels.csv").write_text(f"item_id,rater,label\n{labels}")
+    judge()
+    sources = ("--labels", "labels.csv", "--verdicts", "out.jsonl", "--judge", "judge.toml")
+    assert command("validate", *sources, "--min-kappa", 0.6, "-o", "record.json").returncode == 0
+    write_lines(tmp_path / "new.jsonl", [{"id": n, "text": n} for n in (1001, 1002)])
+    score = ("score", "judge.toml", "new.jsonl", "--record", "record.json", "-o", "out.jsonl")
+    assert (command(*score).returncode, [line["value"] for line in output(tmp_path)]) == (0, ["fail", "pass"])
+    write_judge(tmp_path, PASSES)
+    refused = command(*score)
+    assert (refused.returncode, "own.py" in refused.stdout + refused.stderr, calls(tmp_path)) == (1, True, [])
