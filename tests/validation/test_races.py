@@ -16,7 +16,7 @@ from django.db import connections
 
 from judging import batch, ledger
 from judging.models import Run
-from labelling.models import Assignment, Entry, Label, Queue
+from labelling.models import Assignment, Dataset, Entry, Label, Queue
 from tests import services
 from tests.cast import client_of
 from tests.scene import body, items
@@ -206,3 +206,17 @@ def test_deleting(race, what):
         race.twice("delete", race.path if what == "validation" else f"datasets/{race.round.dataset_id}")
     race.scene.work()
     assert not any(model.objects.exists() for model in (Round, Sampled, Run, Queue, Entry, Label))
+
+
+@pytest.mark.parametrize("how", ["added", "registered"])
+def test_deleting_a_dataset_as_it_comes_into_use(race, how):
+    dataset = race.scene.cast.dataset(items(start=1000))
+    use = ("post", f"{race.path}/items", {"dataset_id": dataset.pk})
+    if how == "registered":
+        use = ("post", "validations", {"dataset_id": dataset.pk, "judge_ids": [race.round.entrants.get().judge_id]})
+    with race.crowd():
+        race.at_once(use, ("delete", f"datasets/{dataset.pk}"))
+    assert Assignment.objects.filter(token__in=race.acknowledged).count() == len(race.acknowledged)
+    used = {pk for round in Round.objects.all() for pk in round.dataset_ids}
+    assert used <= set(Dataset.objects.filter(state="ready").values_list("pk", flat=True))
+    race.scene.work()
