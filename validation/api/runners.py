@@ -50,7 +50,7 @@ class Admitted(Schema):
     warning: str
 
 
-class Answer(Body):
+class CallAnswer(Body):
     returned: str | None = Field(None, description="What the code returned, as JSON text.")
     trouble: Literal["broken", "timeout", "rejected"] = Field("broken", description="If it returned nothing.")
     message: str = Field("", max_length=2000, description="Pages show it, so it must hold nothing that the code said.")
@@ -60,7 +60,7 @@ class Exchange(Body):
     runner: str = Field(pattern=r"^[0-9a-f]{32}$", description="Random, and new at each start.")
     hash: str = Field(pattern=r"^[0-9a-f]{64}$")
     concurrency: int = Field(ge=1, le=1024)
-    answers: dict[Key, Answer] = Field(max_length=4096, description="By the call's key.")
+    answers: dict[Key, CallAnswer] = Field(max_length=4096, description="By the call's key.")
     holding: list[Key] = Field(max_length=4096, description="Any other call that it had taken is offered again.")
     wanted: int = Field(ge=0, le=2048)
     leaving: bool = False
