@@ -5,6 +5,7 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from blindcheck.errors import BadInput
 from blindcheck.judges import parse_config, to_toml
@@ -157,6 +158,20 @@ def test_confirming_a_record_of_several_questions_starts_from_what_each_measured
     for name, figures in record.headline["questions"].items():
         assert draft.design.guess_for(name).specificity == pytest.approx(figures["specificity"]["estimate"], abs=0.002)
     assert at(lead.step("plan", as_shown(lead.step("plan")))) == "start"
+
+
+def test_a_judge_that_is_code_brings_its_columns_and_is_never_changed_by_the_draft(lead):
+    code = {"function": "evals:judge", "digests": {"evals.py": "0" * 64}}
+    config = parse_config({"mode": "classify", "fields": GRADED["fields"], "rubric": "Well?", "code": code})
+    described = SimpleUploadedFile("described.toml", to_toml(config).encode())
+    lead.client.post(reverse("runners", args=[lead.project.rpartition("/")[2]]), {"do": "add", "judge": described})
+    lead.upload()
+    page = lead.step("items", COLUMNS)
+    page = lead.step("judge", as_shown(page) | {"do": "reuse", "reused": page.context["reusable"][0].pk})
+    assert "evals.py" in page.text
+    assert at(lead.step("judge", as_shown(page) | {"rubric": "Other words for people"})) == "people"
+    assert ([judge.hash for judge in judges()], Round.objects.get().fields) == ([config.hash], config.fields)
+    assert "from your own code" in lead.client.get(f"{lead.project}/judges/").text
 
 
 def test_registering_refuses_a_column_of_verdicts_unless_told(scene):

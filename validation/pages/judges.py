@@ -78,8 +78,8 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
     """Saves the next version and, if the judge has labels to be measured on, measures it."""
     old = _find(request, judge_id)
     if old.settings.code:
-        messages.warning(request, "This judge is your own code. Edit it there, and start its runner again.")
-        return redirect("judge", request.project.pk, old.pk)
+        messages.warning(request, "This judge is your own code. Edit it there, and add its next version here.")
+        return redirect("runners", request.project.pk)
     recorded = Round.objects.filter(entrants__judge__in=versions.family(old), state=State.RECORDED)
     if wanted := posted_id(request, "validation"):
         recorded = recorded.filter(pk=wanted)

@@ -171,7 +171,7 @@ class Editor:
         request, draft, is_uploaded = self.request, self.draft, self.form.imported and not self.entrant
         config, called = read_judge_file(uploaded(request).read(MAX_FILE_BYTES + 1), imported=is_uploaded)
         if config.code:
-            raise BadInput("This judge is your own code. Add it under “Your own code”, and then choose it here.")
+            raise BadInput("This judge is your own code. Follow “Add your own code”, and then choose it here.")
         name, before = config.model[:180], (draft.design.mode, draft.design.fields)
         with drafts.editing(draft):
             self._take_from(config)
