@@ -75,7 +75,7 @@ def test_llmbar_from_a_file_to_a_report(data, server, browser, cli):
     steps.choose_password(reviewer)
     for name in ("Project", "replayed"):
         click(reviewer, name)
-    expect(reviewer.get_by_text("It is intact, and the judge has not changed.")).to_be_visible()
+    expect(reviewer.get_by_text("It is intact, and nothing shows that its judge has changed.")).to_be_visible()
     record_file = steps.download(reviewer, "Signed JSON")
     record = json.loads(record_file.read_text())
 
