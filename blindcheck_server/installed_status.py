@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from django.apps.registry import Apps
 from django.db import DatabaseError, connections
 from django.db.migrations.executor import MigrationExecutor
 
@@ -40,7 +40,7 @@ def moved(record: Record) -> str | None:
     raise _cannot_ask("it is not fully upgraded. Run `blindcheck migrate` once its server has stopped")
 
 
-def _moved_in_first_release(apps: Apps, record: Record) -> str:
+def _moved_in_first_release(apps: Any, record: Record) -> str:
     """There, a failed re-check ends the judge's records in its project, but for those that later asked it afresh."""
     failed = apps.get_model("validation", "Drift").objects.using(DATABASE).filter(judge_hash=record["config_hash"])
     entrants = apps.get_model("validation", "Entrant").objects.using(DATABASE)

@@ -17,12 +17,12 @@ MOST_NAMED = 2
 
 def parts(record: Record, names: Iterable[str] | None = None) -> dict[str, Any]:
     """Each question, or each that is named, in the shape of a one-question record. They keep the record's order."""
-    record = current(record)
     if has_several(record):
         signed = {key: record[key] for key in ("hash", "signature") if key in record}
         found = {name: {**part, **signed} for name, part in record["questions"].items()}
     else:
-        found = {record["question"]["name"] if record["question"] else UNNAMED: dict(record)}
+        only = current(record)
+        found = {only["question"]["name"] if only["question"] else UNNAMED: dict(only)}
     wanted = list(names or found)
     if unknown := [name for name in dict.fromkeys(wanted) if name not in found]:
         known = words.listed([f"“{name}”" for name in found])

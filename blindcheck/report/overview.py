@@ -106,7 +106,7 @@ def _weakest(questions: Parts) -> str:
         percent(min(part["right"][side]["estimate"] for part in questions.values()))
         for side in ("negatives", "positives")
     )
-    return f"On every question it catches at least {catches} of fails, and passes at least {passes} of passes."
+    return f"Taking the lowest figure of any question, it catches {catches} of fails, and passes {passes} of passes."
 
 
 def _row(name: str, part: Record, anchor: str) -> QuestionRow:
