@@ -22,7 +22,8 @@ def parts(record: Record, names: Iterable[str] | None = None) -> dict[str, Any]:
         found = {name: {**part, **signed} for name, part in record["questions"].items()}
     else:
         only = current(record)
-        found = {only["question"]["name"] if only["question"] else UNNAMED: dict(only)}
+        question = only.get("question")
+        found = {question["name"] if question else UNNAMED: dict(only)}
     wanted = list(names or found)
     if unknown := [name for name in dict.fromkeys(wanted) if name not in found]:
         known = words.listed([f"“{name}”" for name in found])

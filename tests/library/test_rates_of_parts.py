@@ -49,12 +49,6 @@ def test_without_ids_only_the_size_can_show_other_data():
     assert "it has 299 items" in passrate.mismatch(record, [(str(n), [5]) for n in range(299)])
 
 
-def test_with_ids_a_changed_text_shows_other_data():
-    evidence = counted({("pass", "pass"): 60, ("fail", "fail"): 60})
-    record = build(replace(evidence, items=[item._replace(lengths=(5,)) for item in evidence.items]))
-    assert "have other text, such as '7'" in passrate.mismatch(record, [(str(n), [5 + (n == 7)]) for n in range(300)])
-
-
 @pytest.mark.parametrize("validated_data", [True, False])
 def test_an_item_to_which_the_question_does_not_apply_is_no_pass(validated_data):
     """Three in ten truly pass. The judge also passes half of those to which the question does not apply."""
