@@ -78,6 +78,18 @@ class Walk:
 
     # What people do.
 
+    def begin(self):
+        """A record, its opening and a later version, since chance seldom lines those up in a short walk."""
+        design = {"dataset_id": self.dataset(140).pk, "judge_ids": [self.scene.judge().pk], "stop": "at each record"}
+        made = self.ask("post", "validations", design | {"annotator_ids": [self.cast.annotator.pk], "seed": 1})
+        self.sit(self.scene.work(Round.objects.get()), self.cast.annotator, 140, slips=0)
+        self.work()
+        self.check()
+        if record := Record.objects.first():
+            self.read_items(record, self.leads[0])
+            later = self.scene.judge(after=record.entrant.judge, rubric="Reworded")
+            self.ask("post", f"validations/{made['id']}/measure", {"judge_id": later.pk}, user=self.leads[1])
+
     def register(self):
         dataset = self.pick(Dataset.objects.filter(state="ready")) if self.rng.random() < 0.4 else None
         dataset = dataset or self.dataset()
@@ -270,7 +282,7 @@ class Walk:
     DECK |= dict.fromkeys([steer, change_role, upset_endpoint, delete], 1)
 
     def steps(self, decks):
-        yield from (Walk.register, Walk.see_through)
+        yield from (Walk.begin, Walk.work, Walk.register)
         for _ in range(decks):
             yield from self.rng.sample([*self.DECK], sum(self.DECK.values()), counts=self.DECK.values())
 
