@@ -1,8 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
+LIBRARIES ?= $(HOME)/.cache/blindcheck-libraries
 BIN := .venv/bin
 
-.PHONY: demo serve test lint bench pins
+.PHONY: demo serve test test-libraries lint bench pins
 
 demo: .venv/installed
 	@$(BIN)/blindcheck demo --port $(PORT)
@@ -12,6 +13,10 @@ serve: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-libraries: .venv/installed-dev
+	tests/judging/code/libraries/build $(LIBRARIES)
+	BLINDCHECK_TEST_LIBRARIES=$(LIBRARIES) $(BIN)/pytest -m libraries tests/judging/code/test_libraries.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

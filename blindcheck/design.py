@@ -53,7 +53,7 @@ class Guess(Section):
     seconds: float = Field(30, ge=0.1, le=100_000, description="For one label.")
 
 
-class QuestionPlan(Section):
+class QuestionChoices(Section):
     """What differs for one of several questions. What is left out is the design's own."""
 
     criteria: Criteria | None = None
@@ -104,7 +104,7 @@ class Choices(Section):
     seed: int = Field(default_factory=random_seed, ge=0, lt=2**32, description="Of the sample. By default, random.")
     whole_dataset: bool = Field(False, description="Judge every item, not only the sample.")
     guess: Guess | None = None
-    by_question: dict[str, QuestionPlan] = Field(
+    by_question: dict[str, QuestionChoices] = Field(
         {}, max_length=MOST_QUESTIONS, description="Criteria and guesses for single questions, by their names."
     )
     caps: Caps = Caps()
@@ -166,11 +166,11 @@ class Design(Choices):
         return (*self.group_by, *([self.cluster] if self.cluster not in ("", NO_CLUSTERS) else []))
 
     def guess_for(self, question_name: str) -> Guess:
-        return self.by_question.get(question_name, QuestionPlan()).guess or self.guess or Guess()
+        return self.by_question.get(question_name, QuestionChoices()).guess or self.guess or Guess()
 
     def criteria_for(self, question_name: str) -> Criteria | None:
         """None only in a draft that takes the offered criteria."""
-        return self.by_question.get(question_name, QuestionPlan()).criteria or self.criteria
+        return self.by_question.get(question_name, QuestionChoices()).criteria or self.criteria
 
     def offered_criteria(self, *, can_check_swaps: bool) -> Criteria:
         bounds = {name: bound for name, bound in vars(OFFERED).items() if can_check_swaps or name != "max_swap"}

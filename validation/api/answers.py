@@ -89,7 +89,7 @@ class Validation(ListedValidation):
     record_ids: list[int] = Field(description="Oldest first. A judge's last one stands.")
     questions: list[Question]
     question_name: str
-    by_question: dict[str, design.QuestionPlan]
+    by_question: dict[str, design.QuestionChoices]
     stop: Literal["when clear", "at each record"]
     budget: int | None
     annotator_ids: list[int]

@@ -40,7 +40,7 @@ def _optional(model: type[BaseModel], name: str, **instead: Any) -> Any:
     """The model's own fields, with their bounds and descriptions, but each may be left out or null."""
     fields: dict[str, Any] = {}
     for key, field in model.model_fields.items():
-        bounded = Annotated[(field.annotation, *field.metadata)] if field.metadata else field.annotation
+        bounded: Any = Annotated[(field.annotation, *field.metadata)] if field.metadata else field.annotation
         fields[key] = (instead.get(key, bounded) | None, Field(None, description=field.description))
     return create_model(name, __base__=Body, __doc__=model.__doc__, **fields)
 
@@ -90,7 +90,7 @@ class Steering(Body):
     caps: NewCaps | None = Field(None, description="On resuming, these replace all three caps.")
 
 
-class Question(Body):
+class GateQuestion(Body):
     config: dict[str, Any] = Field(description="A judge file's settings, or the `config` of a judge or a record.")
     project_id: int | None = Field(None, description="By default, every project in which you are lead or reviewer.")
     questions: list[str] | None = Field(None, max_length=100, description="Those that must be met. By default, all.")

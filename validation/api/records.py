@@ -96,7 +96,7 @@ def get_status(request: Request, body: bodies.RecordFile) -> dict[str, str]:
 
 
 @routes.route("POST", "/gate", READERS, answers.Decision)
-def gate(request: Request, body: bodies.Question) -> dict[str, Any]:
+def gate(request: Request, body: bodies.GateQuestion) -> dict[str, Any]:
     """May a pipeline rely on this judge?
 
     The judge's newest record decides. A refusal is an answer too, with the status 200, so read `passed`.
