@@ -6,18 +6,25 @@ from typing import TYPE_CHECKING, Any
 from blindcheck.errors import BadInput, Refused
 
 if TYPE_CHECKING:
+    from blindcheck.client import Client
     from blindcheck.gating import require_gate
     from blindcheck.result import NoRecord, Record, validate
 
-__all__ = ["BadInput", "NoRecord", "Record", "Refused", "require_gate", "validate"]
+__all__ = ["BadInput", "Client", "NoRecord", "Record", "Refused", "require_gate", "validate"]
+
+_MODULES = {
+    "Client": "client",
+    "require_gate": "gating",
+    "NoRecord": "result",
+    "Record": "result",
+    "validate": "result",
+}
 
 
 def __getattr__(name: str) -> Any:
     """NumPy and the rest load on first use, so that importing the package, as every command does, stays instant."""
-    if name == "require_gate":
-        return import_module("blindcheck.gating").require_gate
-    if name in __all__:
-        return getattr(import_module("blindcheck.result"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"blindcheck.{_MODULES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

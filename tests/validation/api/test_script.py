@@ -1,4 +1,7 @@
-"""The script in docs/api.md, against a real server. Only the set-up of a new installation and the labels bypass it."""
+"""The script in docs/api.md, today's and the first release's, against a real server.
+
+Only the set-up of a new installation and the labels bypass it.
+"""
 
 import json
 import os
@@ -7,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import requests
 
 from blindcheck.judges import parse_config, to_toml
@@ -15,6 +19,7 @@ from tests.endpoint import prefers, serve
 from tests.needs import ROOT
 from tests.scene import JUDGE, items
 from tests.server import until
+from tests.upgrade.released import release_files
 
 SET_UP = """
 import json
@@ -45,8 +50,18 @@ def label_until_it_ends(script, sign_in_link, server):
     until(label_what_there_is, 120)
 
 
-def test_the_documented_script_takes_a_file_to_a_passed_gate(server, cli, environment, tmp_path):
-    (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+def todays_page():
+    return (ROOT / "docs" / "api.md").read_text()
+
+
+def released_page():
+    with release_files() as files:
+        return files.extractfile("docs/api.md").read().decode()
+
+
+@pytest.mark.parametrize("page", [todays_page, released_page])
+def test_the_documented_script_takes_a_file_to_a_passed_gate(page, server, cli, environment, tmp_path):
+    (source,) = re.findall(r"```python\n(.*?)```", page(), re.DOTALL)
     (tmp_path / "validate.py").write_text(source)
     (tmp_path / "items.jsonl").write_text("\n".join(map(json.dumps, items(300))))
     (tmp_path / "judge.toml").write_text(to_toml(parse_config(JUDGE)))

@@ -1,0 +1,36 @@
+"""A server's API, from Python. It sends what it is given and reports what comes back; the rules are the server's.
+
+client       the server as a whole: who you are, your projects, the gate
+projects     what a project holds, and how each thing is added
+validations, records, scorings, imports, datasets, judges, gate: a class for each thing, and a method for each route
+resources    what those classes share
+uploads      DataFrames and judges, as the server takes them
+waiting      asking until something is done, with a progress bar
+connection   HTTP: the token, retries, pages and errors
+"""
+
+from blindcheck.client.client import Client
+from blindcheck.client.connection import Unreachable
+from blindcheck.client.datasets import Dataset
+from blindcheck.client.imports import LabelImport
+from blindcheck.client.judges import Endpoint, Judge
+from blindcheck.client.projects import Project
+from blindcheck.client.records import StoredRecord
+from blindcheck.client.resources import Listing
+from blindcheck.client.scorings import Scoring
+from blindcheck.client.validations import Member, Validation
+
+__all__ = [
+    "Client",
+    "Dataset",
+    "Endpoint",
+    "Judge",
+    "LabelImport",
+    "Listing",
+    "Member",
+    "Project",
+    "Scoring",
+    "StoredRecord",
+    "Unreachable",
+    "Validation",
+]

@@ -1,0 +1,205 @@
+"""What a project holds, and how each thing is added."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from blindcheck.client import gate, uploads
+from blindcheck.client.datasets import Dataset
+from blindcheck.client.imports import LabelImport
+from blindcheck.client.judges import Endpoint, Judge, endpoint_id
+from blindcheck.client.records import StoredRecord
+from blindcheck.client.resources import Addressed, Listing, R, Resource, id_of, listing
+from blindcheck.client.scorings import Scoring
+from blindcheck.client.validations import Member, Validation, chosen
+from blindcheck.judges import JudgeConfig
+
+if TYPE_CHECKING:
+    from blindcheck.design import Caps, Choices
+    from blindcheck.records.gate import Decision
+
+A = TypeVar("A", bound=Addressed)
+AnyJudge = Judge | int | uploads.JudgeSettings
+
+
+class Project(Resource):
+    """`roles` are yours."""
+
+    collection = "projects"
+    name: str
+    roles: list[str]
+
+    def validate(
+        self,
+        items: "Dataset | int | uploads.Rows",
+        judge: AnyJudge | Sequence[AnyJudge],
+        design: "Choices | Mapping[str, Any] | None" = None,
+        *,
+        endpoint: Endpoint | int | str | None = None,
+        draft: bool = False,
+        **choices: Any,
+    ) -> Validation:
+        """Registers a validation. The judge starts, and the annotators find the items at their desks.
+
+        Parameters
+        ----------
+        items
+            A dataset of this project, or what `upload` takes.
+        judge
+            A judge of this project, or what `add_judge` takes. A list compares several on the same labels.
+        design, **choices
+            The fields of `blindcheck.design.Choices`, as that class or by name: `criteria={"min_kappa": 0.6}`.
+            Labelling goes on until the answer is clear, unless `stop="at each record"`.
+        endpoint
+            For judges that are new to the project. By default, the only one.
+        draft
+            Keep it as a draft, to `plan`, `change` and `register`.
+        """
+        judges: list[Any] = list(judge) if isinstance(judge, list | tuple) else [judge]
+        # Files are read first, so that a slip in one is found before a long upload.
+        judges = [each if _is_stored(each) else uploads.config_of(each) for each in judges]
+        body = {"stop": "when clear"} | chosen(design, choices) | {"draft": draft}
+        body["dataset_id"] = self._dataset_id(items)
+        body["judge_ids"] = [
+            self._judge_id(each, endpoint) if isinstance(each, JudgeConfig) else id_of(each, Judge) for each in judges
+        ]
+        return self._create(Validation, body)
+
+    def score(
+        self,
+        items: "Dataset | int | uploads.Rows",
+        record: StoredRecord | int,
+        *,
+        model_column: str = "",
+        caps: "Caps | Mapping[str, float] | None" = None,
+    ) -> Scoring:
+        """Judges every item with the record's judge. It is refused unless the record holds."""
+        body = {"record_id": id_of(record, StoredRecord), "model_column": model_column, "caps": caps}
+        return self._create(Scoring, body | {"dataset_id": self._dataset_id(items)})
+
+    def gate(self, judge: Judge | uploads.JudgeSettings, *, question: str | Sequence[str] = ()) -> "Decision":
+        """As `Client.gate`, on this project's records alone."""
+        return gate.ask(self._connection, judge, question, self.id)
+
+    def upload(self, items: uploads.Rows, *, name: str = "items", id_column: str | None = None) -> Dataset:
+        """Uploads a file, a DataFrame or a list of dicts, and waits for its import. A file keeps its own name.
+
+        The same items again give the same dataset.
+        """
+        path, form = f"{self._path}/datasets", {"id_column": id_column}
+        uploaded = uploads.upload(self._connection, path, [("file", items)], name=name, form=form)
+        return Dataset(self._connection, f"{self._path}/", uploaded).wait()
+
+    def add_judge(
+        self, judge: uploads.JudgeSettings, *, endpoint: Endpoint | int | str | None = None, name: str = ""
+    ) -> Judge:
+        """From a judge file's path, or its settings. `endpoint` is by default the only one; a code judge has none."""
+        config = uploads.config_of(judge)
+        body: dict[str, Any] = {"config": uploads.settings_of(config), "name": name}
+        if endpoint is not None or not config.code:
+            body["endpoint_id"] = endpoint_id(self._connection, f"{self._path}/", endpoint)
+        return self._create(Judge, body)
+
+    def import_labels(
+        self,
+        labels: uploads.Rows,
+        *verdicts: uploads.Rows,
+        items: "uploads.Rows | None" = None,
+        judge: uploads.JudgeSettings | None = None,
+    ) -> LabelImport:
+        """Uploads labels that exist, and waits for their `preview`. Its `confirm` then gives the record.
+
+        With no `verdicts`, `labels` holds both. The gate finds the record by `judge`.
+        """
+        tables = [("labels", labels), *(("verdicts", each) for each in verdicts)]
+        if items is not None:
+            tables.append(("items", items))
+        uploaded = uploads.upload(self._connection, f"{self._path}/label-imports", tables, judge=judge)
+        return LabelImport(self._connection, f"{self._path}/", uploaded).wait()
+
+    def invite(self, name: str, roles: str | Iterable[Literal["lead", "annotator", "reviewer"]]) -> Member:
+        """Someone who has yet to sign in gets a `link`, which you send them yourself."""
+        body = {"name": name, "roles": [roles] if isinstance(roles, str) else list(roles)}
+        invited = self._connection.write("POST", f"{self._path}/invitations", body)
+        return Member(self._connection, f"{self._path}/", invited)
+
+    def create_runner_token(self) -> str:
+        """For `blindcheck run`, as BLINDCHECK_RUNNER_TOKEN. It is shown once."""
+        return self._connection.write("POST", f"{self._path}/runner-tokens")["token"]
+
+    def steer_run(
+        self,
+        run_id: int,
+        step: Literal["pause", "resume", "fail-stuck", "retry-failed", "accept-failures"],
+        *,
+        caps: "Caps | Mapping[str, float] | None" = None,
+    ) -> None:
+        """Acts on one judge's calls. The `run_id` is in the progress of a validation, a scoring or a re-check."""
+        self._connection.write("POST", f"{self._path}/runs/{run_id:d}", {"step": step, "caps": caps})
+
+    def members(self) -> Listing[Member]:
+        return self._all(Member)
+
+    def endpoints(self) -> Listing[Endpoint]:
+        return self._all(Endpoint)
+
+    def datasets(self) -> Listing[Dataset]:
+        return self._all(Dataset)
+
+    def dataset(self, id: int) -> Dataset:
+        return self._one(Dataset, id)
+
+    def judges(self) -> Listing[Judge]:
+        return self._all(Judge)
+
+    def judge(self, id: int) -> Judge:
+        return self._one(Judge, id)
+
+    def validations(self) -> Listing[Validation]:
+        return self._all(Validation)
+
+    def validation(self, id: int) -> Validation:
+        return self._one(Validation, id)
+
+    def records(self) -> Listing[StoredRecord]:
+        return self._all(StoredRecord)
+
+    def record(self, id: int) -> StoredRecord:
+        return self._one(StoredRecord, id)
+
+    def scorings(self) -> Listing[Scoring]:
+        return self._all(Scoring)
+
+    def scoring(self, id: int) -> Scoring:
+        return self._one(Scoring, id)
+
+    def label_imports(self) -> Listing[LabelImport]:
+        return self._all(LabelImport)
+
+    def label_import(self, id: int) -> LabelImport:
+        return self._one(LabelImport, id)
+
+    def _all(self, kind: type[R]) -> Listing[R]:
+        return listing(kind, self._connection, f"{self._path}/")
+
+    def _one(self, kind: type[A], id: int) -> A:
+        return kind(self._connection, f"{self._path}/", {"id": id_of(id, kind)}).refresh()
+
+    def _create(self, kind: type[R], body: Mapping[str, Any]) -> R:
+        created = self._connection.write("POST", f"{self._path}/{kind.collection}", body)
+        return kind(self._connection, f"{self._path}/", created)
+
+    def _dataset_id(self, items: Any) -> int:
+        return id_of(items, Dataset) if _is_stored(items) else self.upload(items).id
+
+    def _judge_id(self, config: JudgeConfig, endpoint: Endpoint | int | str | None) -> int:
+        """A script that is run again finds the judge that it added before, and does not add it twice."""
+        runs_on = None if config.code else endpoint_id(self._connection, f"{self._path}/", endpoint)
+        for judge in self.judges():
+            if judge.hash == config.hash and judge.endpoint_id is not None and runs_on in (None, judge.endpoint_id):
+                return judge.id
+        return self.add_judge(config, endpoint=runs_on).id
+
+
+def _is_stored(given: object) -> bool:
+    return isinstance(given, Resource | Integral)
