@@ -58,15 +58,14 @@ def upload(
         return connection.write("POST", path, files=files, data=data)
 
 
-def _opened(rows: Rows, stack: ExitStack) -> IO[bytes]:
+def _opened(rows: Any, stack: ExitStack) -> IO[bytes]:
     if isinstance(rows, str | os.PathLike):
         try:
             return stack.enter_context(Path(rows).open("rb"))
         except OSError as error:
             raise BadInput(f"Cannot read {rows}: {error.strerror}.") from None
-    each_row: Iterable[Any]
     if hasattr(rows, "itertuples"):
-        each_row = _rows_of_frame(rows)
+        each_row: Iterable[Any] = _rows_of_frame(rows)
     elif isinstance(rows, Sequence) and all(isinstance(row, Mapping) for row in rows):
         each_row = rows
     else:
