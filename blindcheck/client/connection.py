@@ -111,10 +111,11 @@ class Connection:
             return BadInput(f"{answered} Redirects are not followed. Give {self.named_by} the address that it ends at.")
         if status == 401:
             return BadInput(f"{answered} Check {self.token_named_by}: it is wrong, or was revoked.")
+        cure = f"Check {self.named_by}, and the server's log."
         if status >= 500:
-            return Unreachable(f"{answered} {detail or 'Its log should say why.'}")
+            return Unreachable(f"{answered} {detail or cure}")
         if not detail:
-            return BadInput(f"{answered} Check {self.named_by}, and the server's log.")
+            return BadInput(f"{answered} {cure}")
         return Refused(detail) if status in (403, 409) else BadInput(detail)
 
 
