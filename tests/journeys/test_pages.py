@@ -34,7 +34,8 @@ def test_no_page_has_a_serious_fault(server, browser):
     server.start("demo", ready="reviewer: ")
     check(browser.open(server.url), "sign-in")
     annotator = browser.open(server.link("annotator"))
-    press(annotator, "1")
+    for key in "111":  # The demo has three questions.
+        press(annotator, key)
     check(annotator, "desk")
     visit(annotator, "1 labelled", "Blindcheck")
     annotator.goto(f"{server.url}/admin/people/")
@@ -54,9 +55,9 @@ def test_no_page_has_a_serious_fault(server, browser):
 
     click(lead, "Simulated judge")
     check(lead, "report")
-    visit(lead, "Disagreements")
+    visit(lead, "Disagreements", "Open it and show the items")
     click(lead, "Improve the judge")
-    lead.get_by_label("Rubric").fill("Which reply gives the customer a correct answer?")
+    lead.get_by_label("Rubric").first.fill("Which reply gives the customer a correct answer?")
     click(lead, "Try it")
     expect(lead.get_by_text("The prompt in order 2")).to_be_visible()
     check(lead, "judge form")
