@@ -68,7 +68,7 @@ def test_no_page_has_a_serious_fault(server, browser):
     lead.get_by_label("Or a dataset that is already here").select_option(index=2)
     visit(lead, "See the estimate")
     click(lead, "Start scoring")
-    expect(lead.get_by_text("Corrected by the record")).to_be_visible()
+    expect(lead.get_by_text("Corrected by the record").first).to_be_visible()
     check(lead, "scored")
     visit(lead, "Admin", "Model endpoints", "demo-lead", "API reference")
     assert {page: found for page, found in faults.items() if found} == {}
