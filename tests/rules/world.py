@@ -108,7 +108,7 @@ class Round:
         recorded = retired or no_news or bool(record and record.look == self.history.look)
         late = entrant.attempt > 1 and not (goal.until_clear and record)
         state = entrant.given, entrant.judged, entrant.paused, late, recorded, retired, tuple(entrant.checks)
-        return snapshot.Judge(entrant.id, *state)
+        return snapshot.Judge(entrant.id, *state, attempt=entrant.attempt)
 
     def carry_out(self, now, order):
         """With the same guards against an old snapshot as the reconciler has."""
@@ -254,7 +254,7 @@ class World:
 
     def press(self, round):
         act = self.rng.choice([Act.PAUSED, Act.RESUMED, Act.RESUMED, Act.EXTENDED])
-        may_extend = round.history.halted if round.first_goal.until_clear else round.history.look < 3
+        may_extend = round.history.halted_at if round.first_goal.until_clear else round.history.look < 3
         if act != Act.EXTENDED or may_extend:
             self.act(round, act)
 

@@ -1,5 +1,7 @@
 """Labelling goes on by itself until the answer is clear, and a closed round serves later versions."""
 
+import pytest
+
 from labelling.models import Exposure, Label
 from tests.scene import BOTH_DATABASES, body
 from tests.validation import several
@@ -74,6 +76,18 @@ def test_a_lead_can_stop_it_and_start_it_again(scene):
     assert (finish(scene, round).state, Record.objects.count()) == ("recorded", 1)
     actions.extend(actor=scene.lead, round=round)
     assert (finish(scene, round).state, Record.objects.latest("pk").covered) == ("recorded", 220)
+
+
+@pytest.mark.parametrize(
+    ("model", "outcome"), [("good", ("recorded", "passed")), ("close", ("running", "inconclusive"))]
+)
+def test_after_a_stop_only_an_undecided_later_version_starts_it_again(scene, model, outcome):
+    round = start(scene, "on_the_line")
+    while not Record.objects.exists():
+        scene.label(scene.work(round), count=10, choose=several.truth)
+    actions.cancel(actor=scene.lead, round=round)
+    later = next_version(scene, scene.work(round), model)
+    assert (scene.work(round).state, gate(scene, later)) == outcome
 
 
 def test_a_check_on_a_label_that_was_then_changed_is_made_again(scene):

@@ -147,7 +147,7 @@ def extend(*, actor: User, round: Round) -> None:
 
 
 def can_extend(round: Round) -> bool:
-    may_go_on = round.history.halted if round.goal.until_clear else round.history.look < len(LOOK_LEVELS)
+    may_go_on = round.history.halted_at > 0 if round.goal.until_clear else round.history.look < len(LOOK_LEVELS)
     return round.state == State.RECORDED and may_go_on and any(_undecided(round))
 
 

@@ -77,6 +77,7 @@ def _judges(round: Round) -> list[snapshot.Judge]:
             retired=retired,
             checks=[_check(check) for check in checks],
             sweeping=sweeps and entrant.dataset_cursor < round.dataset.size,
+            attempt=entrant.attempt,
         )
         judges.append(judge)
     return judges

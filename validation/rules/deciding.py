@@ -121,9 +121,9 @@ def _after_the_record(now: Snapshot, queue: Queue) -> Iterator[Order]:
     yield from _supply_judges(now, labels, covered)
     if (records := _records(now, labels, covered)).parts:
         yield records
-    elif now.goal.until_clear and not now.history.halted:
+    elif now.goal.until_clear:
         recorded = [judge for judge in now.judges if judge.recorded and not judge.retired]
-        if not all(_review(now, labels, judge).is_over for judge in recorded):
+        if not all(_review(now, labels, judge).is_over for judge in recorded if judge.attempt > now.history.halted_at):
             yield Note(Act.EXTENDED)
 
 

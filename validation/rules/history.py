@@ -103,7 +103,8 @@ class History:
     covered: int = 0  # The ranks below this are in the latest records.
     attempts: int = 1  # The registered judges are the first, and each one that is added later is another.
     opened: bool = False
-    halted: bool = False  # A lead has stopped the labelling that went on by itself, so it does not start again.
+    # A lead has stopped the labelling that went on by itself. It does not start again for the attempts up to this one.
+    halted_at: int = 0
 
 
 def state_after(state: State, act: Act) -> State:
@@ -122,13 +123,13 @@ def after(history: History, event: Happening) -> History:
         case Act.REGISTERED | Act.FILE_ADDED if event.dataset_id:
             return replace(history, dataset_ids=(*history.dataset_ids, event.dataset_id))
         case Act.EXTENDED:
-            return replace(history, look=history.look + 1, halted=False)
+            return replace(history, look=history.look + 1, halted_at=0)
         case Act.EXTENSION_CANCELLED:
-            return replace(history, look=history.look - 1, halted=True)
+            return replace(history, look=history.look - 1, halted_at=history.attempts)
         case Act.RECORDED:
             return replace(history, covered=event.covered or 0)
         case Act.JUDGE_ADDED:
-            return replace(history, attempts=history.attempts + 1, halted=False)
+            return replace(history, attempts=history.attempts + 1)
         case Act.OPENED:
             return replace(history, opened=True)
     return history

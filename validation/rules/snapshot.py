@@ -91,6 +91,7 @@ class Judge(NamedTuple):
     retired: bool = False  # Its record is tuned or its model has moved, so more labels could not certify it.
     checks: Sequence[Check] = ()  # In the order in which they were made.
     sweeping: bool = False  # It is to judge the whole dataset, and has not been handed all of it.
+    attempt: int = 1
 
 
 class Snapshot(NamedTuple):
