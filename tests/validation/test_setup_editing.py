@@ -152,6 +152,13 @@ def test_a_version_with_several_questions_is_compared_on_each(lead, scene):
     assert re.findall(r"Against version 1, on (\w+)", lead.client.get(page).text) == list(several.FAILS)
 
 
+def test_a_reworded_question_is_shown_by_its_name(lead, scene):
+    first = scene.judge(**GRADED, rubric=None, questions=[FAITHFUL, TONE])
+    scene.judge(after=first, **GRADED, rubric=None, questions=[FAITHFUL, TONE | {"rubric": "Is it warm?"}])
+    page = lead.client.get(f"{lead.project}/judges/{first.pk}/").text
+    assert ("<dt>tone: rubric</dt>" in page, "<ins>warm?</ins>" in page) == (True, True)
+
+
 def test_confirming_a_record_of_several_questions_starts_from_what_each_measured(lead, scene):
     record = record_of_several(scene)
     draft = drafts.copy(record.entrant.round, only=record.entrant.judge)

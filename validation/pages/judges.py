@@ -171,8 +171,9 @@ def trial(request: Request, form: JudgeForm, questions: QuestionForms) -> HttpRe
 def _changes(old: Judge, new: Judge) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each changed part as a word-by-word difference: "+", "-" or " ", with its words."""
     found = []
-    for part in changed_parts(old.config, new.config):
-        before, after = _words(old, part), _words(new, part)
+    settings = [_flat(old), _flat(new)]
+    for part in changed_parts(*settings):
+        before, after = (_words(each, part) for each in settings)
         pieces = []
         for kind, a, b, c, d in difflib.SequenceMatcher(None, before, after).get_opcodes():
             spans = [(" ", after[c:d])] if kind == "equal" else [("-", before[a:b]), ("+", after[c:d])]
@@ -182,10 +183,18 @@ def _changes(old: Judge, new: Judge) -> list[tuple[str, list[tuple[str, str]]]]:
     return found
 
 
-def _words(judge: Judge, part: str) -> list[str]:
+def _flat(judge: Judge) -> dict[str, Any]:
+    """Its settings, with each question's among them."""
+    settings = dict(judge.config)
+    for question in settings.pop("questions", ()):
+        settings |= {f"{question['name']}: {name}": value for name, value in question.items() if name != "name"}
+    return settings
+
+
+def _words(settings: dict[str, Any], part: str) -> list[str]:
     """Of a setting or, for a file of the judge's code, of its digest."""
-    digests = judge.config.get("code", {}).get("digests", {})
-    value = judge.config.get(part, digests.get(part, "")[:12])
+    digests = settings.get("code", {}).get("digests", {})
+    value = settings.get(part, digests.get(part, "")[:12])
     return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()
 
 
