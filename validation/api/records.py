@@ -120,7 +120,7 @@ def described(now: Status) -> dict[str, Any]:
 
 def _canonical(config: Mapping[str, Any]) -> Mapping[str, Any]:
     """A canonical form is taken as it is, since it may come from another version of Blindcheck."""
-    if "instructions" not in config:
+    if "layout" not in config:  # Every canonical form has one, and no judge file does.
         return settings(config, imported=True).canonical()
     try:
         rfc8785.dumps(dict(config))

@@ -216,6 +216,18 @@ def test_the_seal_holds_and_a_lead_who_labels_gets_no_counts(scene, caller, lead
     lead("post", f"{path}/export?what=verdicts", status=409)
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"template": "{{question}} A: {{alpha_model}} B: {{beta_model}}"},
+        {"code": {"function": "judge:decide", "digests": {"judge.py": "0" * 64}}},
+    ],
+)
+def test_the_gate_takes_the_whole_form_of_a_judge_that_has_no_instructions_of_ours(lead, own):
+    config = parse_config(JUDGE | own).canonical()
+    assert lead("post", "/api/gate", {"config": config})["result"] == "no_record"
+
+
 def test_improving_a_judge_and_the_gate(scene, caller, lead, design):
     scene.server.respond = judge_who_errs(every=2)
     path = finished(scene, lead("post", "validations", design | {"criteria": {"min_kappa": 0.6}}))
