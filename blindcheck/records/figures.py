@@ -161,7 +161,7 @@ def _count(flags: Flags) -> int:
 
 
 def _clusters(rows: Rows) -> dict[str, Any] | None:
-    if rows.cluster is None:
+    if rows.cluster is None or not rows.n:
         return None
     sizes = np.bincount(rows.cluster)
     treated_as = "draws" if clusters.are_draws(rows.cluster) else "items" if len(sizes) == rows.n else "segments"

@@ -56,9 +56,8 @@ def test_a_question_under_the_floor_is_provisional_and_holds_up_no_other():
 @pytest.mark.parametrize("names_items", [True, False])
 @pytest.mark.parametrize("items", [[], [Item("0", dropped="empty")], NEVER_APPLIES.items, THIN.items[:1]], ids=len)
 def test_a_question_with_next_to_no_labels_is_provisional_too(items, names_items):
-    record = build_several(
-        {"tone": GOOD, "safe": replace(GOOD, items=items, group_by=["topic"], names_items=names_items)}
-    )
+    thin = replace(GOOD, items=items, group_by=["topic"], cluster_by="thread", names_items=names_items)
+    record = build_several({"tone": GOOD, "safe": thin})
     assert "provisional" in record["questions"]["safe"] and verify(record).intact
 
 
