@@ -2,6 +2,7 @@
 
 import pytest
 
+from blindcheck.errors import Refused
 from labelling.models import Exposure, Label
 from tests.scene import BOTH_DATABASES, body
 from tests.validation import several
@@ -59,6 +60,8 @@ def test_it_never_passes_the_budget(scene):
     last = Record.objects.latest("pk")
     assert (round.state, last.headline["result"], last.covered) == ("recorded", "inconclusive", 190)
     assert (Label.objects.count(), actions.can_extend(round)) == (190, False)
+    with pytest.raises(Refused, match="takes no more items"):
+        actions.add_items(actor=scene.lead, round=round, dataset=scene.cast.dataset(several.items(20, 5000, FAILS)))
 
 
 def test_items_that_run_out_end_it_in_a_record_and_another_file_starts_it_again(scene):

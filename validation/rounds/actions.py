@@ -108,8 +108,10 @@ def add_items(*, actor: User, round: Round, dataset: Dataset) -> None:
 
 
 def takes_items(round: Round) -> bool:
-    """Labelling that goes on by itself ends in a record when the items run out, and starts again with more."""
-    return round.is_under_way or (round.state == State.RECORDED and round.goal.until_clear and any(_undecided(round)))
+    """Labelling that goes on by itself ends when the items run out, and starts again with more if budget is left."""
+    if round.state != State.RECORDED:
+        return round.is_under_way
+    return round.goal.until_clear and round.history.covered < (round.goal.budget or 0) and any(_undecided(round))
 
 
 def require_takes_items(round: Round, dataset: Dataset) -> None:
