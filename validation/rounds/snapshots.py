@@ -33,12 +33,18 @@ def labels(round: Round, queue: Queue) -> snapshot.Labels:
     reached = max(max(golds, default=-1) + 1, settled)
     none = ("",) * len(round.design.questions)
     by_question = list(zip(*(golds.get(rank, none) for rank in range(reached)), strict=True)) or [()] * len(none)
-    spelt = [letters(question, each) for question, each in zip(round.design.questions, by_question, strict=True)]
+    # A spot check's rate is of all the items, so there "n/a" counts like any other answer that is no pass.
+    all_count = round.kind == Round.Kind.SPOT_CHECK
+    spelt = [
+        letters(question, each, all_count=all_count)
+        for question, each in zip(round.design.questions, by_question, strict=True)
+    ]
     return snapshot.Labels(labelling.length(queue), settled, reached, spelt)
 
 
-def letters(question: Question, golds: Iterable[str]) -> str:
-    letter = dict.fromkeys(question.classes, snapshot.FAIL) | dict.fromkeys(question.positive, snapshot.PASS)
+def letters(question: Question, golds: Iterable[str], *, all_count: bool = False) -> str:
+    counted = question.answers if all_count else question.classes
+    letter = dict.fromkeys(counted, snapshot.FAIL) | dict.fromkeys(question.positive, snapshot.PASS)
     return "".join([letter.get(gold, snapshot.NEITHER) for gold in golds])
 
 
