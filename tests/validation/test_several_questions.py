@@ -6,14 +6,16 @@ import json
 
 import pytest
 
+from blindcheck.errors import Refused
 from blindcheck.records.verify import verify
 from labelling.models import Label
 from tests.cast import client_of
+from tests.endpoint import says
 from tests.scene import BOTH_DATABASES, body
 from tests.validation import several
 from tests.validation.api.conftest import Caller
 from validation.models import Recheck, Record
-from validation.rounds import exports
+from validation.rounds import actions, exports, registration
 from validation.scoring import rechecks, scorings, spot_checks
 
 pytestmark = BOTH_DATABASES
@@ -99,6 +101,25 @@ def test_a_scoring_and_its_spot_check_give_each_questions_rate(scene, lead):
     }
     assert len(lead("post", f"scorings/{scored.pk}/export?format=csv").splitlines()) == 1 + 3 * 120
     assert client_of(scene.lead).get(scored.get_absolute_url()).text.count("Corrected by the spot check") == 3
+
+
+def test_a_spot_check_counts_the_items_to_which_the_question_does_not_apply(scene):
+    scene.server.respond = lambda request: says("pass")
+    judge = scene.judge(**several.JUDGE | {"questions": [several.JUDGE["questions"][0] | {"not_applicable": True}]})
+    round = scene.finish(scene.start(several.items(160), judges=[judge]), choose=lambda *of: several.truth(*of)[0])
+    dataset = scene.cast.dataset(several.items(120, 5000))
+    scored = scene.work(scorings.start(actor=scene.lead, record=round.entrants.get().records.get(), dataset=dataset))
+    check = spot_checks.start(actor=scene.lead, scoring=scored, size=30, annotator_ids=[scene.cast.annotator.pk])
+    scene.label(scene.work(check), count=30, choose=lambda user, row: "n/a")
+    assert (scene.work(check).state, scene.work(scored).spot_result["n"]) == ("recorded", 30)
+
+
+def test_a_judge_that_replaces_another_must_keep_each_questions_rubric(scene):
+    old, (first, *others) = scene.judge(**several.JUDGE), several.JUDGE["questions"]
+    registration.register(actor=scene.lead, draft=(round := scene.draft(several.items(200), judges=[old])))
+    new = scene.judge(**several.JUDGE | {"questions": [first | {"rubric": "Is it long?"}, *others]})
+    with pytest.raises(Refused, match="rubric must stay the same"):
+        actions.replace_judge(actor=scene.lead, round=round, old=old, new=new)
 
 
 def test_a_recheck_names_the_question_that_moved(scene):

@@ -181,7 +181,8 @@ def replace_judge(*, actor: User, round: Round, old: Judge, new: Judge) -> None:
     with _acting(round):
         event = events.add(round, Act.JUDGE_REPLACED, actor, **events.about_judge(old))
         entrant = round.entrants.filter(judge=old, run__calls_done=0).first()
-        if entrant is None or new.config["rubric"] != old.config["rubric"]:
+        new_rubrics, old_rubrics = ([question.rubric for question in each.settings.asked] for each in (new, old))
+        if entrant is None or new_rubrics != old_rubrics:
             raise Refused("Only a judge that has given no verdict can be replaced, and its rubric must stay the same.")
         if new == old:
             return
