@@ -1,17 +1,36 @@
 """Where a lead adds a judge that is the team's own code, makes a runner's token, and sees what is connected."""
 
+from typing import NamedTuple
+
 from django.conf import settings
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts import links
 from accounts.access import LEADS, Request, project_view
 from blindcheck.errors import BadInput
 from blindcheck.judges import MAX_FILE_BYTES, read_judge_file
 from judging.code import offers
-from validation.rounds import versions
+from judging.models import Judge
+from validation.models import Round
+from validation.pages.projects import posted_id
+from validation.rounds import actions, fitting, versions
+from validation.rules.certifying import MOST_ATTEMPTS
+from validation.rules.history import UNDER_WAY, State
+
+
+class Use(NamedTuple):
+    """A round of an earlier version, whose labels a code judge's newest version could take."""
+
+    judge: Judge
+    round: Round
+    replaces: Judge | None  # The version there that has never answered. With none, the round has its record.
+
+    @property
+    def certifies(self) -> bool:
+        return not self.round.history.opened and self.round.history.attempts < MOST_ATTEMPTS
 
 
 @project_view(*LEADS)
@@ -20,10 +39,13 @@ def runners(request: Request) -> HttpResponse:
     if step == "add":
         _add_judge(request)
         return redirect("runners", project.pk)
+    if step == "use":
+        return redirect(_use_labels(request))
     judges, titles = offers.code_judges(project.pk), versions.titles(project.pk)
     counts = dict(offers.connected().values_list("endpoint").annotate(count=Count("pk")))
     context = {
         "rows": [(judge, titles[judge.pk], counts.get(judge.endpoint_id, 0)) for judge in judges],
+        "uses": [] if request.htmx else [(titles[use.judge.pk], use) for use in _uses(project.pk)],
         "server": settings.URL or request.build_absolute_uri("/").rstrip("/"),
         "secret": links.create_runner_token(actor=request.user, project=project) if step == "token" else None,
     }
@@ -46,4 +68,29 @@ def _add_judge(request: Request) -> None:
         endpoint=offers.endpoint_for(project_id, config),
         after=earlier,
     )
-    messages.success(request, f"{versions.titles(project_id)[judge.pk]} is added. Choose it in a validation.")
+    further = "" if any(use.judge == judge for use in _uses(project_id)) else " Choose it in a validation."
+    messages.success(request, f"{versions.titles(project_id)[judge.pk]} is added.{further}")
+
+
+def _uses(project_id: int) -> list[Use]:
+    uses = []
+    for *earlier, newest in versions.families(project_id):
+        if not (earlier and newest.runs_code):
+            continue
+        rounds = Round.objects.of_project(project_id).filter(entrants__judge__in=earlier)
+        for round in rounds.exclude(entrants__judge__hash=newest.hash).distinct().order_by("-pk"):
+            silent = round.entrants.filter(judge__in=earlier, run__calls_done=0, round__state__in=UNDER_WAY).first()
+            if (silent or round.state == State.RECORDED) and not fitting.problem(round.design, newest.settings):
+                uses.append(Use(newest, round, silent.judge if silent else None))
+    return uses
+
+
+def _use_labels(request: Request) -> Round:
+    judges = Judge.objects.filter(project_id=request.project.pk)
+    round = get_object_or_404(Round.objects.of_project(request.project.pk), pk=posted_id(request, "validation"))
+    judge = get_object_or_404(judges, pk=posted_id(request, "judge"))
+    if old_id := posted_id(request, "replaces"):
+        actions.replace_judge(actor=request.user, round=round, old=get_object_or_404(judges, pk=old_id), new=judge)
+    else:
+        actions.measure(actor=request.user, round=round, judge=judge)
+    return round
