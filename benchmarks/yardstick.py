@@ -22,9 +22,7 @@ from blindcheck.stats.intervals import Draws
 RELEASE = "75c3f17"
 ROOT = Path(__file__).parent.parent
 STATS = world.statistics("blindcheck.stats")
-LATE_ITEMS = (
-    13  # Labelled past the stop, at most: 10 that the queue offers ahead, and 3 while the last label may change.
-)
+LATE_ITEMS = 2  # Labelled past the stop. The judge runs ahead and the queue stops at once, so a hand of two is lost.
 LARGE_BUDGET = 2000  # About as far as three looks by hand go.
 
 
