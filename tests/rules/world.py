@@ -14,7 +14,7 @@ from validation.rules.history import UNDER_WAY, Act, State
 from validation.rules.snapshot import FAIL, NEITHER, PASS, QueueState
 from validation.rules.waiting import Reason
 
-Event = namedtuple("Event", "id act dataset_id covered people")
+Event = namedtuple("Event", "id act dataset_id covered people actor_id")
 Record = namedtuple("Record", "look items golds tuned last_check")
 PEOPLE, LEADS, QUESTIONS = ("ann", "ben", "cy"), ("first lead", "second lead"), ("tone", "facts")
 
@@ -64,8 +64,8 @@ class Round:
         self.sample, self.ranked, self.turns, self.taken, self.opened = [], 0, {}, {}, 0
         self.acknowledged = {}  # By rank, the last answer that the desk took.
 
-    def add(self, act, dataset_id=None, covered=None, people=None):
-        event = Event(next(self.world.sequence), act, dataset_id, covered, people)
+    def add(self, act, dataset_id=None, covered=None, people=None, actor_id=None):
+        event = Event(next(self.world.sequence), act, dataset_id, covered, people, actor_id)
         self.history = history.after(self.history, event)
         self.events.append(event)
         return event
@@ -103,12 +103,12 @@ class Round:
 
     def _judge(self, entrant, goal):
         record = entrant.records[-1] if entrant.records else None
-        retired = bool(goal.until_clear and record and record.tuned)
+        retired = bool(goal.until_clear and record and (record.tuned or entrant.attempt <= self.history.halted_at))
         no_news = bool(entrant.checks and record and record.last_check == len(entrant.checks))
         recorded = retired or no_news or bool(record and record.look == self.history.look)
         late = entrant.attempt > 1 and not (goal.until_clear and record)
         state = entrant.given, entrant.judged, entrant.paused, late, recorded, retired, tuple(entrant.checks)
-        return snapshot.Judge(entrant.id, *state, attempt=entrant.attempt)
+        return snapshot.Judge(entrant.id, *state)
 
     def carry_out(self, now, order):
         """With the same guards against an old snapshot as the reconciler has."""
@@ -241,7 +241,7 @@ class World:
     def act(self, round, act, **about):
         """The intent is one write, and the queue's following it another. The process may die between the two."""
         try:
-            round.add(act, **about)
+            round.add(act, actor_id=1, **about)
         except Refused:
             return False
         if self.rng.random() < 0.7:

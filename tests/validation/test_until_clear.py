@@ -81,16 +81,24 @@ def test_a_lead_can_stop_it_and_start_it_again(scene):
     assert (finish(scene, round).state, Record.objects.latest("pk").covered) == ("recorded", 220)
 
 
-@pytest.mark.parametrize(
-    ("model", "outcome"), [("good", ("recorded", "passed")), ("close", ("running", "inconclusive"))]
-)
-def test_after_a_stop_only_an_undecided_later_version_starts_it_again(scene, model, outcome):
+def stopped_while_undecided(scene):
     round = start(scene, "on_the_line")
     while not Record.objects.exists():
         scene.label(scene.work(round), count=10, choose=several.truth)
     actions.cancel(actor=scene.lead, round=round)
-    later = next_version(scene, scene.work(round), model)
-    assert (scene.work(round).state, gate(scene, later)) == outcome
+    return scene.work(round)
+
+
+def test_after_a_stop_a_clear_later_version_needs_no_new_label(scene):
+    better = next_version(scene, round := stopped_while_undecided(scene), "good")
+    assert (scene.work(round).state, gate(scene, better)) == ("recorded", "passed")
+
+
+def test_a_version_that_was_stopped_does_not_prolong_the_labelling_for_a_later_one(scene):
+    better = next_version(scene, round := stopped_while_undecided(scene), "close")
+    assert (finish(scene, round).state, gate(scene, better)) == ("recorded", "passed")
+    assert round.entrants.first().records.count() == 1
+    assert Label.objects.count() <= Record.objects.latest("pk").covered + 10
 
 
 def test_a_check_on_a_label_that_was_then_changed_is_made_again(scene):

@@ -70,7 +70,8 @@ def _judges(round: Round) -> list[snapshot.Judge]:
     for entrant in round.entrants.select_related("run", "judge"):
         run, record = entrant.started_run, latest.get(entrant.pk)
         checks = list(entrant.checks.order_by("pk")) if until_clear else []
-        retired = bool(until_clear and record and (record.tuned or record.pk in moved))
+        halted = entrant.attempt <= round.history.halted_at
+        retired = bool(until_clear and record and (record.tuned or record.pk in moved or halted))
         no_news = bool(checks and record and record.last_check == checks[-1].pk)
         sweeps = round.design.whole_dataset and entrant.attempt == 1 and not entrant.judge.imported
         judge = snapshot.Judge(
@@ -83,7 +84,6 @@ def _judges(round: Round) -> list[snapshot.Judge]:
             retired=retired,
             checks=[_check(check) for check in checks],
             sweeping=sweeps and entrant.dataset_cursor < round.dataset.size,
-            attempt=entrant.attempt,
         )
         judges.append(judge)
     return judges

@@ -123,7 +123,7 @@ def _after_the_record(now: Snapshot, queue: Queue) -> Iterator[Order]:
         yield records
     elif now.goal.until_clear:
         recorded = [judge for judge in now.judges if judge.recorded and not judge.retired]
-        if not all(_review(now, labels, judge).is_over for judge in recorded if judge.attempt > now.history.halted_at):
+        if not all(_review(now, labels, judge).is_over for judge in recorded):
             yield Note(Act.EXTENDED)
 
 

@@ -88,6 +88,9 @@ class Happening(Protocol):
     def act(self) -> str: ...
 
     @property
+    def actor_id(self) -> int | None: ...
+
+    @property
     def dataset_id(self) -> int | None: ...
 
     @property
@@ -103,7 +106,7 @@ class History:
     covered: int = 0  # The ranks below this are in the latest records.
     attempts: int = 1  # The registered judges are the first, and each one that is added later is another.
     opened: bool = False
-    # A lead has stopped the labelling that went on by itself. It does not start again for the attempts up to this one.
+    # A lead has stopped the labelling that went on by itself. Only a lead starts it again for attempts up to this one.
     halted_at: int = 0
 
 
@@ -123,7 +126,7 @@ def after(history: History, event: Happening) -> History:
         case Act.REGISTERED | Act.FILE_ADDED if event.dataset_id:
             return replace(history, dataset_ids=(*history.dataset_ids, event.dataset_id))
         case Act.EXTENDED:
-            return replace(history, look=history.look + 1, halted_at=0)
+            return replace(history, look=history.look + 1, halted_at=0 if event.actor_id else history.halted_at)
         case Act.EXTENSION_CANCELLED:
             return replace(history, look=history.look - 1, halted_at=history.attempts)
         case Act.RECORDED:

@@ -88,10 +88,9 @@ class Judge(NamedTuple):
     paused: bool = False
     late: bool = False  # Added after a record. It holds up no other judge, and gets its record when it is ready.
     recorded: bool = False  # At the present look, or on the checks that it has now.
-    retired: bool = False  # Its record is tuned or its model has moved, so more labels could not certify it.
+    retired: bool = False  # It asks for no more labels: its record is tuned or stale, or a lead has stopped there.
     checks: Sequence[Check] = ()  # In the order in which they were made.
     sweeping: bool = False  # It is to judge the whole dataset, and has not been handed all of it.
-    attempt: int = 1
 
 
 class Snapshot(NamedTuple):
