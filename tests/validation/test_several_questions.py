@@ -5,8 +5,9 @@ import io
 import json
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
-from blindcheck.errors import Refused
+from blindcheck.errors import BadInput, Refused
 from blindcheck.records.verify import verify
 from labelling.models import Label
 from tests.cast import client_of
@@ -15,7 +16,7 @@ from tests.scene import BOTH_DATABASES, body
 from tests.validation import several
 from tests.validation.api.conftest import Caller
 from validation.models import Recheck, Record
-from validation.rounds import actions, exports, registration
+from validation.rounds import actions, exports, registration, uploads
 from validation.scoring import rechecks, scorings, spot_checks
 
 pytestmark = BOTH_DATABASES
@@ -120,6 +121,15 @@ def test_a_judge_that_replaces_another_must_keep_each_questions_rubric(scene):
     new = scene.judge(**several.JUDGE | {"questions": [first | {"rubric": "Is it long?"}, *others]})
     with pytest.raises(Refused, match="rubric must stay the same"):
         actions.replace_judge(actor=scene.lead, round=round, old=old, new=new)
+
+
+def test_uploaded_verdicts_must_cover_the_items_on_each_question(scene):
+    rows, config = several.items(40), scene.judge(**several.JUDGE).settings
+    asked = {"faithful": rows, "polite": rows, "brief": rows[:10]}
+    lines = [f"{row['id']},{name},pass" for name, judged in asked.items() for row in judged]
+    upload = SimpleUploadedFile("verdicts.csv", "\n".join(["item_id,question,verdict", *lines]).encode())
+    with pytest.raises(BadInput, match="on “brief” for only 10 of the 40 items"):
+        uploads.import_judge(actor=scene.lead, dataset=scene.cast.dataset(rows), name="X", config=config, upload=upload)
 
 
 def test_a_recheck_names_the_question_that_moved(scene):

@@ -1,7 +1,7 @@
 """Judges that ran elsewhere, and the files of their verdicts. Whoever uploads such a file has had sight of it."""
 
 import uuid
-from itertools import chain
+from itertools import chain, product
 from tempfile import NamedTemporaryFile
 
 from django.conf import settings
@@ -77,11 +77,15 @@ def _receive(
         if model not in runs:
             raise BadInput(f"{upload.name} holds several judges. Give one of them as the model: {', '.join(runs)}.")
         runs = {model: runs[model]}
-    for name, run in runs.items():
-        if dataset.size - (found := sum(key in run.calls for key in keys)) > MOST_UNJUDGED * dataset.size:
+    for (name, run), question in product(runs.items(), config.asked):
+        own = run.questions.get(question.name) if config.several else run
+        found = len(keys & own.calls.keys()) if own else 0
+        if dataset.size - found > MOST_UNJUDGED * dataset.size:
+            which = f" on “{question.name}”" if config.several else ""
             raise BadInput(
-                f"{name} has verdicts for only {found:,} of the {dataset.size:,} items in {dataset.name}, and the rest "
-                "would count as failed. Check that the ids match, or upload only the judged items as the dataset."
+                f"{name} has verdicts{which} for only {found:,} of the {dataset.size:,} items in {dataset.name}, and "
+                "the rest would count as failed. Check that the ids match, or upload only the judged items as the "
+                "dataset."
             )
     every_item = chain.from_iterable(items.walk(dataset))
     judged = (item for item in every_item if any(item.key in run.calls for run in runs.values()))
