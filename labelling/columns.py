@@ -13,12 +13,11 @@ SAMPLE_ROWS = 50
 
 # Each in order of preference.
 QUESTIONS = ("instruction", "prompt", "question", "query", "request", "task", "problem", "input", "inputs", "user")
-BACKGROUND = (
-    *("system", "system prompt", "context", "contexts", "retrieved contexts", "passage", "document", "source text"),
-    *("retrieval context", "article", "dimension", "criterion", "aspect"),
-)
+BACKGROUND = ("system", "source text", "article", "dimension", "criterion", "aspect")
+# What an assistant was given to answer from. These end a name, in the singular or the plural: `retrieved_docs`.
+MATERIAL = ("context", "passage", "document", "doc", "chunk", "snippet", "history")
 ANSWERS = ("response", "completion", "output", "reply", "generation", "prediction", "answer", "summary", "translation")
-TEXTS = ("text", "conversation", "transcript", "dialogue", "messages", "content", "message", "body", "review")
+TEXTS = ("text", "conversation", "transcript", "dialogue", "chat", "messages", "content", "message", "body", "review")
 REFERENCES = ("reference", "expected", "ideal", "gold", "golden", "truth", "target", "correct")
 # Where other tools' exports keep what their users mean by these.
 EXPORTS = {
@@ -80,7 +79,9 @@ def guess(columns: Sequence[str], rows: Sequence[Row]) -> Guess:
         if any(name != "answer" and "answer" in name.split() for name in rest.values()):
             answers.sort(key=lambda column: rest[column] == "answer")
         reference = reference or next((column for column in answers[1:] if rest[column] == "answer"), "")
-        context = context or _named(rest, TEXTS)[:1]
+        if not any(_is_question(names[column]) and "system" not in names[column] for column in context):
+            # With no question of its own, the answer is to a conversation or a text.
+            context = [column for column in _named(rest, TEXTS) if column not in answers][:1] + context
         return _graded(context, answers[:1], reference)
     for column in rest:
         if f"{column}[:-1]" in columns and all(map(_has_one_reply, texts[column])):
@@ -189,7 +190,12 @@ def _is_reference(column: str, name: str) -> bool:
 
 
 def _is_context(name: str) -> bool:
-    return name in BACKGROUND or (not _answers(name) and any(word in QUESTIONS for word in name.split()[-2:]))
+    is_material = not _answers(name) and name.rpartition(" ")[2].removesuffix("s") in MATERIAL
+    return name in BACKGROUND or is_material or _is_question(name)
+
+
+def _is_question(name: str) -> bool:
+    return not _answers(name) and any(word in QUESTIONS for word in name.split()[-2:])
 
 
 def _named(names: dict[str, str], wanted: Sequence[str]) -> list[str]:
