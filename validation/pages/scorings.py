@@ -1,14 +1,17 @@
 """Scoring a dataset with a judge whose record holds."""
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import LEADS, READERS, Request, project_view
 from accounts.models import Role
 from blindcheck import passrate
-from blindcheck.errors import BadInput
+from blindcheck.errors import BadInput, UserError
 from labelling.models import Dataset
 from validation.downloads import download
 from validation.models import Scoring
@@ -54,12 +57,17 @@ def start(request: Request) -> HttpResponse:
         )
     context = {
         "record": record,
+        "judge_title": versions.titles(request.project.pk)[judge.pk],
         "dataset": dataset,
         "form": form,
         "model_column": passrate.model_column(dataset.columns),
     }
     if dataset.state != Dataset.State.IMPORTING:
-        drafts.require_columns(dataset, judge.settings.fields.columns)
+        try:
+            drafts.require_columns(dataset, judge.settings.fields.columns)
+        except UserError as error:
+            messages.error(request, str(error))
+            return _choose_again(request, record.pk)
         context["spend"] = planning.estimates([judge], dataset, dataset.size)[0]
     return watching(request, dataset.state, "validation/parts/importing.html", "validation/scoring_start.html", context)
 
@@ -69,7 +77,8 @@ def start(request: Request) -> HttpResponse:
 def page(request: Request, scoring_id: int) -> HttpResponse:
     found = _find(request, scoring_id)
     scorings.show_rates(request.user, found)
-    run, spot = progress.of_run(found.run, found.run.judge.name), scorings.by_question(found.spot_result)
+    title = versions.titles(request.project.pk)[found.run.judge_id]
+    run, spot = progress.of_run(found.run, title), scorings.by_question(found.spot_result)
     context = {
         "scoring": found,
         "run": run,
@@ -109,6 +118,12 @@ def act(request: Request, scoring_id: int) -> HttpResponseBase:
     if not check.is_valid():
         raise BadInput("Give the number of items to label, and choose annotators from this project.")
     return redirect(spot_checks.start(actor=request.user, scoring=found, **check.cleaned_data))
+
+
+def _choose_again(request: Request, record_id: int) -> HttpResponse:
+    """Back to the form, also from the poll that waits for a file to be imported."""
+    url = f"{reverse('scorings', args=[request.project.pk])}?record={record_id}"
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
 def _find(request: Request, scoring_id: int) -> Scoring:
