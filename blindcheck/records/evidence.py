@@ -135,7 +135,7 @@ class History:
     look: int = 1  # 1, 2 or 3, where labelling is extended by hand.
     check: int | None = None  # From 1, where it goes on by itself. See `stats.sequential`.
     attempt: int = 1  # 1 for a judge that was registered with the round, and 2 or more for those that came later.
-    author_labelled: bool = False  # Whoever saved this judge had labelled some of these items.
+    author_labelled: bool = False  # Whoever saved this judge also labelled some of these items.
     earlier_records: Sequence[str] = ()  # Their hashes.
     read_by: Sequence[str] = ()  # Pseudonyms of the annotators who had read one of them.
     unsealed: Sequence[Unsealing] = ()

@@ -289,7 +289,7 @@ def marks(record: Record) -> list[Mark]:
         text = "Earlier versions of this judge were tried on these labels, and each try is a chance to pass by luck."
         found.append(Mark(f"Attempt {attempt}", text))
     if history.get("author_labelled"):
-        found.append(Mark("Author labelled", "Whoever saved this judge had labelled some of these items."))
+        found.append(Mark("Author labelled", "Whoever saved this judge also labelled some of these items."))
     if history["labels_imported"]:
         text = "That the labels were given blind is the importer's claim"
         late = record["criteria"] and not record["criteria"]["registered"]

@@ -68,7 +68,9 @@ def _trust_as_signed(questions: Parts) -> Answer:
         return _against_the_usual_bar(questions)
     total, met, unmet = len(questions), whole.having(questions, "met"), whole.having(questions, "not_met")
     tally = f"It meets its criteria on {len(met) or 'none'} of the {total} questions."
-    detail = " ".join([tally, *whole.still_open(questions)])
+    still_open = whole.still_open(questions)
+    # "None" would read as a failure on the questions that have no result yet.
+    detail = " ".join([tally, *still_open] if met or not still_open else still_open)
     if unmet:
         return Answer("bad", f"No. It falls short on {whole.named(unmet)}.", detail)
     if len(met) < total:

@@ -127,7 +127,7 @@ def _attempt(history: Record) -> str:
     """Of imported labels, nobody here knows what was tried on them or who gave them."""
     if "attempt" not in history or history["labels_imported"]:
         return ""
-    author = "had labelled some" if history["author_labelled"] else "had labelled none"
+    author = "also labelled some" if history["author_labelled"] else "labelled none"
     return f"Attempt {history['attempt']} on these labels. Whoever saved this judge {author} of these items."
 
 

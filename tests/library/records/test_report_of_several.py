@@ -147,3 +147,13 @@ def test_the_use_of_not_applicable_is_told_and_the_matrix_loses_no_item():
         assert "does not apply to 5 items" in screen and "“not applicable” of 3 items" in screen
     matrix = page.context(record, HOLDS, {})["report"]["matrix"]
     assert (matrix.columns[-1], matrix.rows[1][1][-1].count) == ("n/a", "3")
+
+
+def test_a_question_with_too_few_labels_is_not_counted_against_the_judge():
+    shown = text_of(page.standalone(build_several({"a": BAD, "b": THIN})))
+    assert "No. It falls short on “a”. There are too few labels for a result on “b”." in shown
+
+
+def test_the_authors_mark_does_not_say_that_the_labels_came_before_the_judge():
+    record = build(replace(GOOD, history=History(attempt=1, author_labelled=True)))
+    assert words.marks(record)[0].text == "Whoever saved this judge also labelled some of these items."
