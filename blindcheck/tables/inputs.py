@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -34,7 +35,7 @@ def open_input(source: Any, name: str, expect: Iterable[str]) -> "Input":
     return FileInput(Table(source, expect=expect)) if is_path(source) else FrameInput(source, name)
 
 
-class Input:
+class Input(ABC):
     name: str
     file_name: str | None = None
     head: list[Row]
@@ -58,19 +59,19 @@ class Input:
             )
         return matches[0] if matches else name if self.has(name) else None
 
-    def has(self, path: str) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def has(self, path: str) -> bool: ...
 
     def usual_id(self) -> str | None:
         """The column that an import of this file as items would take its ids from."""
         return None
 
+    @abstractmethod
     def rows(self) -> Iterator[tuple[int, Row]]:
         """Each row, after the number that `where` takes."""
-        raise NotImplementedError
 
-    def where(self, number: int) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def where(self, number: int) -> str: ...
 
     def content_hash(self) -> str | None:
         return None
