@@ -88,7 +88,8 @@ def kappa_bound(chosen: design.Design, question_name: str) -> float | None:
 @register.filter
 def answers(question: Question) -> str:
     scale, group = " (a scale)" * question.ordinal, f"Ticked under “{question.group}”. " * bool(question.group)
-    return f"{group}Answers: {', '.join(question.answers)}{scale}. A pass is {' or '.join(question.positive)}"
+    passing = "" if list(question.positive) == ["pass"] else f". A pass is {' or '.join(question.positive)}"
+    return f"{group}Answers: {', '.join(question.answers)}{scale}{passing}"
 
 
 @register.filter
