@@ -23,7 +23,7 @@ pytestmark = BOTH_DATABASES
 
 SEALED = ["RUNNING-REASON", "OTHERS-NOTE", "SECRET-KEY"]
 HIDDEN = [*SEALED, "SEALED-REASON", *CANDIDATES, "hidden-id", "hidden-topic", "some-model", "annotator2"]
-RANDOM = r'name="csrfmiddlewaretoken" value="\w+"|bc_[\w-]{43}|/link/[\w-]+|csrftoken=\w+'
+RANDOM = r'name="csrfmiddlewaretoken" value="\w+"|bcr?_[\w-]{43}|/link/[\w-]+|csrftoken=\w+'
 # Of what a POST has just made.
 NEW_IDS = r'"(id|seed|run_id)": \d+|[\da-f-]{36}|Location: \S+/validations/\d+|Content-Length: \d+'
 

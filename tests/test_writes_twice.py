@@ -3,8 +3,10 @@
 import json
 from copy import deepcopy
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
 from django.test import Client
@@ -244,7 +246,6 @@ def contents():
 
 
 def seen(response):
-
     return response.status_code, response.get("Location"), response.getvalue()
 
 
@@ -278,7 +279,7 @@ def test_each_route_does_what_its_class_says(scene):
                 wrong[name, number] = fault(stage.sender(name, send))
 
     for name, body in ANSWERS_AGAIN.items():
-        with undone():
+        with undone(), time_machine.travel(datetime.now(UTC), tick=False):  # A record's status says when it was known.
             click = stage.sender(name, Send(body, {"validation_id": stage.at.recorded}), "?what=labels")
             first, second = seen(click()), seen(click())
             if first[0] != 200 or not first[2] or second != first:

@@ -20,7 +20,7 @@ def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browse
     server.start("demo", ready="reviewer: ")
 
     reviewer = browser.open(server.link("reviewer"))
-    expect(reviewer.get_by_text("Yes. It meets its criteria")).to_be_visible()
+    expect(reviewer.get_by_text("Yes. It meets its criteria on all 3 questions.")).to_be_visible()
     expect(reviewer.get_by_text("Its judge and labels are simulated")).to_be_visible()
     assert reviewer.evaluate("getComputedStyle(document.querySelector('.card')).borderRadius") != "0px"
     lead = browser.open(server.link("lead"))

@@ -52,7 +52,7 @@ def test_on_llmbar_a_better_judge_is_tuned_until_it_is_confirmed_on_fresh_items(
     assert json.loads(tuned.body)["history"]["judges_measured"] == 2
 
     page = lead.get(f"{project}/judges/{better.pk}/").text
-    assert "<del>ChatGPT/Vanilla</del> <ins>GPT-4/Vanilla</ins>" in page
+    assert "<del>ChatGPT/Vanilla</del> <ins>GPT-4/Vanilla</ins>" in " ".join(page.split())
     gain = tuned.headline["kappa"]["estimate"] - first.headline["kappa"]["estimate"]
     assert f"kappa {gain:+.2f} (+" in page
     for kind in ("fixed", "broken"):

@@ -16,6 +16,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from judging.models import DATABASE
+from tests.routes import imported_labels
 from tests.scene import BOTH_DATABASES, JUDGE, items
 from validation.scoring import scorings
 
@@ -41,12 +42,15 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, 
         scene.start(items(start=500), judges=[judge]),
         scene.draft(dataset=recorded.dataset, judges=[judge]),
     )
+    confirmed, unconfirmed = (imported_labels(scene, scene.lead, confirmed) for confirmed in (True, False))
     real = {
         "project_id": [recorded.project_id],
         "dataset_id": [recorded.dataset_id],
         "validation_id": [draft.pk, running.pk, recorded.pk],
         "record_id": [record.pk],
         "scoring_id": [scored.pk],
+        "import_id": [unconfirmed.pk],
+        "imported_id": [confirmed.round.entrants.get().records.get().pk],
         "run_id": [running.entrants.get().run_id],
         "judge_id": [judge.pk],
         "old_judge_id": [judge.pk],
@@ -79,4 +83,4 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, 
 
     for operation in operations:
         fuzz(operation)
-    assert len(answered) > 0.7 * len(operations)
+    assert len(answered) > 0.7 * len(operations), sorted({each.label for each in operations} - answered)

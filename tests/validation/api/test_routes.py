@@ -155,7 +155,7 @@ def test_a_design_that_is_refused_leaves_nothing(scene, lead, design):
         ({"annotator_ids": design["annotator_ids"] * 2, "labels_per_item": 2}, "need as many annotators"),
         ({"annotator_ids": []}, "at least one annotator"),
         ({"judge_ids": []}, "at least one judge"),
-        ({"judge_ids": [*design["judge_ids"], other.pk]}, "the same fields"),
+        ({"judge_ids": [*design["judge_ids"], other.pk]}, "reads other columns"),
         ({"group_by": "nothing"}, "no column 'nothing'"),
         ({"name": "a\0b"}, "`name`"),
         ({"seed": 2**32}, "`seed`"),
