@@ -7,7 +7,7 @@ judgements   summarise(combined): the Judgement to put in, from one that `blindc
 build        build(evidence, judge_name) -> record; Refused if a class has too few labels
              build_several(evidence_by_question, judge_name); check(evidence, judge_name) -> the result alone
              provisional(evidence) and among_people(evidence), for figures that are no record
-unnamed      evidence from which no item can be recognised; build.row_ids(evidence) says which item each row is
+unnamed      evidence from which no item can be recognised; build.arranged(evidence) says which item each row is
 model        what comes out, as types
 formats      current(record): any format in today's shape; each format's checker
 rows         the stored rows as arrays, from which `figures`, `raters` and `segments` compute

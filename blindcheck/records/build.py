@@ -62,7 +62,7 @@ def check(evidence: Evidence, judge: str | None = None, method: Method | None = 
         raise Refused(short["message"])
     if not evidence.criteria.any_set:
         return None
-    evidence, draws = _as_recorded(evidence), _draws(evidence, method or Method())
+    evidence, draws = arranged(evidence), _draws(evidence, method or Method())
     source = _source(evidence, judge)
     rows = Rows(source)
     measured = figures.deciding_figures(rows, draws, evidence.criteria)
@@ -70,9 +70,12 @@ def check(evidence: Evidence, judge: str | None = None, method: Method | None = 
     return cast(Result, figures.decide(source | measured, evidence.criteria)["result"])
 
 
-def row_ids(evidence: Evidence) -> list[str]:
-    """The id of the item in each row of this evidence's record, which the record itself may not say."""
-    return item_column(_as_recorded(evidence).items, "id")
+def arranged(evidence: Evidence) -> Evidence:
+    """With its items as its record has them, row for row. They keep their ids, which the record may not say."""
+    if evidence.is_arranged:
+        return evidence
+    evidence = replace(_few_clusters_as_segments(evidence), is_arranged=True)
+    return evidence if evidence.names_items else without_names(evidence, Rows(_source(evidence, None)))
 
 
 def provisional(evidence: Evidence, judge: str | None = None, method: Method | None = None) -> dict[str, Any]:
@@ -115,7 +118,7 @@ def shortfall(evidence: Evidence) -> dict[str, Any] | None:
 
 
 def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, Any]:
-    evidence, draws = _as_recorded(evidence), _draws(evidence, method)
+    evidence, draws = arranged(evidence), _draws(evidence, method)
     source = _source(evidence, judge)
     rows = Rows(source)
     source["sample"]["effective_n"] = rows.n
@@ -139,11 +142,6 @@ def _body(evidence: Evidence, judge: str | None, method: Method) -> dict[str, An
     # The long parts come last, for someone who reads the file.
     long_parts = {part: source.pop(part) for part in ("judges", "sample", "history", "rows")}
     return made | source | measured | {"criteria": decided} | long_parts
-
-
-def _as_recorded(evidence: Evidence) -> Evidence:
-    evidence = _few_clusters_as_segments(evidence)
-    return evidence if evidence.names_items else without_names(evidence, Rows(_source(evidence, None)))
 
 
 def _source(evidence: Evidence, judge: str | None) -> dict[str, Any]:

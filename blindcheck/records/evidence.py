@@ -157,6 +157,7 @@ class Evidence:
     group_by: Sequence[str] | None = ()  # The columns whose values are segments.
     cluster_by: str | None = None  # What `Item.cluster` holds: a column's name, or CONTEXT.
     names_items: bool = True  # If not, no item can be recognised from the record. See `unnamed`.
+    is_arranged: bool = False  # Only `build.arranged` sets it.
     criteria: Criteria = field(default_factory=Criteria)
     sample: Sample = field(default_factory=Sample)
     history: History = History()

@@ -6,12 +6,13 @@ Reading a record must not open its round, so its rows keep only what its figures
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from blindcheck.questions import NOT_APPLICABLE
-from blindcheck.records.evidence import Evidence, Item
+from blindcheck.records.evidence import Evidence, Item, item_column
 from blindcheck.records.rows import Rows
 from blindcheck.records.segments import LEAST_IN_GROUP, POOLED, named
 from blindcheck.stats.length import longer_half
@@ -72,9 +73,9 @@ def _unlinked(items: Sequence[Item], evidence: Evidence) -> list[Item]:
     for item in items:
         calls = [getattr(judge.judgements.get(item.id), "value", None) for judge in evidence.judges]
         alike[item.gold, item.stratum, item.inclusion_prob, item.cluster, *calls].append(item)
-    dealt = []
+    dealt, contents = [], _contents(items, evidence, without=("lengths", "groups"))
     for members in alike.values():
-        members.sort(key=lambda item: _content(item._replace(lengths=(), groups=()), evidence))
+        members.sort(key=lambda item: contents[item.id])
         lengths = sorted(tuple(item.lengths) for item in members)
         columns: list[list[Any]] = [sorted(column) for column in zip(*(item.groups for item in members), strict=True)]
         dealt += [
@@ -86,7 +87,7 @@ def _unlinked(items: Sequence[Item], evidence: Evidence) -> list[Item]:
 
 def _by_content(items: Sequence[Item], evidence: Evidence) -> list[Item]:
     """An order that follows from what the rows show. Clusters are then numbered in this order too."""
-    contents = {item.id: _content(item, evidence) for item in items}
+    contents = _contents(items, evidence)
     clusters = defaultdict(list)
     for item in sorted(items, key=lambda item: contents[item.id]):
         clusters[item.cluster, item.id if item.cluster is None else None].append(item)
@@ -94,6 +95,10 @@ def _by_content(items: Sequence[Item], evidence: Evidence) -> list[Item]:
     return [item for members in ordered for item in members]
 
 
-def _content(item: Item, evidence: Evidence) -> str:
-    shown = item._replace(id="", cluster=None, labels=tuple(item.labels))
-    return repr((*shown, *(judge.judgements.get(item.id) for judge in evidence.judges)))
+def _contents(items: Sequence[Item], evidence: Evidence, without: Sequence[str] = ()) -> dict[str, str]:
+    """By id, all that an item's row shows, as text that can be sorted. Most rows are alike, and share their text."""
+    ids = item_column(items, "id")
+    shown = {name: item_column(items, name) for name in Item._fields if name not in ("id", "cluster", *without)}
+    shown |= {name: list(map(tuple, shown[name])) for name in ("labels", "lengths", "groups") if name in shown}
+    calls = [map(judge.judgements.get, ids) for judge in evidence.judges]
+    return dict(zip(ids, map(cache(repr), zip(*shown.values(), *calls, strict=True)), strict=True))

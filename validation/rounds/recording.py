@@ -82,10 +82,10 @@ def _built(gathered: Gathered, entrant: Entrant, parts: Sequence[Part]) -> Recor
     for number, (question, part) in enumerate(zip(round.design.questions, parts, strict=True)):
         if not (evidence := gathered.evidence_on(entrant, number, part)):
             return None
-        by_name[question.name] = evidence
+        by_name[question.name] = build.arranged(evidence)
     signed = build.build_several(by_name, gathered.titles[entrant.judge_id])
     row = stored(entrant, max(part.covered for part in parts), signed, round.history.look)
-    row.row_ids = {name: build.row_ids(evidence) for name, evidence in by_name.items()}
+    row.row_ids = {name: [item.id for item in evidence.items] for name, evidence in by_name.items()}
     row.last_check = entrant.checks.filter(covered__lte=len(gathered.entries)).aggregate(last=Max("pk", default=0))[
         "last"
     ]

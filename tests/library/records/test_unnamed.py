@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from blindcheck.records.build import build, row_ids
+from blindcheck.records.build import arranged, build
 from blindcheck.records.evidence import Item
 from blindcheck.records.export import as_json
 from blindcheck.records.verify import verify
@@ -76,7 +76,7 @@ def test_no_seed_small_segment_or_reason_for_dropping_is_given():
 
 def test_the_caller_is_told_which_item_each_row_is():
     evidence = replace(simulated.with_every_part(), names_items=False)
-    ids, rows = row_ids(evidence), build(evidence)["rows"]
+    ids, rows = [item.id for item in arranged(evidence).items], build(evidence)["rows"]
     gold = {item.id: item.gold for item in evidence.items}
     assert sorted(ids) == sorted(gold) and [gold[id] for id in ids] == rows["items"]["gold"]
     assert [evidence.judges[1].judgements[id].value for id in ids] == rows["judgements"][1]["value"]

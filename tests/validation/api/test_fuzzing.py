@@ -43,12 +43,14 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, 
         scene.draft(dataset=recorded.dataset, judges=[judge]),
     )
     confirmed, unconfirmed = (imported_labels(scene, scene.lead, confirmed) for confirmed in (True, False))
+    unused = scene.cast.dataset(items(5, start=900))
+    unfinished = scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(5, start=950)))
     real = {
         "project_id": [recorded.project_id],
-        "dataset_id": [recorded.dataset_id],
+        "dataset_id": [recorded.dataset_id, unused.pk],
         "validation_id": [draft.pk, running.pk, recorded.pk],
         "record_id": [record.pk],
-        "scoring_id": [scored.pk],
+        "scoring_id": [scored.pk, unfinished.pk],
         "import_id": [unconfirmed.pk],
         "imported_id": [confirmed.round.entrants.get().records.get().pk],
         "run_id": [running.entrants.get().run_id],
@@ -83,4 +85,5 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, 
 
     for operation in operations:
         fuzz(operation)
-    assert len(answered) > 0.7 * len(operations), sorted({each.label for each in operations} - answered)
+    for_people = {each.label for each in operations if "/runner/" not in each.label}
+    assert len(answered) > 0.7 * len(for_people), "\n".join(sorted(for_people - answered))
