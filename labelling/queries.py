@@ -1,11 +1,14 @@
 """Reads that the desk, the life cycle and the lead's pages share."""
 
+import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Count, Max, Min, QuerySet
+from django.db.models import Count, Max, Min, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from accounts.models import Role
 from blindcheck import gold
@@ -15,6 +18,8 @@ from labelling.models import Annotator, Assignment, Entry, Label, Queue
 from labelling.settling import FINAL, wanted_for
 
 SEEN = "the annotator had seen a verdict on it"
+# Few lists of answers differ, so they are read as text, and `_parsed` parses each once.
+GOLDS, VALUES = Cast("golds", TextField()), Cast("values", TextField())
 
 
 class Given(NamedTuple):
@@ -122,8 +127,8 @@ def reached(queue: Queue) -> int:
 
 def golds(queue: Queue) -> list[tuple[int, tuple[str, ...]]]:
     """(rank, a gold for each question) in order. Beyond the settled run, these are guesses."""
-    rows = queue.entries.exclude(golds=[]).order_by("rank").values_list("rank", "golds")
-    return [(rank, tuple(found)) for rank, found in rows]
+    rows = queue.entries.exclude(golds=[]).order_by("rank").values_list("rank", GOLDS)
+    return [(rank, _parsed(found)) for rank, found in rows]
 
 
 def labelled_since(queue: Queue, since: datetime) -> list[tuple[int, datetime]]:
@@ -135,15 +140,20 @@ def labelled_since(queue: Queue, since: datetime) -> list[tuple[int, datetime]]:
 
 def labelled(queue: Queue, ranks: Sequence[int], *, detailed: bool = False) -> Iterator[Labelled]:
     """The entries with these ranks, which must be in order. The answers' times and orders take half as long again."""
-    columns = ["entry", "annotator__user", "state", "values", "note", "skips", *["at", "shown"] * detailed]
+    columns = ["entry", "annotator__user", "state", VALUES, "note", "skips", *["at", "shown"] * detailed]
     no_golds = ("",) * len(queue.asked)
     for batch in batches(ranks):
         entries = queue.entries.filter(rank__in=batch).order_by("rank")
-        rows = list(entries.values_list("pk", "item", "rank", "state", "wanted", "golds"))
+        rows = list(entries.values_list("pk", "item", "rank", "state", "wanted", GOLDS))
         answers: dict[int, list[Given]] = {row[0]: [] for row in rows}
         assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
-        for entry_id, *given in assignments.values_list(*columns):
-            answers[entry_id].append(Given(*given))
+        for entry_id, user_id, state, values, *rest in assignments.values_list(*columns):
+            answers[entry_id].append(Given(user_id, state, _parsed(values), *rest))
         stored = chain.from_iterable(items.with_ids(row[1] for row in rows))
         for (pk, _, rank, state, wanted, found), item in zip(rows, stored, strict=True):
-            yield Labelled(rank, state, wanted, tuple(found) or no_golds, item.row, answers[pk], queue)
+            yield Labelled(rank, state, wanted, _parsed(found) or no_golds, item.row, answers[pk], queue)
+
+
+@lru_cache(4096)
+def _parsed(answers: str) -> tuple[str, ...]:
+    return tuple(json.loads(answers))

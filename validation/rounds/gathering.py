@@ -103,12 +103,12 @@ class Gathered:
         return openings.is_tuned(self.round, entrant.judge, entrant.attempt, fingerprints)
 
     def _items(self, question: int, covered: int) -> list[evidence.Item]:
-        per_item = self.round.queue.labels_per_item
+        per_item, label = self.round.queue.labels_per_item, cache(evidence.Label)
         return [
             evidence.Item(
                 id=entry.key,
                 labels=[
-                    evidence.Label(self.names[given.user_id], given.values[question], tie_break=number >= per_item)
+                    label(self.names[given.user_id], given.values[question], number >= per_item)
                     for number, given in enumerate(entry.labelled.counted(question))
                 ],
                 gold=entry.labelled.golds[question] or None,
