@@ -140,14 +140,15 @@ def labelled_since(queue: Queue, since: datetime) -> list[tuple[int, datetime]]:
 
 def labelled(queue: Queue, ranks: Sequence[int], *, detailed: bool = False) -> Iterator[Labelled]:
     """The entries with these ranks, which must be in order. The answers' times and orders take half as long again."""
-    columns = ["entry", "annotator__user", "state", VALUES, "note", "skips", *["at", "shown"] * detailed]
+    columns = ["note", "skips", *["at", "shown"] * detailed]
     no_golds = ("",) * len(queue.asked)
     for batch in batches(ranks):
         entries = queue.entries.filter(rank__in=batch).order_by("rank")
         rows = list(entries.values_list("pk", "item", "rank", "state", "wanted", GOLDS))
         answers: dict[int, list[Given]] = {row[0]: [] for row in rows}
         assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
-        for entry_id, user_id, state, values, *rest in assignments.values_list(*columns):
+        given = assignments.values_list("entry", "annotator__user", "state", VALUES, *columns)
+        for entry_id, user_id, state, values, *rest in given:
             answers[entry_id].append(Given(user_id, state, _parsed(values), *rest))
         stored = chain.from_iterable(items.with_ids(row[1] for row in rows))
         for (pk, _, rank, state, wanted, found), item in zip(rows, stored, strict=True):
