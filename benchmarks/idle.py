@@ -29,7 +29,7 @@ def start_rounds(site: Served, count: int, first: int, calls: int | None) -> lis
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=20)
-    parser.add_argument("--settle", type=float, default=30, help="seconds for the judges to finish, before measuring")
+    parser.add_argument("--settle", type=float, default=90, help="seconds for the judges to finish, before measuring")
     parser.add_argument("--seconds", type=float, default=60, help="how long each case is measured")
     args = parser.parse_args()
     print("| Server | Share of a core | Written a day |\n|---|--:|--:|")
