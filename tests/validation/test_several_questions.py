@@ -55,7 +55,7 @@ def test_the_whole_is_not_met_if_one_question_is_not_and_the_gate_can_be_narrowe
 def test_a_question_that_stays_under_the_floor_is_provisional_and_holds_up_no_other(scene):
     record = recorded(scene, several.FAILS | {"brief": 0.02}, count=900)
     questions = record.headline["questions"]
-    assert [each["provisional"] for each in questions.values()] == [False, False, True]
+    assert [questions[name]["provisional"] for name in several.FAILS] == [False, False, True]
     assert (questions["faithful"]["result"], record.headline["result"]) == ("met", "inconclusive")
     assert 200 <= record.covered < 230
 
