@@ -154,7 +154,10 @@ def played_out(scene, round, **wrong):
         scene.work()
         tab = Tab(scene.cast.annotator, round.queue_id)
         while tab.hand:
-            received.append((tab.state, Queue.objects.values().get(pk=round.queue_id)))
+            queue = Queue.objects.values().get(pk=round.queue_id)
+            # PostgreSQL does not give an id out again after a rollback, so the events are counted.
+            queue["applied"] = round.events.filter(pk__lte=queue["applied"]).count()
+            received.append((tab.state, queue))
             scene.label(round, count=10, choose=several.truth)
             scene.work()
             tab.send()
