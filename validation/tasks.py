@@ -7,7 +7,7 @@ from typing import Any
 from celery import shared_task
 from django.db import close_old_connections
 
-from validation import watching
+from validation import waking
 from validation.imported import steps as imported
 from validation.models import Job, LabelImport, Recheck, Round, Scoring
 from validation.rounds import jobs, reconciler
@@ -23,17 +23,17 @@ STEPS: dict[str, tuple[type[Job], Callable[[Any], jobs.Next]]] = {
 
 # Only the dispatcher's thread uses these. Losing them costs one needless step on each job.
 _sent_at: dict[tuple[object, ...], float] = {}
-_watcher = watching.Watcher()
+_waker = waking.Waker()
 
 
 def dispatch() -> None:
-    _watcher.wake_changed()
+    _waker.wake_changed()
     now = time.monotonic()
     for key in [key for key, at in _sent_at.items() if now - at > RESEND_SECONDS]:
         del _sent_at[key]
     for kind, (model, _) in STEPS.items():
         for pk, due_at in jobs.due(model).values_list("pk", "due_at"):
-            _watcher.stay_alert()
+            _waker.stay_alert()
             if _sent_at.setdefault((kind, pk, due_at), now) == now:
                 advance.apply_async([kind, pk], expires=60)
 

@@ -8,7 +8,7 @@ from django.db import connections
 from tests.endpoint import error
 from tests.scene import BOTH_DATABASES, items
 from tests.validation.faults.steps import EASY
-from validation import tasks, watching
+from validation import tasks, waking
 from validation.rounds import jobs, reconciler
 
 pytestmark = BOTH_DATABASES
@@ -37,8 +37,8 @@ def dispatch(monkeypatch):
         model, advance = tasks.STEPS[arguments[0]]
         jobs.take_step(model, arguments[1], advance)
 
-    monkeypatch.setattr(tasks, "_watcher", watching.Watcher())
-    monkeypatch.setattr(watching, "BUSY_SECONDS", 0)
+    monkeypatch.setattr(tasks, "_waker", waking.Waker())
+    monkeypatch.setattr(waking, "BUSY_SECONDS", 0)
     monkeypatch.setattr(tasks.advance, "apply_async", step)
     return tasks.dispatch
 

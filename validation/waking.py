@@ -22,7 +22,7 @@ RUN_COLUMNS = ("state", "pause_kind", "items_done", "calls_done")
 Key = tuple[type[Job], int]
 
 
-class Watcher:
+class Waker:
     def __init__(self) -> None:
         self.seen: dict[Key, set[object]] = {}
         self.looked_at = self.busy_at = 0.0
