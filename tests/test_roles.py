@@ -13,7 +13,7 @@ PAGES = [
     (ANYONE, "health sign-in sign-out link api:openapi-json api:openapi-view api:api-root"),
     (SIGNED_IN, "home account revoke-token unsent-form"),
     ({"annotator"}, "label label-item own-labels"),
-    (ADMIN, "create-project delete-project people change-person admin-audit endpoints endpoint"),
+    (ADMIN, "create-project delete-project people change-person admin-audit endpoints endpoint webhook"),
     (LEAD | ADMIN, "members set-roles rename-project"),
     (READERS | ADMIN, "project-start audit"),
     (READERS, "project validation queue-outcome report cell changes download-record open-round"),

@@ -82,6 +82,7 @@ def writes(at):
         "change-person": [Send({"do": do}) for do in ("reset", "deactivate", "promote")],
         "endpoints": [Send(endpoint)],
         "endpoint": [Send(endpoint), Send({"do": "delete"}, {"endpoint_id": at.unused_endpoint})],
+        "webhook": [Send({"address": at.endpoint_url})],
         "label": [Send({"token": at.held, "answer": 0})],
         "datasets": [Send(files=uploaded)],
         "delete-dataset": [Send(on={"dataset_id": at.unused_dataset})],

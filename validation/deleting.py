@@ -15,7 +15,7 @@ from labelling import importing, queues
 from labelling.models import Dataset, Queue
 from validation.dataset_uses import rounds_on, uses_of
 from validation.imported import storage
-from validation.models import Event, LabelImport, Round, Scoring, Wording
+from validation.models import Delivery, Event, LabelImport, Round, Scoring, Wording
 from validation.rounds import purging
 from validation.rules.history import Act
 
@@ -52,6 +52,7 @@ def delete_project(*, actor: User, project: Project) -> None:
     with transaction.atomic(DATABASE):
         Judge.objects.filter(project_id=project.pk).delete()
         Wording.objects.filter(project_id=project.pk).delete()
+        Delivery.objects.filter(project_id=project.pk).delete()
         # That a model has moved is no matter of one project's.
         Event.objects.filter(project_id=project.pk).exclude(act=Act.MODEL_MOVED).delete()
     with transaction.atomic():

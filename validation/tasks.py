@@ -9,8 +9,8 @@ from django.db import close_old_connections
 
 from validation import waking
 from validation.imported import steps as imported
-from validation.models import Job, LabelImport, Recheck, Round, Scoring
-from validation.rounds import jobs, reconciler
+from validation.models import Delivery, Job, LabelImport, Recheck, Round, Scoring
+from validation.rounds import jobs, reconciler, webhook
 from validation.scoring import rechecks, scorings
 
 RESEND_SECONDS = 2
@@ -19,6 +19,7 @@ STEPS: dict[str, tuple[type[Job], Callable[[Any], jobs.Next]]] = {
     "scoring": (Scoring, scorings.advance),
     "recheck": (Recheck, rechecks.advance),
     "label import": (LabelImport, imported.advance),
+    "delivery": (Delivery, webhook.advance),
 }
 
 # Only the dispatcher's thread uses these. Losing them costs one needless step on each job.

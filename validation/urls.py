@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from validation.pages import imported, judges, live, projects, reports, runners, scorings, setup
+from validation.pages import imported, judges, live, projects, reports, runners, scorings, setup, webhook
 
 in_project = [
     path("", projects.start, name="project-start"),
@@ -40,4 +40,8 @@ in_project = [
     path("scoring/<int:scoring_id>/act/", scorings.act, name="scoring-act"),
 ]
 
-urlpatterns = [path("projects/<int:project_id>/", include(in_project)), path("api/", include("validation.api.urls"))]
+urlpatterns = [
+    path("projects/<int:project_id>/", include(in_project)),
+    path("admin/webhook/", webhook.page, name="webhook"),
+    path("api/", include("validation.api.urls")),
+]

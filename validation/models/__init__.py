@@ -7,9 +7,11 @@ from validation.models.openings import OpenedItem, Opening
 from validation.models.records import Check, Movement, Reading, Recheck, Record, Scoring
 from validation.models.rounds import Entrant, Event, Round, Wording
 from validation.models.samples import Sampled, Segment, Stratum
+from validation.models.webhook import Delivery, Webhook
 
 __all__ = [
     "Check",
+    "Delivery",
     "Entrant",
     "Event",
     "Job",
@@ -25,6 +27,7 @@ __all__ = [
     "Scoring",
     "Segment",
     "Stratum",
+    "Webhook",
     "Wording",
     "random_seed",
 ]

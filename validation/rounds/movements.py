@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from judging.models import DATABASE, Judge, Run
 from validation.models import Movement, Record
-from validation.rounds import events
+from validation.rounds import events, webhook
 from validation.rules.history import Act
 
 
@@ -22,6 +22,7 @@ def note(judge: Judge, reason: str, run: Run | None = None) -> None:
             reason=reason,
             run=run,
         )
+        webhook.report_ended(judge, reason)
 
 
 def note_other_model(run: Run) -> None:
