@@ -26,6 +26,11 @@ class Asked(NamedTuple):
     def scale(self) -> Sequence[str] | None:
         return self.classes if self.ordinal else None
 
+    @property
+    def is_note_only(self) -> bool:
+        """With one answer there is nothing to choose. The answer only says that the note is done."""
+        return len(self.classes) == 1
+
     def answers(self, shown: Sequence[int] = ()) -> list[str]:
         """In the order of the buttons: candidates in the order `shown`, and all else in its own."""
         answers = [*self.classes, NOT_APPLICABLE] if self.not_applicable else list(self.classes)

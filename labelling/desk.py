@@ -80,14 +80,14 @@ class Desk:
         return assignment
 
     def cannot_label(self, token: str, reason: str, version: str | None = None) -> Assignment:
-        if not _tidy(reason):
+        if not tidy(reason):
             raise BadInput("Say in the note why this item cannot be labelled.")
         assignment = self.find(token)
         self._answer(assignment, [], reason, version)
         return assignment
 
     def skip(self, token: str, note: str = "", version: str | None = None) -> Assignment:
-        assignment, note = self.find(token), _tidy(note)
+        assignment, note = self.find(token), tidy(note)
         if assignment.is_answered:
             raise Refused("You have answered this item already, so it cannot be skipped.")
         repeated = note == assignment.note and (assignment.state == State.SKIPPED or _is_stale(version, assignment))
@@ -133,7 +133,7 @@ class Desk:
         return self._claim(1, skipped_before=self.now - COLLEAGUES_FIRST if colleagues.exists() else self.now)
 
     def _answer(self, assignment: Assignment, values: list[str], note: str, version: str | None) -> None:
-        note = _tidy(note)
+        note = tidy(note)
         first = assignment.state not in FINAL
         if not first and (assignment.values, assignment.note) == (values, note):
             return  # A repeated request.
@@ -207,7 +207,7 @@ def _is_stale(version: str | None, assignment: Assignment) -> bool:
     return version is not None and version != assignment.version
 
 
-def _tidy(note: str) -> str:
+def tidy(note: str) -> str:
     if len(note) > MAX_NOTE:
         raise BadInput(f"A note can hold {MAX_NOTE:,} characters, and this one has {len(note):,}.")
     return note.replace("\r\n", "\n").replace("\0", "").strip()

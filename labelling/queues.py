@@ -61,6 +61,13 @@ def carry_on(queue: Queue, drop_at_most: int) -> None:
     _settle_all(queue)
 
 
+def freeze_answered(queue: Queue) -> None:
+    """Makes all entries final, up to the last one that has an answer. Call it with the queue locked."""
+    answered = Assignment.objects.filter(entry__queue=queue, state__in=Assignment.ANSWERED)
+    queue.frozen = answered.aggregate(end=Max("entry__rank", default=-1) + 1)["end"]
+    queue.save(update_fields=["frozen"])
+
+
 def bar_unsealer(queue: Queue, user_id: int) -> None:
     """Call it with the queue locked."""
     barred = {"state": Annotator.State.UNSEALED, "lease_until": None}

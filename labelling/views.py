@@ -1,6 +1,7 @@
 """Every page that an annotator uses. All work with no judge database."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeVar
 from uuid import UUID
 
 from django.conf import settings
@@ -16,6 +17,18 @@ from accounts.models import Membership, Project, Role
 from blindcheck.errors import BadInput
 from labelling import claims, desk, rendering, showing, steps
 from labelling.models import Annotator, Assignment, Queue
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Answering(Protocol[T_co]):
+    """What takes the answers that the desk's page posts: a queue's desk, or practice."""
+
+    def skip(self, token: str, note: str, version: str | None) -> T_co: ...
+
+    def cannot_label(self, token: str, reason: str, version: str | None) -> T_co: ...
+
+    def label(self, token: str, choices: Sequence[int], note: str, version: str | None) -> T_co: ...
 
 
 @require_safe
@@ -36,11 +49,11 @@ def home(request: Request) -> HttpResponse:
 
 def label(request: Request, queue_id: UUID) -> HttpResponse:
     """Takes an answer, if one is posted, and gives the annotator's hand: as JSON to the page's script, or as a page."""
-    if _is_another_persons_tab(request):
-        return _reload()
+    if is_another_persons_tab(request):
+        return reload()
     have = request.POST.getlist("have")
     with desk.visit(request.user, queue_id) as visit:
-        changed = _act(visit, request)
+        changed = act(visit, request)
         hand = visit.hand()
         idle = None if hand else visit.why_idle()
         # What this browser tab still shows may have been answered in another.
@@ -66,8 +79,8 @@ def label(request: Request, queue_id: UUID) -> HttpResponse:
 @require_safe
 def item(request: Request, queue_id: UUID) -> HttpResponse:
     """The card of `?token=TOKEN` or `?raw=TOKEN`; else the annotator's last answer, or the one `?before=TOKEN`."""
-    if _is_another_persons_tab(request):
-        return _reload()
+    if is_another_persons_tab(request):
+        return reload()
     place = claims.place_of(request.user, get_object_or_404(Queue, pk=queue_id))
     if token := request.GET.get("token") or request.GET.get("raw"):
         assignment = get_object_or_404(place.assignments, token=token)
@@ -105,16 +118,16 @@ def question(queue: Queue) -> dict[str, Any]:
     }
 
 
-def _is_another_persons_tab(request: Request) -> bool:
+def is_another_persons_tab(request: Request) -> bool:
     """A tab stays open while one person's sign-in expires and the next signs in. Its script says whose it is."""
     return request.headers.get("X-Desk-Of") not in (None, str(request.user.pk))
 
 
-def _reload() -> HttpResponse:
+def reload() -> HttpResponse:
     return JsonResponse({"detail": "Someone else has signed in.", "reload": True}, status=409)
 
 
-def _act(visit: desk.Desk, request: Request) -> list[Assignment]:
+def act(visit: Answering[T_co], request: Request) -> list[T_co]:
     """Stores what was posted, if anything was, and returns the assignments that it was about."""
     token, answer, note = (request.POST.get(name, "") for name in ("token", "answer", "note"))
     version = request.POST.get("version")

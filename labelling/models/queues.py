@@ -23,6 +23,8 @@ class Queue(models.Model):
         CLOSED = "closed"
         CANCELLED = "cancelled"  # the lead stopped it, and no record will be built
 
+    EVERYONE = 32767  # As `labels_per_item`: all who are on the roster label each item, and there is no tie-break.
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="queues")
     # Annotators see it, so it is only ever what a lead typed. A file's name may give away who wrote the candidates.

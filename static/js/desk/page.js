@@ -84,7 +84,7 @@ function hint(state) {
   if (state.mode === "reason") return "Why can this not be labelled? Say so in the note, then press Enter.";
   if (currentKeys(state).includes(state.typed) && state.typed) return `Press Enter for ${state.typed}, or type the rest of the number.`;
   if (state.typed) return `${state.typed}… Type the rest of the number.`;
-  if (card.locked) return "Labelling has ended, so this answer can no longer be changed.";
+  if (card.locked) return card.hint ?? "Labelling has ended, so this answer can no longer be changed.";
   const draft = state.drafts[card.token];
   if (isUnsaved(state) && hasSeveral(state) && (draft.picks || /^\d/.test(draft.answer))) {
     return isComplete(picksOf(state)) ? "These answers are not saved yet." : "Answer every question to save this item.";

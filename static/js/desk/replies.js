@@ -9,8 +9,11 @@ export function succeeded(state, { reply }) {
   const { request } = state;
   const ended = { ...state, request: null, trouble: null };
   switch (request.kind) {
-    case "save":
-      return takeHand(confirm(ended, request, reply.stored[0]), reply);
+    case "save": {
+      const saved = takeHand(confirm(ended, request, reply.stored[0]), reply);
+      // In practice, the item comes back with its agreed answer.
+      return reply.revisit ? learn({ ...saved, upNext: reply.revisit.token }, reply.revisit) : saved;
+    }
     case "sync":
       return takeHand(ended, reply);
     case "back":

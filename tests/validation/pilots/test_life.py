@@ -1,0 +1,50 @@
+import pytest
+
+from blindcheck.errors import BadInput, Refused
+from tests.scene import BOTH_DATABASES, CANDIDATES
+from tests.validation.pilots.piloting import finished_pilot, start_pilot
+from validation.models import OpenedItem, Record, Round
+from validation.pilots import starting
+from validation.rounds import decisions
+
+pytestmark = BOTH_DATABASES
+
+
+def decide(scene, round, rank=0, value=CANDIDATES[0], reason="It is right."):
+    return decisions.decide(actor=scene.lead, round=round, rank=rank, question="main", value=value, reason=reason)
+
+
+def test_it_opens_with_no_record_once_everyone_has_labelled_everything(scene):
+    people = scene.cast.annotators
+    pilot = start_pilot(scene, people)
+    assert [scene.label(pilot, user) for user in people[:2]] == [4, 4]
+    assert scene.work(pilot).state == "running" and not OpenedItem.objects.exists()
+    assert scene.label(pilot, people[2]) == 4
+    assert scene.work(pilot).state == "finished" and OpenedItem.objects.count() == 4
+    assert not Record.objects.exists() and not Round.objects.with_imported(pilot.project_id).exists()
+
+
+def test_ending_it_early_opens_only_the_items_that_have_answers(scene):
+    pilot = start_pilot(scene, scene.cast.annotators)
+    scene.label(pilot, count=2)
+    starting.end(actor=scene.lead, round=pilot)
+    assert pilot.state == "finished" and OpenedItem.objects.count() == 2
+
+
+def test_a_later_decision_stands_and_the_earlier_one_and_the_labels_stay(scene):
+    pilot = finished_pilot(scene)
+    golds = list(pilot.queue.entries.values_list("golds"))
+    for value in (*CANDIDATES, CANDIDATES[1]):
+        decide(scene, pilot, value=value)
+    assert [(each.value, each.who) for each in decisions.latest(pilot).values()] == [(CANDIDATES[1], "lead")]
+    assert pilot.decisions.count() == 2 and list(pilot.queue.entries.values_list("golds")) == golds
+    for wrong in ({"value": "neither"}, {"reason": " "}):
+        with pytest.raises(BadInput):
+            decide(scene, pilot, **wrong)
+
+
+def test_a_closed_item_takes_no_decision(scene):
+    pilot = start_pilot(scene)
+    scene.label(pilot, count=2)
+    with pytest.raises(Refused):
+        decide(scene, pilot)
