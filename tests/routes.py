@@ -15,6 +15,7 @@ from accounts import links
 from accounts.models import Token
 from tests.cast import client_of
 from tests.scene import items
+from tests.validation.pilots.piloting import finished_pilot
 from validation.imported import actions as imported
 from validation.imported.choices import Choices
 from validation.models import Record
@@ -68,6 +69,7 @@ class World:
         record = Record.objects.get(entrant__judge=improved)
         scored = scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(20, start=3000)))
         running = scene.start(items(start=5000), judges=[improved], people=people, labels_per_item=labels_per_item)
+        pilot = finished_pilot(scene)
         link = accounts.invite(actor=scene.lead, project=scene.cast.project, name="invited", roles=["annotator"])
         values = {
             "project_id": scene.cast.project.pk,
@@ -85,6 +87,7 @@ class World:
             "imported_id": Record.objects.get(entrant__round=imports[0].round).pk,
             "round_id": imports[0].round_id,
             "import_id": imports[1].pk,
+            "pilot_id": pilot.pk,
             "step": "items",
             "kind": "fixed",
         }

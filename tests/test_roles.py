@@ -23,6 +23,8 @@ PAGES = [
     (LEAD, "runners"),
     (LEAD, "import-labels label-import discard-import delete-imported-record"),
     (READERS, "imported-record"),
+    (READERS, "pilots pilot"),
+    (LEAD, "new-pilot"),
 ]
 API = [
     (SIGNED_IN, "GET", "get-me list-projects"),

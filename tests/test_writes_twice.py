@@ -28,6 +28,7 @@ READS = """
     api:get-dataset api:list-endpoints api:list-judges api:get-judge api:list-validations api:get-validation
     api:get-progress api:get-plan api:list-records api:get-record api:list-scorings api:get-scoring
     imported-record api:list-label-imports api:get-label-import
+    pilots pilot new-pilot
 """.split()  # noqa: SIM905
 # These take none from a person's token. tests/judging/code/test_relay.py repeats a runner's requests.
 READS += ["api:connect-runner", "api:exchange-calls"]

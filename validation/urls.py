@@ -17,6 +17,7 @@ in_project = [
     path("validations/<int:validation_id>/add/<int:dataset_id>/", live.add_items, name="add-items"),
     path("validations/<int:validation_id>/open/", live.open_round, name="open-round"),
     path("validations/<int:validation_id>/export/", live.export, name="export"),
+    path("pilots/", include("validation.pages.pilots.urls")),
     path("imports/", imported.start, name="import-labels"),
     path("imports/<int:import_id>/", imported.page, name="label-import"),
     path("imports/<int:import_id>/discard/", imported.discard, name="discard-import"),

@@ -1,9 +1,11 @@
 """Rounds and what comes of them. Fields ending in `_id` with no foreign key point into the main database."""
 
 from blindcheck.design import random_seed  # The released migration names it here.
+from validation.models.decisions import GoldDecision
 from validation.models.imports import LabelImport
 from validation.models.jobs import Job
 from validation.models.openings import OpenedItem, Opening
+from validation.models.pilots import NoteTag, Pilot, Revision
 from validation.models.records import Check, Movement, Reading, Recheck, Record, Scoring
 from validation.models.rounds import Entrant, Event, Round, Wording
 from validation.models.samples import Sampled, Segment, Stratum
@@ -14,14 +16,18 @@ __all__ = [
     "Delivery",
     "Entrant",
     "Event",
+    "GoldDecision",
     "Job",
     "LabelImport",
     "Movement",
+    "NoteTag",
     "OpenedItem",
     "Opening",
+    "Pilot",
     "Reading",
     "Recheck",
     "Record",
+    "Revision",
     "Round",
     "Sampled",
     "Scoring",

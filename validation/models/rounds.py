@@ -29,10 +29,16 @@ class Wording(models.Model):
 
 class RoundQuerySet(models.QuerySet["Round"]):
     def of_project(self, project_id: int) -> "RoundQuerySet":
-        """Those that are labelled here. An imported round has no dataset, queue or run to show or to act on."""
+        """Validations and spot checks. An imported round has no dataset, queue or run to show or to act on."""
         return self.with_imported(project_id).exclude(kind=Round.Kind.IMPORTED)
 
     def with_imported(self, project_id: int) -> "RoundQuerySet":
+        return self.of_every_kind(project_id).exclude(kind=Round.Kind.PILOT)
+
+    def pilots(self, project_id: int) -> "RoundQuerySet":
+        return self.of_every_kind(project_id).filter(kind=Round.Kind.PILOT)
+
+    def of_every_kind(self, project_id: int) -> "RoundQuerySet":
         return self.filter(project_id=project_id).exclude(state=State.DELETING)
 
     def with_events(self) -> "RoundQuerySet":
@@ -47,6 +53,7 @@ class Round(Job):
         VALIDATION = "validation"
         SPOT_CHECK = "spot check"  # Of fixed size, with no judges of its own. It ends in its scoring's result.
         IMPORTED = "imported"  # Labelled elsewhere, and recorded at once. Its judge belongs to no project.
+        PILOT = "pilot"  # Everyone labels the same few items. It has no judge and no record, and opens when it ends.
 
     project_id = models.BigIntegerField(db_index=True)
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.VALIDATION)
@@ -66,7 +73,8 @@ class Round(Job):
     objects = RoundQuerySet.as_manager()
 
     def get_absolute_url(self) -> str:
-        return reverse("imported-record" if self.is_imported else "validation", args=[self.project_id, self.pk])
+        pages = {self.Kind.IMPORTED.value: "imported-record", self.Kind.PILOT.value: "pilot"}
+        return reverse(pages.get(self.kind, "validation"), args=[self.project_id, self.pk])
 
     def reload(self) -> None:
         for name in ("design", "history", "dataset", "queue"):
@@ -109,6 +117,10 @@ class Round(Job):
         return self.kind == self.Kind.IMPORTED
 
     @property
+    def is_pilot(self) -> bool:
+        return self.kind == self.Kind.PILOT
+
+    @property
     def state_label(self) -> str:
         return State(self.state).label
 
@@ -124,6 +136,8 @@ class Round(Job):
     @property
     def goal(self) -> Goal:
         design = self.design
+        if self.is_pilot:
+            return Goal(0, design.size, is_pilot=True)
         if self.kind == self.Kind.SPOT_CHECK:
             return Goal(0, design.size, budget=design.size, half_will_do=True)
         if design.stop == "when clear":

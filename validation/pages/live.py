@@ -83,7 +83,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
 @require_safe
 def outcome(request: Request, queue_id: UUID) -> HttpResponse:
     """Where the desk sends a lead or reviewer who has finished labelling."""
-    round = find(request, queue_id=queue_id)
+    round = get_object_or_404(Round.objects.of_every_kind(request.project.pk), queue_id=queue_id)
     records = record_status.records([request.project.pk]).filter(entrant__round=round)
     if round.state != State.RECORDED:
         return redirect(round)

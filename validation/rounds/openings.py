@@ -25,7 +25,7 @@ COPY_ITEMS = """
 """
 
 
-def open_round(round: Round, actor: User, *, up_to: int = 0) -> int:
+def open_round(round: Round, actor: User | None, *, up_to: int = 0) -> int:
     """Call it before any of a round's items is shown beside its labels or its verdicts. It can be repeated.
 
     It opens every item that has a label, and any others that are ranked below `up_to`. Returns the rank below
@@ -37,6 +37,13 @@ def open_round(round: Round, actor: User, *, up_to: int = 0) -> int:
             add_items(round, up_to, None if round.history.opened else actor)
         queue_sync.apply_events(round)
     return up_to
+
+
+def open_finished(pilot: Round, actor: User | None) -> None:
+    """Closes a finished pilot's queue first, so that no answer can arrive on an item that stays closed."""
+    queue_sync.apply_events(pilot)
+    pilot.reload()
+    open_round(pilot, actor, up_to=pilot.queue.frozen)
 
 
 def add_items(round: Round, up_to: int, actor: User | None = None) -> None:

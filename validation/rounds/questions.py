@@ -1,6 +1,7 @@
 """Which of a project's questions a design asks. Labels and verdicts on one question leave the others alone."""
 
 import hashlib
+from collections.abc import Sequence
 
 from blindcheck.design import Design
 from blindcheck.judges import folded
@@ -31,9 +32,10 @@ def identified(draft: Round) -> Design:
     return design.model_copy(update={"questions": tuple(questions)})
 
 
-def remember(round: Round) -> None:
-    for judge_hash in round.entrants.values_list("judge__hash", flat=True):
-        for question in round.design.questions:
+def remember(round: Round, questions: Sequence[Question]) -> None:
+    """A pilot has no judge, so its wordings are kept under an empty hash."""
+    for judge_hash in round.entrants.values_list("judge__hash", flat=True) or [""]:
+        for question in questions:
             wording = {"name": question.name, "rubric_hash": _hash(question), "judge_hash": judge_hash}
             for name in question.known_as:
                 Wording.objects.create(project_id=round.project_id, question=name, **wording)

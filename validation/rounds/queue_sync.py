@@ -32,6 +32,9 @@ DID = {
     Act.JUDGE_ADDED: "measured another judge in",
     Act.JUDGE_REPLACED: "replaced a judge that had never answered in",
     Act.JUDGE_LEFT_OUT: "left a judge out of",
+    Act.GOLD_DECIDED: "settled a gold label in",
+    Act.REVISED: "wrote a new version of the questions of",
+    Act.FINISHED: "ended",
 }
 
 
@@ -65,7 +68,7 @@ def queue_for(round: Round) -> Queue:
         context=list(round.fields.context),
         reference=round.fields.reference or "",
         candidates=list(round.fields.candidates),
-        labels_per_item=design.labels,
+        labels_per_item=Queue.EVERYONE if round.is_pilot else design.labels,
         seed=design.seed,
         simulated=round.simulated,
     )
@@ -79,6 +82,8 @@ def _apply(round: Round, queue: Queue, event: Event) -> None:
             subject += f": {', '.join(user.username for user in people) or 'nobody'}"
     if event.act == Act.CARRIED_ON:
         queues.carry_on(queue, drop_at_most=round.may_drop)
+    if event.act == Act.FINISHED:
+        queues.freeze_answered(queue)
     if event.act == Act.UNSEALED and event.actor_id:
         queues.bar_unsealer(queue, event.actor_id)
     if event.actor_id:

@@ -5,7 +5,7 @@ import time
 from labelling import queues
 from labelling.models import Queue
 from validation.models import Entrant, Round
-from validation.rounds import events, jobs, judge_supply, purging, queue_sync, recording, sample, snapshots
+from validation.rounds import events, jobs, judge_supply, openings, purging, queue_sync, recording, sample, snapshots
 from validation.rules import deciding, orders
 from validation.rules.history import State
 from validation.rules.snapshot import Snapshot
@@ -61,6 +61,8 @@ def carry_out(round: Round, now: Snapshot, order: orders.Order) -> bool:
             _freeze(round, now, order)
         case orders.BuildRecords():
             return recording.issue(round, order)
+        case orders.Open():
+            openings.open_finished(round, None)
         case orders.Note(act):
             with events.locked(round):
                 if round.history == now.history:

@@ -105,7 +105,7 @@ def lock_in(*, actor: User, draft: Round, shown: str | None = None) -> None:
         check(draft)
         draft.passes_over.set(to_pass_over(draft))
         drafts.store(draft, with_budget(draft, written_out(draft)))
-        questions.remember(draft)
+        questions.remember(draft, draft.design.questions)
         entrants = list(draft.entrants.select_related("judge__endpoint"))
         draft.simulated |= any(each.judge.endpoint.simulated for each in entrants if each.judge.endpoint)
         event = start(actor=actor, round=draft)

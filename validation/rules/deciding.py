@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from validation.rules import checking, stopping
+from validation.rules import checking, piloting, stopping
 from validation.rules.history import TRANSITIONS, Act, History, State
 from validation.rules.orders import (
     ApplyEvents,
@@ -34,6 +34,7 @@ QUEUE_STATES = {
     State.EXHAUSTED: QueueState.OPEN,
     State.PAUSED: QueueState.PAUSED,
     State.RECORDED: QueueState.CLOSED,
+    State.FINISHED: QueueState.CLOSED,
     State.CANCELLED: QueueState.CANCELLED,
 }
 
@@ -46,6 +47,8 @@ def decide(now: Snapshot) -> list[Order]:
         return [Purge()]
     if now.queue is None or now.queue.applied < now.history.last_event:
         return [ApplyEvents()]
+    if now.goal.is_pilot:
+        return list(piloting.orders(now, now.queue))
     return list(STEPS[now.history.state](now, now.queue))
 
 

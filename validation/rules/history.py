@@ -14,6 +14,7 @@ class State(StrEnum):
     PAUSED = "paused"
     EXHAUSTED = "exhausted"
     RECORDED = "recorded"
+    FINISHED = "finished"  # Only a pilot, which makes no record.
     CANCELLED = "cancelled"
     DELETING = "deleting"
 
@@ -38,6 +39,9 @@ class Act(StrEnum):
     JUDGE_ADDED = "judge added"
     JUDGE_REPLACED = "judge replaced"
     JUDGE_LEFT_OUT = "judge left out"
+    GOLD_DECIDED = "gold decided"
+    REVISED = "revised"  # A pilot's questions or guidelines, for the rounds that follow it.
+    FINISHED = "finished"  # A pilot. The reconciler does it once everyone has labelled everything.
     IMPORTED = "imported"
     DELETED = "deleted"
     # By the reconciler.
@@ -51,7 +55,7 @@ class Act(StrEnum):
 
 
 UNDER_WAY = (State.RUNNING, State.PAUSED, State.EXHAUSTED)
-ENDED = (State.RECORDED, State.CANCELLED)
+ENDED = (State.RECORDED, State.FINISHED, State.CANCELLED)
 UNCHANGED = None
 
 # For each act: the states that allow it, and the state that follows.
@@ -70,6 +74,9 @@ TRANSITIONS: dict[Act, tuple[tuple[State, ...], State | None]] = {
     Act.JUDGE_ADDED: ((State.RECORDED,), UNCHANGED),
     Act.JUDGE_REPLACED: (UNDER_WAY, UNCHANGED),
     Act.JUDGE_LEFT_OUT: ((*UNDER_WAY, State.RECORDED), UNCHANGED),
+    Act.GOLD_DECIDED: ((*UNDER_WAY, *ENDED), UNCHANGED),
+    Act.REVISED: ((State.FINISHED,), UNCHANGED),
+    Act.FINISHED: (UNDER_WAY, State.FINISHED),
     Act.IMPORTED: ((State.DRAFT,), State.RECORDED),
     Act.DELETED: ((State.DRAFT, *UNDER_WAY, *ENDED), State.DELETING),
     Act.RAN_OUT: ((State.RUNNING,), State.EXHAUSTED),
@@ -113,9 +120,8 @@ class History:
 def state_after(state: State, act: Act) -> State:
     allowed, following = TRANSITIONS[act]
     if state not in allowed:
-        raise Refused(
-            f"This validation is {'a draft' if state == State.DRAFT else state.label}, so that cannot be done."
-        )
+        what = "pilot" if State.FINISHED in (state, following) or act == Act.REVISED else "validation"
+        raise Refused(f"This {what} is {'a draft' if state == State.DRAFT else state.label}, so that cannot be done.")
     return following or state
 
 

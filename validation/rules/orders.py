@@ -88,6 +88,11 @@ class BuildRecords(Order):
 
 
 @dataclass(frozen=True)
+class Open(Order):
+    """Opens the items that a finished pilot has answers on."""
+
+
+@dataclass(frozen=True)
 class Note(Order):
     act: Act
 

@@ -27,6 +27,7 @@ class Goal(NamedTuple):
     budget: int | None = None  # Items. Once they are settled, a question that is short holds up no other.
     until_clear: bool = False  # Labelling goes on from check to check by itself.
     half_will_do: bool = False  # Once the items have run out, as a spot check can take no more.
+    is_pilot: bool = False  # It wants `size` items whatever their labels, and then opens with no record.
 
     @property
     def least_items(self) -> int:
