@@ -13,7 +13,6 @@ import time
 import unicodedata
 from array import array
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 from django.conf import settings
@@ -27,6 +26,7 @@ from labelling.rendering.values import strings
 
 FORMAT = 1  # Raise it with any change to the files, or to `fold`.
 PART_ITEMS = 5_000  # To a file. A file holds its items' texts, and then the offset of each and of their end.
+OFFSET_BYTES = array("Q").itemsize
 MAX_TERMS = 10
 MAX_QUERY = 500
 
@@ -94,12 +94,11 @@ class Index:
     def _scan(self, start: int, needles: Sequence[bytes]) -> list[int]:
         count = min(PART_ITEMS, self.dataset.size - start)
         with self._path(start).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-            offsets = array("Q")
-            offsets.frombytes(text[-offsets.itemsize * (count + 1) :])
-            spans = list(enumerate(pairwise(offsets), start))
+            offsets = array("Q", text[-OFFSET_BYTES * (count + 1) :]).tolist()
+            places: Sequence[int] = range(count)
             for needle in needles:
-                spans = [(position, span) for position, span in spans if text.find(needle, *span) >= 0]
-        return [position for position, _ in spans]
+                places = [place for place in places if text.find(needle, offsets[place], offsets[place + 1]) >= 0]
+        return [start + place for place in places]
 
     def _write(self, start: int) -> None:
         folder = _folder(self.dataset.pk)
