@@ -88,6 +88,7 @@ class World:
             "round_id": imports[0].round_id,
             "import_id": imports[1].pk,
             "pilot_id": pilot.pk,
+            "number": 1,
             "step": "items",
             "kind": "fixed",
         }

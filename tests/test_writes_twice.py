@@ -32,6 +32,7 @@ READS = """
 """.split()  # noqa: SIM905
 # These take none from a person's token. tests/judging/code/test_relay.py repeats a runner's requests.
 READS += ["api:connect-runner", "api:exchange-calls"]
+READS += ["dataset", "dataset-item", "api:list-items"]
 
 # Downloads and questions by POST, with what to send. Each time, they answer in full and note who has seen what.
 ANSWERS_AGAIN = {

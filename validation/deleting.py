@@ -11,7 +11,7 @@ from blindcheck.errors import Refused
 from blindcheck.records.words import listed
 from judging import actions as judging
 from judging.models import DATABASE, Judge, Run
-from labelling import importing, queues
+from labelling import importing, queues, search
 from labelling.models import Dataset, Queue
 from validation.dataset_uses import rounds_on, uses_of
 from validation.imported import storage
@@ -77,6 +77,7 @@ def _withdraw(actor: User, dataset: Dataset) -> None:
 
 
 def _remove(actor: User, dataset: Dataset) -> None:
+    search.forget(dataset.pk)
     for round in rounds_on(dataset):
         delete_round(actor=actor, round=round)
     purging.purge_scorings(Scoring.objects.filter(dataset_id=dataset.pk))

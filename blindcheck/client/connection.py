@@ -48,12 +48,12 @@ class Connection:
     def get(self, path: str, **query: Any) -> Any:
         return self._json(self._send("GET", path, params=query))
 
-    def pages(self, path: str) -> Iterator[dict[str, Any]]:
+    def pages(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
         """Every item of a list, once, even if a new one pushes the others down between two pages."""
         offset = 0
         seen: set[int] = set()
         while True:
-            page = self.get(path, limit=PAGE_SIZE, offset=offset)
+            page = self.get(path, limit=PAGE_SIZE, offset=offset, **query)
             if not isinstance(page, dict) or "items" not in page:
                 raise self.not_blindcheck()
             yield from (item for item in page["items"] if item["id"] not in seen)

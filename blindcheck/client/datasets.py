@@ -1,10 +1,12 @@
 """Datasets, and the verdicts that a judge gave on them elsewhere."""
 
+from itertools import islice
 from typing import Literal, Self
 
 from blindcheck.client import uploads, waiting
+from blindcheck.client.items import Item
 from blindcheck.client.judges import Judge
-from blindcheck.client.resources import Addressed, id_of
+from blindcheck.client.resources import Addressed, Listing, id_of
 from blindcheck.errors import BadInput
 
 
@@ -35,6 +37,11 @@ class Dataset(Addressed):
         if self.id_note:
             waiting.log.warning("%s", self.id_note)
         return self
+
+    def items(self, search: str = "", *, limit: int | None = None) -> Listing[Item]:
+        """All, or those that hold every word and "phrase" of `search`. They have no column that annotators lack."""
+        found = islice(self._connection.pages(f"{self._path}/items", search=search), limit)
+        return Listing(Item(self._connection, f"{self._path}/", fields) for fields in found)
 
     def set_id_column(self, column: str) -> Self:
         """Before it is used. An empty name numbers the rows."""

@@ -16,7 +16,7 @@ from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 from pydantic_core import from_json
 
-from validation.api import imported, judges, projects, records, runners, scorings, validations
+from validation.api import browsing, imported, judges, projects, records, runners, scorings, validations
 from validation.api.reference import Reference
 
 
@@ -50,6 +50,7 @@ api = Api(
 )
 for routes in (projects.people, projects.datasets, judges.routes, validations.routes, records.routes, scorings.routes):
     api.add_router("", routes)
+api.add_router("", browsing.routes)
 api.add_router("", imported.routes)
 for routes in (runners.tokens, runners.routes):
     api.add_router("", routes)

@@ -109,6 +109,7 @@ def test_the_client_reaches_every_route_but_the_runners_own(scene, network, proj
         *(project.label_imports, project.create_runner_token, dataset.refresh, scoring.refresh),
         lambda: project.invite("newcomer", "annotator"),
         lambda: project.gate(judge),
+        lambda: dataset.items("question"),
         lambda: lead.status(record.download()),
         lambda: project.upload(items(3, start=6000)).set_id_column("question").delete(),
         lambda: project.upload(items(3)).add_verdicts(
