@@ -17,6 +17,7 @@ PINS = {
     "potato": ["potato-annotation==2.12.1", "openai"],
     "label-studio": ["label-studio==1.23.2"],
     "judgegate": ["judgegate==0.1.0"],
+    "truescore": ["truescore==0.7.4"],
 }
 
 

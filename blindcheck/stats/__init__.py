@@ -5,8 +5,8 @@ Conventions, the same in every module:
 - Arrays hold one entry per item, in one order. Binary figures take booleans; the others take integer class codes from
   0, with `MISSING` (-1) where a rater gave none. To keep a judge's unanswered items in a kappa, give them a code of
   their own. On a scale, codes are positions on the declared scale.
-- Every function ends with `design=None, draws=Draws()`. A `Design` weights the figure; without one, or with equal
-  weights, the sample counts as random. It also carries the clusters, which widen every interval.
+- Every function of a record ends with `design=None, draws=Draws()`. A `Design` weights the figure; without one,
+  or with equal weights, the sample counts as random. It also carries the clusters, which widen every interval.
   `Draws` holds the number of draws, their seed and the intervals' level.
   For figures on some of the items, pass `array[mask]` and `design.take(mask)`.
 - A number comes as a `Figure`: `estimate`, `lower`, `upper`, `n` (labelled items under it), `x` (a rate's unweighted
@@ -33,5 +33,7 @@ sequential   the checks of a round that stops when it is clear, and next_step(qu
 planner      what a design costs, and its chance of a clear answer; it stands on `options` and `forecast`
 correction   prediction_powered(gold, judge, unlabelled), also for a spot check; rogan_gladen(gold, judge, x, n)
              segment_correction.by_segment(gold, judge, segment, calls) uses each segment's own error rates
+comparison   difference(judge, people, cluster) between two systems, on `score_limits`; checked(...) stops when clear
+alarm        watch(periods, criteria): has the judge fallen below its criteria?
 drift        drift(old, new, positive, gold), recheck_draws(draws)
 """

@@ -10,15 +10,14 @@ the judge errs alike on both systems. The labelled pairs must be drawn at random
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from blindcheck.stats import clusters
-from blindcheck.stats.design import Design
-from blindcheck.stats.intervals import Codes, Figure, Floats, undefined, z_score
-from blindcheck.stats.score_limits import arms
+from blindcheck.stats.intervals import Codes, Figure, Floats, z_score
+from blindcheck.stats.score_limits import Sample
 from blindcheck.stats.segments import strict_level
 
 LEAST_LABELLED = 10  # Fewer labelled pairs name no winner.
@@ -40,7 +39,7 @@ Stop = Literal["clear", "budget"]
 class Difference:
     """The other system less the baseline.
 
-    `raw` is the judge's own, over the pairs that it answered. `corrected` is None with no labels, and its interval has
+    `raw` is the judge's own, with a 95% interval. `corrected` is None with no labels, and its interval has
     the level `conf`. `reliance` says how far it leans on the judge, from 0 (labels alone) to 1. `more_labelled` is
     about how many more labelled pairs would settle an unclear answer if the estimate stays put. It is None if the
     answer is clear, or if labelling every pair would not settle it.
@@ -69,17 +68,33 @@ class Checked:
     next_check: int | None
 
 
-def difference(judge: ArrayLike, people: ArrayLike, cluster: ArrayLike | None = None, conf: float = 0.95) -> Difference:
+def difference(
+    judge: ArrayLike,
+    people: ArrayLike,
+    cluster: ArrayLike | None = None,
+    conf: float = 0.95,
+    *,
+    doubt: ArrayLike | None = None,
+) -> Difference:
     """Compares two systems once, on labels whose number was fixed beforehand.
 
-    Each array has an entry for each pair. `judge` is NaN where the judge gave no answer, and `people` where nobody
-    labelled. `cluster` numbers each pair's cluster from 0, as `clusters.numbered` does.
+    Each array has an entry for each pair. `people` is NaN where nobody labelled, and a NaN of the judge's counts as a
+    tie. `cluster` numbers each pair's cluster from 0, as `clusters.numbered` does.
+
+    Leaving out a drawn pair that could not be labelled would bias the answer. For such a pair, `people` has the middle
+    of what its difference may be, and `doubt` says how far it may lie to either side. Each limit takes the worst case.
     """
-    return _difference(*_arrays(judge, people, cluster), conf)
+    return _difference(_Pairs.of(judge, people, cluster, doubt), conf)
 
 
 def checked(
-    judge: ArrayLike, people: ArrayLike, order: ArrayLike, cluster: ArrayLike | None = None, *, budget: int
+    judge: ArrayLike,
+    people: ArrayLike,
+    order: ArrayLike,
+    cluster: ArrayLike | None = None,
+    *,
+    budget: int,
+    doubt: ArrayLike | None = None,
 ) -> Checked:
     """Replays a spot check that stops when the answer is clear. It may be called as often as one likes.
 
@@ -87,41 +102,41 @@ def checked(
     label. `budget` is the most pairs that may be labelled. If labelling ends early, pass `len(order)`: the next check
     is then made on the labels that there are, and is the last.
     """
-    calls, labels, groups = _arrays(judge, people, cluster)
-    drawn, budget = np.asarray(order, dtype=np.intp), min(budget, len(calls), MOST_LABELLED)
-    if np.isnan(labels[drawn]).any() or len(np.unique(drawn)) < len(drawn):
+    pairs, drawn = _Pairs.of(judge, people, cluster, doubt), np.asarray(order, dtype=np.intp)
+    budget = min(budget, len(pairs.judge), MOST_LABELLED)
+    if np.isnan(pairs.people[drawn]).any() or len(np.unique(drawn)) < len(drawn):
         raise ValueError("The order must list labelled pairs only, and each of them once.")
-
-    def on_the_first(count: int, conf: float) -> Difference:
-        known = np.full(len(calls), np.nan)
-        known[drawn[:count]] = labels[drawn[:count]]
-        return _difference(calls, known, groups, conf)
+    calls = Sample(pairs.judge, pairs.cluster)
 
     latest = None
     for made, (scheduled, conf) in enumerate(SCHEDULE):
         count = min(scheduled, budget)
         if count > len(drawn):
-            return Checked(_up_to_a_check(latest or on_the_first(0, conf)), made, None, count)
-        latest = on_the_first(count, conf)
+            return Checked(_up_to_a_check(latest or _on_labels(pairs, calls, drawn[:0], conf)), made, None, count)
+        latest = _on_labels(pairs, calls, drawn[:count], conf)
         if latest.answer != "unclear" or count == budget:
-            return Checked(latest, made + 1, "budget" if latest.answer == "unclear" else "clear", None)
-    raise AssertionError("The last check of the schedule uses the whole budget.")
+            break
+    return Checked(latest, made + 1, "budget" if latest.answer == "unclear" else "clear", None)
 
 
 def by_segment(
-    judge: ArrayLike, people: ArrayLike, segment: ArrayLike, cluster: ArrayLike | None = None, *, looked_at: int = 0
+    judge: ArrayLike,
+    people: ArrayLike,
+    segment: ArrayLike,
+    cluster: ArrayLike | None = None,
+    *,
+    looked_at: int = 0,
+    doubt: ArrayLike | None = None,
 ) -> list[Difference]:
     """The difference in each segment. `segment` numbers each pair's segment from 0.
 
     The corrected intervals hold all together, so that no segment is called worse just because many were looked at.
     `looked_at` is the number of segments in all, if there are other columns' too.
     """
-    calls, labels, groups = _arrays(judge, people, cluster)
-    codes = np.asarray(segment, dtype=np.intp)
-    sizes = np.bincount(codes)
-    conf = strict_level(0.95, max(looked_at, len(sizes)))
-    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1]) if len(sizes) else []
-    return [_difference(calls[at], labels[at], None if groups is None else groups[at], conf) for at in members]
+    pairs, codes = _Pairs.of(judge, people, cluster, doubt), np.asarray(segment, dtype=np.intp)
+    count = int(codes.max(initial=-1)) + 1
+    conf = strict_level(0.95, max(looked_at, count))
+    return [_difference(pairs.at(np.flatnonzero(codes == code)), conf) for code in range(count)]
 
 
 def whole(answers: Iterable[Answer]) -> Answer:
@@ -130,69 +145,83 @@ def whole(answers: Iterable[Answer]) -> Answer:
     return "worse" if "worse" in found else "better" if found == {"better"} else "unclear"
 
 
-def _arrays(judge: ArrayLike, people: ArrayLike, cluster: ArrayLike | None) -> tuple[Floats, Floats, Codes | None]:
-    calls, labels = np.asarray(judge, dtype=float), np.asarray(people, dtype=float)
-    groups = None if cluster is None else np.asarray(cluster, dtype=np.intp)
-    if calls.ndim != 1 or labels.shape != calls.shape or (groups is not None and groups.shape != calls.shape):
-        raise ValueError("The judge's differences, the people's and the clusters need one entry for each pair.")
-    if any(np.fmin.reduce(each, initial=0) < -1 or np.fmax.reduce(each, initial=0) > 1 for each in (calls, labels)):
-        raise ValueError("A pair's difference lies between -1 and 1.")
-    return calls, labels, groups if groups is not None and clusters.are_draws(groups) else None
+class _Pairs(NamedTuple):
+    judge: Floats
+    people: Floats
+    cluster: Codes | None
+    doubt: Floats | None
+
+    @classmethod
+    def of(cls, judge: ArrayLike, people: ArrayLike, cluster: ArrayLike | None, doubt: ArrayLike | None) -> "_Pairs":
+        calls, labels = np.asarray(judge, dtype=float), np.asarray(people, dtype=float)
+        groups = None if cluster is None else np.asarray(cluster, dtype=np.intp)
+        doubts = None if doubt is None else np.nan_to_num(np.asarray(doubt, dtype=float))
+        if calls.ndim != 1 or any(each is not None and each.shape != calls.shape for each in (labels, groups, doubts)):
+            raise ValueError("The judge's differences, the people's and the clusters need one entry for each pair.")
+        for each in (calls, labels):
+            if np.fmin.reduce(each, initial=0) < -1 or np.fmax.reduce(each, initial=0) > 1:
+                raise ValueError("A pair's difference lies between -1 and 1.")
+        if (unanswered := np.isnan(calls)).any():
+            calls = np.where(unanswered, 0.0, calls)  # The correction holds for any guess at a pair.
+        return cls(calls, labels, groups if groups is not None and clusters.are_draws(groups) else None, doubts)
+
+    def at(self, places: Codes) -> "_Pairs":
+        cluster, doubt = self.cluster, self.doubt
+        return _Pairs(
+            self.judge[places],
+            self.people[places],
+            None if cluster is None else cluster[places],
+            None if doubt is None else doubt[places],
+        )
 
 
-def _difference(judge: Floats, people: Floats, cluster: Codes | None, conf: float) -> Difference:
-    unanswered, labelled = np.isnan(judge), np.flatnonzero(~np.isnan(people))
-    pairs, n = len(judge), len(labelled)
-    # The correction holds for any guess at a pair, so one that the judge left unanswered can count as a tie.
-    calls = _Sample(np.where(unanswered, 0.0, judge) if unanswered.any() else judge, cluster)
-    answered = _Sample(judge[~unanswered], _at(cluster, ~unanswered)) if unanswered.any() else calls
-    raw = answered.figure(0.95) if answered.n else undefined("the judge answered no pair")
+def _difference(pairs: _Pairs, conf: float) -> Difference:
+    return _on_labels(pairs, Sample(pairs.judge, pairs.cluster), np.flatnonzero(~np.isnan(pairs.people)), conf)
+
+
+def _on_labels(pairs: _Pairs, calls: Sample, places: Codes, conf: float) -> Difference:
+    """`calls` are the judge's on all the pairs, and `places` are those of the labels to use."""
+    total, n, labelled = calls.n, len(places), pairs.at(places)
     if n == 0:
-        return Difference(pairs, 0, raw, None, "unclear", _first_guess(calls, conf), None, conf)
+        return Difference(total, 0, calls.figure, None, "unclear", _first_guess(calls, conf), None, conf)
 
-    labels, guesses = people[labelled], calls.values[labelled]
-    reliance = _reliance(labels, guesses) if LEAST_LABELLED <= n < pairs else 0.0
-    errors = _Sample(labels - reliance * guesses, _at(cluster, labelled))
+    reliance = _reliance(labelled.people, labelled.judge) if LEAST_LABELLED <= n < total else 0.0
+    middle = lowest = highest = _corrected(calls, labelled, labelled.people, reliance, conf)
+    if labelled.doubt is not None and labelled.doubt.any():
+        lowest = _corrected(calls, labelled, labelled.people - labelled.doubt, reliance, conf)
+        highest = _corrected(calls, labelled, labelled.people + labelled.doubt, reliance, conf)
+    lower, upper = max(lowest.estimate - lowest.below, -1.0), min(highest.estimate + highest.above, 1.0)
+
+    corrected = Figure(middle.estimate, lower, upper, n)
+    if n >= LEAST_LABELLED and (lower > 0 or upper < 0):
+        return Difference(total, n, calls.figure, corrected, "better" if lower > 0 else "worse", None, reliance, conf)
+    if middle.estimate > 0:
+        more = _more_labelled(lowest.estimate, lowest.below, lowest.lasting, n, total)
+    else:
+        more = _more_labelled(-highest.estimate, highest.above, highest.lasting, n, total)
+    return Difference(total, n, calls.figure, corrected, "unclear", more, reliance, conf)
+
+
+class _Corrected(NamedTuple):
+    """An estimate and its interval's two arms. `lasting` is the part of an arm that no label takes away."""
+
+    estimate: float
+    below: float
+    above: float
+    lasting: float
+
+
+def _corrected(calls: Sample, labelled: _Pairs, labels: Floats, reliance: float, conf: float) -> _Corrected:
+    errors = Sample(labels - reliance * labelled.judge, labelled.cluster)
     estimate = min(max(reliance * calls.mean + errors.mean, -1.0), 1.0)
-    # This part of the variance comes from having only so many pairs, and no label takes it away.
-    lasting = reliance**2 * calls.variance * calls.effect(conf) / pairs + _overlap(calls, errors, reliance)
+    # The pairs are a sample too. Where they share clusters with the labels, the two may also stray together.
+    of_pairs = reliance**2 * calls.variance * calls.effect.at(conf) / calls.n
+    of_pairs += max(2 * reliance * calls.covariance(errors), 0.0)
     # An error that the labels have not shown yet is larger where the judge seldom calls a tie.
     unseen = 1 + reliance * calls.square
-    fitted = (n + 1) / (n - 1) if reliance else 1.0  # A reliance that is fitted to the labels flatters them.
-    below, above = errors.arms(conf, unseen, fitted, lasting)
-    lower, upper = max(estimate - below, -1.0), min(estimate + above, 1.0)
-
-    corrected = Figure(estimate, lower, upper, n)
-    if n >= LEAST_LABELLED and (lower > 0 or upper < 0):
-        return Difference(pairs, n, raw, corrected, "better" if lower > 0 else "worse", None, reliance, conf)
-    more = _more_labelled(estimate, below if estimate > 0 else above, z_score(conf) ** 2 * lasting, n, pairs)
-    return Difference(pairs, n, raw, corrected, "unclear", more, reliance, conf)
-
-
-class _Sample:
-    """Some pairs' values, with their clusters."""
-
-    def __init__(self, values: Floats, cluster: Codes | None) -> None:
-        self.values, self.cluster, self.n = values, cluster, len(values)
-        self.mean = float(values.sum()) / max(self.n, 1)
-        self.square = float(np.einsum("i,i", values, values)) / max(self.n, 1)
-        self.variance = max(self.square - self.mean**2, 0.0)
-        design = None if cluster is None or not self.n else replace(Design.random(self.n), cluster=cluster)
-        self._effect = clusters.effect(values - self.mean, design, imagined=1.0)
-
-    def effect(self, conf: float) -> float:
-        return self._effect.at(conf)
-
-    def arms(self, conf: float, unseen: float = 1.0, inflation: float = 1.0, other: float = 0.0) -> tuple[float, float]:
-        return arms(self.values, self.n / self.effect(conf) / inflation, conf, unseen=unseen, other_variance=other)
-
-    def figure(self, conf: float) -> Figure:
-        below, above = self.arms(conf)
-        return Figure(self.mean, max(self.mean - below, -1.0), min(self.mean + above, 1.0), self.n)
-
-
-def _at(cluster: Codes | None, places: ArrayLike) -> Codes | None:
-    return None if cluster is None else cluster[np.asarray(places)]
+    fitted = (errors.n + 1) / (errors.n - 1) if reliance else 1.0  # A reliance that is fitted to labels flatters them.
+    below, above = errors.arms(conf, unseen=unseen, inflation=fitted, other_variance=of_pairs)
+    return _Corrected(estimate, below, above, z_score(conf) * math.sqrt(of_pairs))
 
 
 def _reliance(labels: Floats, guesses: Floats) -> float:
@@ -202,24 +231,15 @@ def _reliance(labels: Floats, guesses: Floats) -> float:
     return float(np.clip((centred * labels).sum() / spread, 0, 1)) if spread > 1e-12 else 0.0
 
 
-def _overlap(calls: _Sample, errors: _Sample, reliance: float) -> float:
-    """Twice the covariance of the estimate's two parts, which share clusters. It never narrows the interval."""
-    if calls.cluster is None or errors.cluster is None or not reliance:
-        return 0.0
-    by_cluster = np.bincount(calls.cluster, calls.values - calls.mean)
-    shared = float((by_cluster[errors.cluster] * (errors.values - errors.mean)).sum())
-    return max(2 * reliance * shared / calls.n / errors.n, 0.0)
-
-
-def _more_labelled(estimate: float, arm: float, lasting: float, n: int, pairs: int) -> int | None:
-    """`arm` is the interval's towards 0. All of its square but `lasting` shrinks in proportion to the labels."""
-    if estimate**2 <= lasting:
+def _more_labelled(gap: float, arm: float, lasting: float, n: int, pairs: int) -> int | None:
+    """How many more labels bring the interval's arm within `gap` of its estimate. Variance falls as 1 / labels."""
+    if gap <= lasting:
         return None
-    needed = max(math.ceil(n * (arm**2 - lasting) / (estimate**2 - lasting)), n + 1, LEAST_LABELLED)
+    needed = max(math.ceil(n * (arm**2 - lasting**2) / (gap**2 - lasting**2)), n + 1, LEAST_LABELLED)
     return needed - n if needed <= pairs else None
 
 
-def _first_guess(calls: _Sample, conf: float) -> int | None:
+def _first_guess(calls: Sample, conf: float) -> int | None:
     """With no labels yet: how many would settle it by themselves, if the people differ as the judge says."""
     if not calls.mean:
         return None

@@ -5,9 +5,14 @@ interval takes it from the likeliest population whose mean is the limit. For val
 interval, and for -1, 0 and 1 it gives Tango's (1998).
 """
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
-from blindcheck.stats.intervals import Floats, z_score
+from blindcheck.stats import clusters
+from blindcheck.stats.design import Design
+from blindcheck.stats.intervals import NO_ITEMS, Codes, Figure, Floats, undefined, z_score
 
 TRACE = 1e-9  # The share of the sample that stands for the largest value that is possible.
 # The likeliest populations with a higher mean weigh each value by 1 / (gap + its distance from the largest).
@@ -15,18 +20,54 @@ GAPS = np.geomspace(1e5, 1e-14, 96)
 FINER = np.linspace(0, 1, 48)
 
 
-def arms(
-    values: Floats, n: float, conf: float, *, unseen: float = 1.0, other_variance: float = 0.0
-) -> tuple[float, float]:
-    """How far the limits lie below and above the mean of `values`, which count as `n` independent ones.
+class Sample:
+    """Values between -1 and 1, or little more. `cluster` numbers each one's cluster, or is None."""
 
-    The population may hold values as far out as ±`unseen`, though the sample does not. `other_variance` is that of
-    whatever else is added to the mean.
-    """
-    distinct, counts = np.unique(values, return_counts=True)
-    shares, z = counts / len(values), z_score(conf)
-    below, above = (_arm(side * distinct, shares, n, z, unseen, other_variance) for side in (-1, 1))
-    return below, above
+    def __init__(self, values: Floats, cluster: Codes | None = None) -> None:
+        self.values, self.cluster, self.n = values, cluster, len(values)
+        self.distinct, counts = np.unique(values, return_counts=True)
+        self.shares = counts / max(self.n, 1)
+        self.mean = float((counts * self.distinct).sum()) / max(self.n, 1)
+        self.square = float((self.shares * self.distinct**2).sum())
+        self.variance = max(self.square - self.mean**2, 0.0)
+
+    @cached_property
+    def effect(self) -> clusters.Effect:
+        if self.cluster is None or not self.n:
+            return clusters.Effect()
+        design = replace(Design.random(self.n), cluster=self.cluster)
+        return clusters.effect(self.values - self.mean, design, imagined=1.0)
+
+    @cached_property
+    def figure(self) -> Figure:
+        """The mean, with its 95% interval."""
+        if not self.n:
+            return undefined(NO_ITEMS)
+        below, above = self.arms(0.95)
+        return Figure(self.mean, max(self.mean - below, -1.0), min(self.mean + above, 1.0), self.n)
+
+    def arms(
+        self, conf: float, *, unseen: float = 1.0, inflation: float = 1.0, other_variance: float = 0.0
+    ) -> tuple[float, float]:
+        """How far the limits lie below and above the mean.
+
+        The population may hold values as far out as ±`unseen`, though the sample does not. The variance is multiplied
+        by `inflation`, and `other_variance` is that of whatever else is added to the mean.
+        """
+        n, z = self.n / self.effect.at(conf) / inflation, z_score(conf)
+        below, above = (_arm(side * self.distinct, self.shares, n, z, unseen, other_variance) for side in (-1, 1))
+        return below, above
+
+    def covariance(self, part: "Sample") -> float:
+        """Of this mean with that of other values on some of its items, from the clusters that they share."""
+        if self.cluster is None or part.cluster is None:
+            return 0.0
+        return float((self._by_cluster[part.cluster] * (part.values - part.mean)).sum()) / self.n / part.n
+
+    @cached_property
+    def _by_cluster(self) -> Floats:
+        assert self.cluster is not None
+        return np.bincount(self.cluster, self.values - self.mean)
 
 
 def _arm(values: Floats, shares: Floats, n: float, z: float, unseen: float, other_variance: float) -> float:
