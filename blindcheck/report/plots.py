@@ -1,31 +1,16 @@
 """A report's plots, as SVG that takes its colours from the page."""
 
-import io
-import re
-import threading
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import Any
 
 from blindcheck.records.model import has_several
 from blindcheck.records.words import Record
 
-# matplotlib knows no CSS variables, so it draws in these stand-ins, which are then swapped for them.
-ACCENT, MUTED, LINE = "#000001", "#000002", "#000003"
-COLOURS = {ACCENT: "var(--accent)", MUTED: "var(--muted)", LINE: "var(--line)"}
-STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "report",
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": LINE,
-    "axes.labelcolor": MUTED,
-    "grid.color": LINE,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-}
-_drawing = threading.Lock()  # matplotlib's settings are global.
+LEFT, TOP, SIDE = 42, 9, 192  # Of the square in which the points lie.
+TICKS = (0, 0.25, 0.5, 0.75, 1)
+GRID = 'stroke="var(--line)" stroke-width="0.6"'
+DIAGONAL = 'stroke="var(--muted)" stroke-width="0.8" stroke-dasharray="3 2.5"'
+INTERVAL = 'stroke="var(--accent)" stroke-width="1.4"'
 
 
 def plots(record: Record) -> dict[str, str]:
@@ -40,26 +25,30 @@ def plots(record: Record) -> dict[str, str]:
 
 
 def _reliability(bins: Sequence[Mapping[str, Any]]) -> str:
-    # Imported here, because it takes longer than building a record, and most reports have no plot.
-    matplotlib, figures = import_module("matplotlib"), import_module("matplotlib.figure")
-    claimed = [each["confidence"] for each in bins]
-    right, lower, upper = ([each["accuracy"][part] for each in bins] for part in ("estimate", "lower", "upper"))
-    ticks, svg = [0, 0.25, 0.5, 0.75, 1], io.StringIO()
-    with _drawing, matplotlib.rc_context(STYLE):
-        figure = figures.Figure(figsize=(3.5, 3.2))
-        axes = figure.add_axes((0.17, 0.14, 0.77, 0.82))
-        axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, linestyle=(0, (4, 3)))
-        axes.vlines(claimed, lower, upper, color=ACCENT, linewidth=1.4, clip_on=False, zorder=3)
-        sizes = [14 + 110 * each["share"] for each in bins]
-        axes.scatter(claimed, right, s=sizes, color=ACCENT, linewidths=0, clip_on=False, zorder=4)
-        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="How confident it was", ylabel="How often it was right")
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_ticks(ticks, [f"{tick:.0%}" for tick in ticks])
-        axes.tick_params(length=0, pad=5)
-        axes.grid(linewidth=0.6)
-        figure.savefig(
-            svg, format="svg", transparent=True, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
-    drawing = svg.getvalue()
-    drawing = re.sub(r"<style.*?</style>|font-family:[^;]*;", "", drawing[drawing.index("<svg") :], flags=re.DOTALL)
-    return re.sub("|".join(COLOURS), lambda found: COLOURS[found[0]], drawing)
+    """A point for each level of confidence, sized by its share of the items. An honest judge's lie on the diagonal."""
+    shapes = []
+    for tick in TICKS:
+        shapes += [_line(tick, 0, tick, 1, GRID), _line(0, tick, 1, tick, GRID)]
+        shapes.append(f'<text x="{_x(tick)}" y="{_y(0) + 14}">{tick:.0%}</text>')
+        shapes.append(f'<text x="{LEFT - 5}" y="{_y(tick) + 3}" text-anchor="end">{tick:.0%}</text>')
+    shapes.append(f'<text x="{_x(0.5)}" y="{_y(0) + 27}">How confident it was</text>')
+    shapes.append(f'<text transform="translate(9 {_y(0.5)}) rotate(-90)">How often it was right</text>')
+    shapes.append(_line(0, 0, 1, 1, DIAGONAL))
+    for each in bins:
+        claimed, right = each["confidence"], each["accuracy"]
+        x, y, radius = _x(claimed), _y(right["estimate"]), (14 + 110 * each["share"]) ** 0.5 / 2
+        shapes.append(_line(claimed, right["lower"], claimed, right["upper"], INTERVAL))
+        shapes.append(f'<circle cx="{x}" cy="{y}" r="{radius:.1f}" fill="var(--accent)"/>')
+    return f'<svg viewBox="0 0 252 232" font-size="9" text-anchor="middle" fill="var(--muted)">{"".join(shapes)}</svg>'
+
+
+def _line(x1: float, y1: float, x2: float, y2: float, style: str) -> str:
+    return f'<line x1="{_x(x1)}" y1="{_y(y1)}" x2="{_x(x2)}" y2="{_y(y2)}" {style}/>'
+
+
+def _x(share: float) -> float:
+    return round(LEFT + SIDE * share, 1)
+
+
+def _y(share: float) -> float:
+    return round(TOP + SIDE * (1 - share), 1)
