@@ -1,7 +1,7 @@
 """Running the web server and the worker as children that are restarted, and that never outlive their parent."""
 
 import argparse
-import http.client
+import multiprocessing
 import os
 import signal
 import socket
@@ -10,11 +10,26 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import NamedTuple
 
-from blindcheck.errors import BadInput
+from blindcheck.errors import BadInput, UserError
 
 PARENT = "BLINDCHECK_PARENT_PID"
 STOP_SECONDS = 10
+LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # How this machine reaches a server that listens on every address.
+
+
+class Prepared(NamedTuple):
+    url: str
+    admin_link: str | None
+    folder: str
+    allowed_hosts: str
+
+    def print_admin_link(self) -> None:
+        if self.admin_link:
+            print(f"Create the admin with this one-time link: {self.admin_link}", flush=True)
 
 
 def add_address_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +55,38 @@ def claim_address(host: str, port: int) -> tuple[str, int]:
 
 
 def local_url(host: str, port: int) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    host = LOOPBACK.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def prepare(command: str, host: str, port: int) -> Prepared:
+    """Opens and migrates the databases in a child, so that a process that only watches others never holds Django."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    context = multiprocessing.get_context("fork")
+    child = context.Process(target=_prepare, args=(sender, command, host, port), daemon=True)
+    child.start()
+    sender.close()
+    try:
+        outcome = receiver.recv()
+    except EOFError:
+        sys.exit(1)  # The child has printed its error, or was killed.
+    child.join()
+    if isinstance(outcome, Exception):
+        raise outcome
+    if outcome.allowed_hosts:
+        os.environ.setdefault("BLINDCHECK_ALLOWED_HOSTS", outcome.allowed_hosts)
+    return outcome
+
+
+def _prepare(sender: Connection, command: str, host: str, port: int) -> None:
+    os.umask(0o077)
+    leave_ctrl_c_to_parent()
+    stop_with_parent(os.getppid())
+    try:
+        import_module("django").setup()
+        sender.send(import_module("blindcheck_server.preparing").prepare(command, host, port))
+    except (UserError, OSError) as error:
+        sender.send(error)
 
 
 def leave_ctrl_c_to_parent() -> None:
@@ -84,7 +129,7 @@ def serve(host: str, port: int, on_ready: Callable[[], None], environment: Mappi
 
     children = {"web server": start("web server")}
     try:
-        while not _answers(local_url(host, port)):
+        while not _answers(host, port):
             if children["web server"].poll() is not None or stopping.wait(0.05):
                 return 0 if stopping.is_set() else 2
         children["worker"] = start("worker")
@@ -105,12 +150,11 @@ def serve(host: str, port: int, on_ready: Callable[[], None], environment: Mappi
                 child.kill()
 
 
-def _answers(url: str) -> bool:
-    connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=5)
+def _answers(host: str, port: int) -> bool:
+    """The port is open before the web server's processes have loaded, so only a reply shows that they have."""
     try:
-        connection.request("GET", "/static/icon.svg")
-        return bool(connection.getresponse())
-    except (OSError, http.client.HTTPException):
+        with socket.create_connection((LOOPBACK.get(host, host), port), timeout=5) as connection:
+            connection.sendall(b"GET /static/icon.svg HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+            return connection.makefile("rb").read().startswith(b"HTTP/")
+    except OSError:
         return False
-    finally:
-        connection.close()
