@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.db.models.functions import Length
 
+from accounts.lookups import Among
 from labelling.models import Dataset, Item
 
 CHUNK_ROWS = 2_000
@@ -64,13 +65,13 @@ def _lengths(items: QuerySet[Item], field: str, values: Iterator[int]) -> Iterat
     """The database reads a row to measure it, so this looks far ahead only while the rows are short."""
     count = FEWEST_MEASURED
     while asked := list(islice(values, count)):
-        lengths = dict(items.filter(**{f"{field}__in": asked}).values_list(field, Length("row")))
+        lengths = dict(items.filter(Among(field, asked)).values_list(field, Length("row")))
         yield from ((value, lengths[value]) for value in asked if value in lengths)
         count = min(CHUNK_ROWS, 8 * count) if sum(lengths.values()) < CHUNK_CHARACTERS else FEWEST_MEASURED
 
 
 def _read(items: QuerySet[Item], field: str, values: Iterable[int]) -> Iterator[list[StoredItem]]:
     for group in groups(items, field, map(int, values), CHUNK_ROWS, CHUNK_CHARACTERS):
-        rows = items.filter(**{f"{field}__in": group}).values_list(*StoredItem._fields)
+        rows = items.filter(Among(field, group)).values_list(*StoredItem._fields)
         found = {getattr(item, field): item for item in map(StoredItem._make, rows)}
         yield [found[value] for value in group if value in found]

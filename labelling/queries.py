@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Max, Min, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from accounts.lookups import Among
 from accounts.models import Role
 from blindcheck import gold
 from labelling import items
@@ -142,14 +143,19 @@ def labelled(queue: Queue, ranks: Sequence[int], *, detailed: bool = False) -> I
     """The entries with these ranks, which must be in order. The answers' times and orders take half as long again."""
     columns = ["note", "skips", *["at", "shown"] * detailed]
     no_golds = ("",) * len(queue.asked)
+
+    def new_given(row: tuple[Any, ...]) -> Given:
+        user_id, state, values, *rest = row
+        return Given(user_id, state, _parsed(values), *rest)
+
+    given = new_given if detailed else lru_cache(4096)(new_given)  # Without their times, most answers are alike.
     for batch in batches(ranks):
-        entries = queue.entries.filter(rank__in=batch).order_by("rank")
+        entries = queue.entries.filter(Among("rank", map(int, batch))).order_by("rank")
         rows = list(entries.values_list("pk", "item", "rank", "state", "wanted", GOLDS))
         answers: dict[int, list[Given]] = {row[0]: [] for row in rows}
-        assignments = Assignment.objects.filter(entry__in=answers).order_by("at", "pk")
-        given = assignments.values_list("entry", "annotator__user", "state", VALUES, *columns)
-        for entry_id, user_id, state, values, *rest in given:
-            answers[entry_id].append(Given(user_id, state, _parsed(values), *rest))
+        assignments = Assignment.objects.filter(Among("entry", answers)).order_by("at", "pk")
+        for row in assignments.values_list("entry", "annotator__user", "state", VALUES, *columns):
+            answers[row[0]].append(given(row[1:]))
         stored = chain.from_iterable(items.with_ids(row[1] for row in rows))
         for (pk, _, rank, state, wanted, found), item in zip(rows, stored, strict=True):
             yield Labelled(rank, state, wanted, _parsed(found) or no_golds, item.row, answers[pk], queue)
