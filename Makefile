@@ -3,7 +3,7 @@ PORT ?= 8000
 LIBRARIES ?= $(HOME)/.cache/blindcheck-libraries
 BIN := .venv/bin
 
-.PHONY: demo serve test test-libraries lint bench pins
+.PHONY: demo serve test test-all test-libraries lint bench pins
 
 demo: .venv/installed
 	@$(BIN)/blindcheck demo --port $(PORT)
@@ -12,6 +12,9 @@ serve: .venv/installed
 	@$(BIN)/blindcheck serve --port $(PORT)
 
 test: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist worksteal --ignore tests/journeys -m "not slow and not libraries" $(ARGS)
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 test-libraries: .venv/installed-dev

@@ -1,7 +1,7 @@
 """PostgreSQL and Redis for tests and the drill, on private loopback ports.
 
-`python -m tests.services make test` runs the suite on them. To use servers of your own, set BLINDCHECK_TEST_POSTGRES
-to the URL of a role that may create databases, and BLINDCHECK_TEST_REDIS to a Redis URL.
+`python -m tests.services make test-all` runs the suite on them. To use servers of your own, set
+BLINDCHECK_TEST_POSTGRES to the URL of a role that may create databases, and BLINDCHECK_TEST_REDIS to a Redis URL.
 """
 
 import os
