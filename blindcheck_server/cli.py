@@ -16,7 +16,7 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "serve": Command("Run the web server and a worker.", True),
+    "serve": Command("Run the web server and a worker.", False),
     "demo": Command("Try it on a simulated example, with no key and no network.", False),
     "judge": Command("Ask a judge about every item in a file. Run it again to resume.", True),
     "validate": Command("Build a record from labels and verdicts that already exist.", False),
@@ -24,7 +24,7 @@ COMMANDS = {
     "gate": Command("For CI: pass only if the record holds and its criteria were met.", False),
     "score": Command("Judge new items with a judge whose record holds, and correct its pass rate.", True),
     "run": Command("Answer a server's calls to a judge that is your own code. It shows no verdict.", False),
-    "web": Command("Run the web server alone.", True, migrates=False),
+    "web": Command("Run the web server alone.", False),
     "worker": Command("Run a worker alone.", True),
     "backup": Command("Write both databases and the keys to one file.", True, migrates=False),
     "restore": Command("Load a backup.", True, migrates=False),

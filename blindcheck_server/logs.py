@@ -6,11 +6,14 @@ import re
 import traceback
 from datetime import UTC, datetime
 
-from django.db import OperationalError
-from kombu.exceptions import OperationalError as BrokerError
-
-# These say what is down. Any other error's message may quote the data that caused it.
-SAFE_TO_QUOTE = (OperationalError, BrokerError, OSError)
+CONFIG = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "blindcheck_server.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
 
 
 class JsonFormatter(logging.Formatter):
@@ -30,9 +33,18 @@ class JsonFormatter(logging.Formatter):
             if record.name.startswith("celery"):
                 line["message"] = "A task failed"  # Celery's own message repeats the error's.
             line["error"] = type(error).__name__
-            if isinstance(error, SAFE_TO_QUOTE):
+            if _is_safe_to_quote(error):
                 line["detail"] = str(error)
             else:
                 frames = traceback.extract_tb(error.__traceback__)
                 line["stack"] = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
         return json.dumps(line)
+
+
+def _is_safe_to_quote(error: BaseException) -> bool:
+    """These errors say what is down. Any other's message may quote the data that caused it."""
+    # Imported here, since the process that watches the web server's others logs too, and loads neither library.
+    from django.db import OperationalError
+    from kombu.exceptions import OperationalError as BrokerError
+
+    return isinstance(error, OperationalError | BrokerError | OSError)

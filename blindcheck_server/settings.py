@@ -12,6 +12,7 @@ import dj_database_url
 from blindcheck import keys
 from blindcheck.assets import ASSETS
 from blindcheck.errors import BadInput
+from blindcheck_server import logs
 
 
 def env(name: str, default: str = "") -> str:
@@ -204,14 +205,7 @@ if SSO := bool(env("OIDC_CLIENT_ID")):
     OIDC_TIMEOUT = 10
     LOGIN_REDIRECT_URL_FAILURE = "/sign-in/?sso=refused"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "blindcheck_server.logs.JsonFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+LOGGING = logs.CONFIG
 
 CELERY_BROKER_URL = env("REDIS_URL", "memory://localhost/")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"polling_interval": 0.05}

@@ -3,14 +3,13 @@
 import asyncio
 import hmac
 import json
-from contextlib import suppress
 from typing import Any
 
 from blindcheck import keys
 from blindcheck.errors import BadInput
 from blindcheck.judges import JudgeConfig
 from blindcheck.judges.presets import PRESETS, request_url
-from judging import answers, credentials, ollama, prices, reading, transport
+from judging import answers, anthropic_schema, credentials, ollama, prices, reading, transport
 from judging.models import CODE, Endpoint
 from judging.prompts import Prompt
 from judging.responses import Kind, Reply, Trouble, interpret, storable
@@ -34,7 +33,7 @@ def request_body(config: JudgeConfig, provider: str, prompt: Prompt, draw: int) 
     if provider == "anthropic":
         output: dict[str, Any] = {"effort": config.reasoning_effort} if config.reasoning_effort else {}
         if structured:
-            schema = _closed_for_anthropic(prompt.schema) if config.reply_schema else prompt.schema
+            schema = anthropic_schema.closed(prompt.schema) if config.reply_schema else prompt.schema
             output["format"] = {"type": "json_schema", "schema": schema}
         body |= {"system": prompt.system or None, "messages": prompt.messages[-1:], "output_config": output or None}
         body["max_tokens"] = reply_limit(config, provider)
@@ -163,15 +162,6 @@ def _with_defaults(extra: dict[str, Any], defaults: dict[str, Any]) -> dict[str,
             named = [plugin.get("id") for plugin in own if isinstance(plugin, dict)]
             merged[name] = own + [plugin for plugin in default if plugin["id"] not in named]
     return merged
-
-
-def _closed_for_anthropic(schema: dict[str, Any]) -> dict[str, Any]:
-    """Anthropic takes only closed objects and some keywords. The prompt still holds the schema as it was written."""
-    from anthropic import transform_schema  # It takes a second to import.
-
-    with suppress(ValueError, TypeError, AttributeError):
-        return transform_schema(schema)
-    return schema  # Anthropic's own error will say what is wrong with it.
 
 
 def _is_strict(schema: Any) -> bool:

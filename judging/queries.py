@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from accounts.lookups import Among
 from blindcheck.combine import Judgement, Verdict, combine
 from judging import answers, slots
 from judging.caps import Caps
@@ -134,7 +135,7 @@ def by_question(run: Run, item_ids: Iterable[str] | None = None) -> dict[str, di
     run, wanted = _current(run), iter(item_ids)
     found: dict[str, dict[str, Judgement]] = {}
     while names := list(islice(wanted, PAGE)):
-        items = _items(run).filter(name__in=names)
+        items = _items(run).filter(Among("name", names))
         found.update(_judge(run, dict(sorted(items.values_list("pk", "name")))))
     return found
 
@@ -148,7 +149,7 @@ def outcomes(run: Run, item_ids: Sequence[str], question: str | None = None) -> 
     said: dict[str, list[tuple[int, int, str]]] = {}
     columns = ("upload", "state", "order", "draw", "value", "served_model", "usd", "tokens_in", "tokens_out")
     for start in range(0, len(item_ids), PAGE):
-        items = _items(run).filter(name__in=item_ids[start : start + PAGE])
+        items = _items(run).filter(Among("name", item_ids[start : start + PAGE]))
         for name, upload, state, *call in items.values_list("name", *(f"calls__{column}" for column in columns)):
             calls = said.setdefault(name, [])
             if upload and upload > run.uploads:
@@ -233,7 +234,7 @@ def _judge(run: Run, names: dict[int, str]) -> Iterator[tuple[str, dict[str, Jud
     listed = [_listed(run, place) for place in range(len(asked))]
     verdicts: dict[int, list[list[Verdict]]] = {pk: [[] for _ in asked] for pk in names}
     unfinished = set()
-    calls = Call.objects.filter(_not_being_uploaded(run), item__in=names).order_by("item_id", "order", "draw")
+    calls = Call.objects.filter(_not_being_uploaded(run), Among("item", names)).order_by("item_id", "order", "draw")
     for item, state, order, slot, stored, *columns in calls.values_list(
         "item_id", "state", "order", "draw", "value", *REPLY_COLUMNS
     ):

@@ -14,7 +14,7 @@ from validation.api.bodies import Body
 from validation.api.routes import PROJECT, Routes, Token
 
 RUNNER = ("runner",)
-Key = Annotated[str, Field(pattern=r"^[\w:]{1,64}$")]
+Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_:]{1,64}$")]
 
 
 class RunnerToken(Token):
