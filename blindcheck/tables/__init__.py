@@ -18,4 +18,5 @@ labels     the people's side
 verdicts   the judges' side as calls, which also serves uploads; `judges` turns it into judgements
            (`judge_output` reads what `blindcheck judge` writes)
 details    strata, segments, clusters and lengths
+pairs      for a comparison: two `systems`' rows matched by id; `pair_answers` says what their cells mean
 """

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from blindcheck.errors import BadInput
 from blindcheck.questions import MOST_QUESTIONS, Question
 from blindcheck.records.words import listed
+from blindcheck.tables import classes
 from blindcheck.tables.options import Options, Unclear
 from blindcheck.tables.sheet import Sheet
 
@@ -70,6 +71,17 @@ def require_all(verdicts: Sheet, asked: Sequence[str]) -> None:
         raise BadInput(
             f"{verdicts.name} has no verdict on the question {lacking[0]!r}. Each row names its own under 'question'."
         )
+
+
+def on_question(name: str, error: BadInput, shared: Options | None) -> BadInput:
+    """With `shared` options, a suggested pass joins those of the other questions."""
+    if not isinstance(error, Unclear):
+        return BadInput(f"On the question {name!r}: {error}")
+    earlier = classes.values(shared.positive) if shared else []
+    likely = [
+        (option, ",".join([*earlier, value]) if option == "positive" else value) for option, value in error.likely
+    ]
+    return Unclear(f"On the question {name!r}: {error.cause}", *likely)
 
 
 def _names_questions(sheet: Sheet, options: Options) -> bool:

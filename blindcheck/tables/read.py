@@ -12,7 +12,7 @@ from blindcheck.records.evidence import Question as Asked
 from blindcheck.tables import classes, joining, judges, labels, questions, roles, sheets, verdicts
 from blindcheck.tables.details import Details
 from blindcheck.tables.layout import Layout
-from blindcheck.tables.options import Files, Options, Unclear
+from blindcheck.tables.options import Files, Options
 from blindcheck.tables.sheet import Sheet
 from blindcheck.tables.spelling import words_for_passing
 
@@ -63,24 +63,13 @@ def read_evidence(files: Files, options: Options) -> Reading:
         try:
             evidence, judge = _evidence(part, own, question, notes)
         except BadInput as error:
-            raise _on_question(name, error, options if shared else None) from None
+            raise questions.on_question(name, error, options if shared else None) from None
         found[name] = replace(evidence, question=Asked(name, question.rubric if question else ""))
         measured[judge] = name
     if len(measured) > 1:
         who = " and ".join(f"{judge!r} answered {name!r}" for judge, name in measured.items())
         raise BadInput(f"A record is of one judge, but {who}. Give them one name, or use --question.")
     return Reading(found, judge, list(dict.fromkeys(notes)))
-
-
-def _on_question(name: str, error: BadInput, shared: Options | None) -> BadInput:
-    """With `shared` options, a suggested pass joins those of the other questions."""
-    if not isinstance(error, Unclear):
-        return BadInput(f"On the question {name!r}: {error}")
-    earlier = classes.values(shared.positive) if shared else []
-    likely = [
-        (option, ",".join([*earlier, value]) if option == "positive" else value) for option, value in error.likely
-    ]
-    return Unclear(f"On the question {name!r}: {error.cause}", *likely)
 
 
 def _read_sheets(files: Files, options: Options) -> Sheets:

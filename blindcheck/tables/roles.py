@@ -28,8 +28,8 @@ def layouts(files: Files, options: Options) -> list[Layout]:
             sources = [("labels", table), ("verdicts", table)]
     sources += [opened("items", files.items, options)] if files.items is not None else []
     found = [assign(kind, source, options) for kind, source in sources]
-    _require_use(found, options)
-    _refuse_both_sides(found)
+    require_use(found, options)
+    refuse_both_sides(found)
     return found
 
 
@@ -146,7 +146,7 @@ def _take_id(layout: Layout, export: exports.Export | None, given: Sequence[str]
         layout.roles["id"] = [column]
 
 
-def _require_use(found: Sequence[Layout], options: Options) -> None:
+def require_use(found: Sequence[Layout], options: Options) -> None:
     """A column that the user named and that no file has is a slip, which must not be passed over."""
     for key, paths in options.column.items():
         scope, _, role = key.rpartition(".")
@@ -158,7 +158,7 @@ def _require_use(found: Sequence[Layout], options: Options) -> None:
             fitting[0].doubts.append(Doubt(key, f"There is no column {paths[0]!r} in {where}."))
 
 
-def _refuse_both_sides(found: Sequence[Layout]) -> None:
+def refuse_both_sides(found: Sequence[Layout]) -> None:
     """A judge that is measured against its own verdicts would be perfect."""
 
     def places(role: str) -> set[tuple[str, str]]:

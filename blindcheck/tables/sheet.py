@@ -54,6 +54,9 @@ class Sheet:
     def with_column(self, column: str, cells: list[str]) -> "Sheet":
         return replace(self, columns=self.columns | {column: cells})
 
+    def without(self, column: str) -> "Sheet":
+        return replace(self, columns={name: cells for name, cells in self.columns.items() if name != column})
+
     def only(self, rows: Sequence[int]) -> "Sheet":
         """The rows at these indexes, which are in order."""
         if len(rows) == self.size:
