@@ -7,13 +7,17 @@ from blindcheck.errors import BadInput, Refused
 
 if TYPE_CHECKING:
     from blindcheck.client import Client
+    from blindcheck.comparing.function import compare
+    from blindcheck.comparing.result import Comparison
     from blindcheck.gating import require_gate
     from blindcheck.result import NoRecord, Record, validate
 
-__all__ = ["BadInput", "Client", "NoRecord", "Record", "Refused", "require_gate", "validate"]
+__all__ = ["BadInput", "Client", "Comparison", "NoRecord", "Record", "Refused", "compare", "require_gate", "validate"]
 
 _MODULES = {
     "Client": "client",
+    "compare": "comparing.function",
+    "Comparison": "comparing.result",
     "require_gate": "gating",
     "NoRecord": "result",
     "Record": "result",

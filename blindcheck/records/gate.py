@@ -1,11 +1,11 @@
 """May a pipeline rely on this judge? One decision for the command and for the server."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from blindcheck.records import whole, words
+from blindcheck.records.markdown import bullets, table, text
 from blindcheck.records.model import has_several
 from blindcheck.records.status import Status
 from blindcheck.records.words import Record
@@ -101,15 +101,13 @@ def gate(record: Record, status: Status, questions: Iterable[str] | None = None)
 
 def markdown(decision: Decision) -> str:
     """A summary for a pull request."""
-    blocks = [f"### Blindcheck gate: {decision.headline.lower()}", _text(decision.reason)]
+    blocks = [f"### Blindcheck gate: {decision.headline.lower()}", text(decision.reason)]
     if decision.checks:
-        table = [["Figure", "Measured", "Criterion", "Result"], ["---"] * 4]
-        table += [[_text(cell) for cell in row] for row in decision.table]
-        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in table))
+        blocks.append(table(["Figure", "Measured", "Criterion", "Result"], decision.table))
     if decision.notes:
-        blocks.append("\n".join(f"- {_text(note)}" for note in decision.notes))
+        blocks.append(bullets(decision.notes))
     if decision.record_hash:
-        blocks.append(_text(f"Judge {decision.judge}, record {decision.record_hash[:12]}."))
+        blocks.append(text(f"Judge {decision.judge}, record {decision.record_hash[:12]}."))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -158,9 +156,3 @@ def _check(record: Record, check: Mapping[str, Any]) -> dict[str, str]:
     if check["name"] == "segments":
         name, measured = "Failing segments", words.failing_count(record)
     return {"name": name, "measured": measured, "bound": words.bound(check), "result": CHECK_RESULTS[check["result"]]}
-
-
-def _text(text: str) -> str:
-    """One line in which nothing is markup, a link or a mention."""
-    escaped = re.sub(r"([\\`*_\[\]<>|&#~$!])", r"\\\1", " ".join(text.split()))
-    return re.sub(r"@|://|\bwww\.", lambda found: f"{found[0][0]}\N{ZERO WIDTH SPACE}{found[0][1:]}", escaped)
