@@ -21,7 +21,7 @@
   if (!form) return;
 
   const typed = JSON.parse(sessionStorage.getItem(key) ?? "{}");
-  const isKept = (box) => box.name && !["hidden", "file", "submit", "button"].includes(box.type);
+  const isKept = (box) => box.name && !["hidden", "file", "password", "submit", "button"].includes(box.type);
   const nameOf = (box) => (box.type === "checkbox" ? `${box.name}=${box.value}` : box.name);
 
   form.addEventListener("input", ({ target }) => {
@@ -71,12 +71,13 @@
     const { target } = event;
     if (target.matches("[data-forgets]")) sessionStorage.removeItem(key);
     if (target.matches("[data-fills]")) {
-      const box = form.elements[target.dataset.fills];
-      box.value = target.value;
+      const named = form.elements[target.dataset.fills];
+      named.value = target.value;
+      const box = named instanceof RadioNodeList ? [...named].find((radio) => radio.checked) : named;
       box.dispatchEvent(new Event("input", { bubbles: true }));
     }
     const opensHere = !(event.ctrlKey || event.metaKey || event.shiftKey);
-    if (target.matches(".steps [data-step]") && opensHere && sessionStorage.getItem(key)) {
+    if (target.matches("[data-step]") && opensHere && sessionStorage.getItem(key)) {
       event.preventDefault();
       form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "go", value: target.dataset.step }));
       form.submit();

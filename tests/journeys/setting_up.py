@@ -2,10 +2,13 @@
 
 import itertools
 import json
+import os
+from pathlib import Path
 
 import pytest
 
 from tests.accounts.site import web  # noqa: F401
+from tests.browser import serious_faults
 from tests.endpoint import says, serve
 from tests.journeys.steps import click
 
@@ -14,6 +17,14 @@ FILES = itertools.count()
 
 def file_of(name, text):
     return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+
+
+def check(page, name):
+    for look, width in {"narrow": 390, "wide": 1280}.items():
+        page.set_viewport_size({"width": width, "height": 800})
+        if folder := os.environ.get("BLINDCHECK_TEST_SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{name} {look}.png"), full_page=True)
+        assert serious_faults(page) == []
 
 
 def step(page, name):
@@ -32,16 +43,28 @@ def second_tab(page):
     return other
 
 
-def to_judge(page, wording="Is it right?", model="first-model"):
-    submit(page, "Next: the judge")
+def fill_judge(page, wording="Is it right?", model="first-model"):
     page.get_by_label("Rubric").fill(wording)
     page.get_by_label("Model").fill(model)
 
 
+def go_on(page):
+    with page.expect_navigation():
+        page.get_by_role("button", name="Next: ").click()
+
+
+def to_review(page):
+    """Presses Next until the last step."""
+    for _ in ("items", "judge", "people", "plan"):
+        if "/setup/start/" not in page.url:
+            go_on(page)
+    assert "/setup/start/" in page.url
+
+
 def to_plan(page):
-    to_judge(page)
-    submit(page, "Next: people")
-    submit(page, "Next: the plan")
+    fill_judge(page)
+    submit(page, "Next: review")
+    step(page, "Plan")
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +82,7 @@ def endpoint(web, chromium):  # noqa: F811
 
 @pytest.fixture
 def page(web, browser, endpoint):  # noqa: F811
-    """The first step of a new draft."""
+    """The judge's step of a new draft, whose columns were guessed."""
     file = next(FILES)
     rows = [
         {"ticket": f"t{n}", "question": f"What is {n} in file {file}?", "response": f"It is {n}, I think."}
@@ -71,5 +94,5 @@ def page(web, browser, endpoint):  # noqa: F811
     page.get_by_label("Upload the items to judge").set_input_files(
         file_of(f"items{file}.jsonl", "\n".join(map(json.dumps, rows)))
     )
-    page.wait_for_url("**/setup/items/")
+    page.wait_for_url("**/setup/judge/")
     return page

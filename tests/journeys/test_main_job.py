@@ -21,17 +21,20 @@ def table(path):
 
 def set_up_judge(lead, items, endpoint, rubric):
     lead.get_by_label("Upload the items to judge").set_input_files(items)
-    click(lead, "Next: the judge")
+    lead.wait_for_url("**/setup/judge/")
     steps.add_endpoint(lead, endpoint.url)
     lead.get_by_label("Rubric").fill(rubric)
     lead.get_by_label("Model").fill("replayed")
     click(lead, "Try it")
     expect(lead.get_by_text("The prompt in order 2")).to_be_visible()
-    click(lead, "Next: people")
+    click(lead, "Next: review")
+    click(lead, "Change who labels")
     lead.get_by_label("lead", exact=True).uncheck()
 
 
 def start(lead, sample="Random"):
+    click(lead, "Next: review")
+    click(lead, "Change the sample and the criteria")
     lead.get_by_text("The sample, and when to stop").click()
     lead.get_by_label("At each record").check()
     lead.get_by_role("radio", name=sample).check()
@@ -56,7 +59,6 @@ def test_llmbar_from_a_file_to_a_report(data, server, browser, cli):
         lead = steps.first_project(browser, server.start())
         set_up_judge(lead, folder / "items.jsonl", endpoint, "Which answer follows the instruction better?")
         annotator = steps.invite(browser, lead, "annotator")
-        click(lead, "Next: the plan")
         start(lead)
         steps.open_desk(annotator)
         expect(
@@ -116,7 +118,6 @@ def test_nq301_with_three_annotators_tie_breaks_and_a_stratified_sample(data, se
         lead = steps.first_project(browser, server.start())
         set_up_judge(lead, folder / "items.jsonl", endpoint, "Is the response correct?")
         pages = {name: steps.invite(browser, lead, name) for name in ("annotator1", "annotator2", "annotator3")}
-        click(lead, "Next: the plan")
         start(lead, "Stratified by")
         for page in pages.values():
             steps.open_desk(page)

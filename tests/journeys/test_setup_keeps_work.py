@@ -5,7 +5,7 @@
 from playwright.sync_api import expect
 
 from tests.accounts.site import web  # noqa: F401
-from tests.journeys.setting_up import endpoint, file_of, page, second_tab, step, submit, to_judge, to_plan  # noqa: F401
+from tests.journeys.setting_up import endpoint, file_of, fill_judge, page, second_tab, step, submit, to_plan  # noqa: F401
 
 OTHER_COLUMNS = """
 model = "from-a-file"
@@ -23,10 +23,10 @@ def judges(page):
 
 
 def with_two_judges(page):
-    to_judge(page)
+    fill_judge(page)
     submit(page, "Save, and add another judge")
     page.get_by_label("Model").fill("second-model")
-    submit(page, "Next: people")
+    submit(page, "Next: review")
     step(page, "Judge")
 
 
@@ -34,7 +34,8 @@ def test_a_changed_column_keeps_every_judge(page):
     with_two_judges(page)
     step(page, "Items")
     page.get_by_label("Use of notes").select_option("context")
-    submit(page, "Next: the judge")
+    submit(page, "Next: review")
+    step(page, "Judge")
     expect(judges(page)).to_have_text(["first-model", "second-model"])
     expect(page.get_by_label("Rubric")).to_have_value("Is it right?")
 
@@ -55,13 +56,13 @@ def test_a_changed_judge_keeps_its_place(page):
     expect(page.get_by_label("Model")).to_have_value("second-model")
     submit(page, "Change")
     page.get_by_label("Model").fill("mended-model")
-    submit(page, "Next: people")
+    submit(page, "Next: review")
     step(page, "Judge")
     expect(judges(page)).to_have_text(["mended-model", "second-model"])
 
 
 def test_the_question_outlives_its_last_judge(page):
-    to_judge(page)
+    fill_judge(page)
     submit(page, "Save, and add another judge")
     submit(page, "Remove")
     expect(page.get_by_label("Rubric")).to_have_value("Is it right?")
@@ -77,21 +78,23 @@ def test_a_step_link_saves_the_step(page):
 
 
 def test_a_step_link_keeps_a_judge_that_is_half_typed(page):
-    to_judge(page, model="")
+    fill_judge(page, model="")
     step(page, "Items")
     submit(page, "Next: the judge")
     expect(page.get_by_label("Rubric")).to_have_value("Is it right?")
 
 
 def test_a_reload_keeps_what_was_typed(page):
-    to_judge(page)
+    fill_judge(page)
     page.reload()
     expect(page.get_by_label("Rubric")).to_have_value("Is it right?")
     expect(page.get_by_label("Model")).to_have_value("first-model")
 
 
 def test_back_keeps_what_was_typed(page):
-    to_judge(page)
+    step(page, "Items")
+    submit(page, "Next: the judge")
+    fill_judge(page)
     page.go_back()
     page.get_by_label("Name of this validation").fill("Renamed after Back")
     submit(page, "Next: the judge")
@@ -100,7 +103,7 @@ def test_back_keeps_what_was_typed(page):
 
 
 def test_a_judge_file_that_is_refused_keeps_what_was_typed(page):
-    to_judge(page)
+    fill_judge(page)
     with page.expect_navigation():
         page.get_by_label("a judge file").set_input_files(file_of("judge.toml", "not = [toml"))
     expect(page.get_by_role("alert")).to_contain_text("must be TOML")
@@ -149,6 +152,7 @@ def test_start_shows_segments_clusters_caps_and_endpoints(page, endpoint):
 
 
 def test_a_column_of_verdicts_reaches_the_desk_only_if_the_lead_says_so(page):
+    submit(page, "Change the columns or the file")
     page.get_by_label("Use of verdict").select_option("context")
     submit(page, "Next: the judge")
     expect(page.get_by_role("alert")).to_contain_text("“verdict” looks like")
@@ -158,6 +162,7 @@ def test_a_column_of_verdicts_reaches_the_desk_only_if_the_lead_says_so(page):
 
 
 def test_the_id_column_is_chosen_in_the_first_step(page):
+    step(page, "Items")
     page.get_by_label("Id column").select_option("ticket")
     submit(page, "Next: the judge")
     step(page, "Items")
@@ -165,10 +170,10 @@ def test_the_id_column_is_chosen_in_the_first_step(page):
 
 
 def test_a_refused_improvement_saves_no_version(page, web):
-    to_judge(page, model="mistyped-model")
-    for button in ("Next: people", "Next: the plan", "Next: review", "Register and start"):
+    round_id = page.url.split("/")[-4]
+    fill_judge(page, model="mistyped-model")
+    for button in ("Next: review", "Register and start"):
         submit(page, button)
-    round_id = page.url.split("/")[-2]
     page.goto(f"{web.url}/projects/1/judges/")
     submit(page, "mistyped-model")
     history = page.url

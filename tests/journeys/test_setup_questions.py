@@ -5,24 +5,12 @@ To keep a picture of each page, set BLINDCHECK_TEST_SCREENSHOTS to a folder.
 
 # ruff: noqa: F811
 
-import os
-from pathlib import Path
-
 from playwright.sync_api import expect
 
 from tests.accounts.site import web  # noqa: F401
-from tests.browser import serious_faults
 from tests.endpoint import says_each
-from tests.journeys.setting_up import endpoint, page, step, submit, to_judge, to_plan  # noqa: F401
+from tests.journeys.setting_up import check, endpoint, fill_judge, go_on, page, step, submit, to_plan  # noqa: F401
 from tests.journeys.steps import click
-
-
-def check(page, name):
-    for look, width in {"narrow": 390, "wide": 1280}.items():
-        page.set_viewport_size({"width": width, "height": 800})
-        if folder := os.environ.get("BLINDCHECK_TEST_SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{name} {look}.png"), full_page=True)
-        assert serious_faults(page) == []
 
 
 def add_question(page, name, wording):
@@ -34,7 +22,7 @@ def add_question(page, name, wording):
 
 
 def test_several_questions_go_from_the_form_to_the_start(page, endpoint):
-    to_judge(page)
+    fill_judge(page)
     tone = add_question(page, "tone", "How well does the tone suit?")
     page.get_by_label("Short name").first.fill("right")
     tone.get_by_text("The answers: pass, fail").click()
@@ -48,8 +36,7 @@ def test_several_questions_go_from_the_form_to_the_start(page, endpoint):
     click(page, "Try it")
     expect(page.locator("#trial")).to_contain_text("tone: It answered 2.")
     check(page, "questions")
-    submit(page, "Next: people")
-    submit(page, "Next: the plan")
+    go_on(page)
     page.get_by_text("Where “tone” differs").click()
     page.locator("[name=q1-prevalence]").fill("85")
     page.locator("[name=q1-min_specificity]").fill("70")
@@ -62,15 +49,17 @@ def test_several_questions_go_from_the_form_to_the_start(page, endpoint):
 
 
 def test_a_repeated_name_is_named_and_its_question_can_be_removed(page):
+    step(page, "Items")
     check(page, "items")
-    to_judge(page)
+    go_on(page)
+    fill_judge(page)
     check(page, "one question")
     second = add_question(page, "tone", "Is it kind?")
     page.get_by_label("Short name").first.fill("Tone")
-    submit(page, "Next: people")
+    go_on(page)
     expect(second.get_by_role("alert")).to_contain_text("Two questions are named “tone”")
     second.get_by_label("Remove this question").check()
-    submit(page, "Next: people")
+    go_on(page)
     step(page, "Judge")
     expect(page.locator(".asked")).to_have_count(1)
 
@@ -89,13 +78,13 @@ def test_the_plan_follows_the_guesses_and_offers_a_kappa_that_fits_them(page):
 
 
 def test_a_template_is_tried_byte_for_byte_and_read_by_its_own_rule(page, endpoint):
-    to_judge(page, model="templated")
+    fill_judge(page, model="templated")
     page.get_by_text("Use a prompt of your own").click()
     page.get_by_label("Template").fill("\n  Rate {{response}}\nfrom 1 to 10. \n")
     page.get_by_label("System message").fill("Be fair.")
     page.get_by_label("Reply pattern").fill(r"\[\[(\d+)\]\]")
     page.get_by_label("Threshold").fill("6")
-    submit(page, "Next: people")
+    go_on(page)
     step(page, "Judge")
     endpoint.respond = lambda request: "Rating: [[4]]"
     page.get_by_text("Type an item of your own").click()

@@ -85,14 +85,14 @@ def test_a_large_file_shows_its_progress_and_then_its_columns(lead, monkeypatch)
     page = lead.upload().text
     assert ("<progress" in page, "No worker is running" in page) == (True, True)
     importing.run_import(Dataset.objects.get().pk)
-    assert lead.step("items", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+    assert lead.step("items", {"do": "wait"}, headers={"HX-Request": "true"})["HX-Redirect"].endswith("/setup/judge/")
     assert "has 200 items" in lead.step("items").text
 
 
 def test_columns_that_do_not_fit_the_mode_are_named_and_a_draft_resumes_where_it_was_left(lead):
     lead.upload()
     assert "takes exactly 1 column(s) to be judged, not 2" in lead.step("items", COLUMNS | {"mode": "classify"}).text
-    assert at(lead.step("plan")) == "items"
+    assert at(lead.step("plan")) == "judge"
     lead.step("items", COLUMNS)
     assert at(lead.client.get(Round.objects.get().get_absolute_url(), follow=True)) == "judge"
 
@@ -134,7 +134,8 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
         "lead has seen verdicts" in people.text,
         scene.lead.pk in people.context["form"]["annotator_ids"].value(),
     ) == (True, False)
-    typed = as_shown(lead.step("people", {"annotator_ids": scene.cast.annotator.pk}))
+    lead.step("people", {"annotator_ids": scene.cast.annotator.pk})
+    typed = as_shown(lead.step("plan"))
     assert "max_swap" not in typed
     rare = lead.step("plan", typed | {"prevalence": "3"}, headers={"HX-Request": "true"}).text
     assert ("The items may run out" in rare, Round.objects.get().design.guess) == (True, None)
@@ -157,7 +158,8 @@ def test_uploaded_verdicts_in_one_order_go_to_the_start_with_no_swap_criterion(l
     ],
 )
 def test_other_tools_exports_pass_the_first_step_as_guessed(lead, data, name):
-    form = lead.upload((data / "formats" / name).read_bytes(), name).context["form"]
+    lead.upload((data / "formats" / name).read_bytes(), name)
+    form = lead.step("items").context["form"]
     response = lead.step("items", {field.name: field.value() for field in form if field.value()})
     assert at(response) == "judge", response.context["form"].errors
 
@@ -212,12 +214,12 @@ def test_one_upload_takes_every_judge_and_a_later_one_measures_the_next_version(
     assert Record.objects.get(entrant__round=confirmation, tuned=False).headline["kappa"]["estimate"] == 1
 
 
-def test_going_on_to_the_people_keeps_a_judge_that_was_typed_and_adds_none_that_was_not(lead, scene):
+def test_going_on_keeps_a_judge_that_was_typed_and_adds_none_that_was_not(lead, scene):
     scene.draft(mode="pairwise")
     form, new = {"rubric": JUDGE["rubric"], "endpoint": scene.endpoint.pk}, "?judge=new"
-    assert (at(lead.step("judge", form, new)), Judge.objects.count()) == ("people", 1)
+    assert (at(lead.step("judge", form, new)), Judge.objects.count()) == ("start", 1)
     assert (at(lead.step("judge", form | {"name": "No model yet"}, new)), Judge.objects.count()) == ("judge", 1)
-    assert (at(lead.step("judge", form | {"model": "second"}, new)), Judge.objects.count()) == ("people", 2)
+    assert (at(lead.step("judge", form | {"model": "second"}, new)), Judge.objects.count()) == ("start", 2)
 
 
 def test_a_confirmation_is_planned_on_its_fresh_items(lead, scene):

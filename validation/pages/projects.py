@@ -1,5 +1,7 @@
 """A project's front page and its datasets."""
 
+from collections.abc import Sequence
+
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Prefetch
@@ -12,9 +14,10 @@ from accounts.models import Role
 from blindcheck.errors import BadInput
 from labelling import importing
 from labelling.models import Dataset
-from validation import dataset_uses, deleting
+from validation import dataset_uses, deleting, draft_files
 from validation.models import Entrant, Round
-from validation.rounds import disclosure, movements, record_status, versions
+from validation.pages import next_step
+from validation.rounds import disclosure, drafts, movements, record_status, versions
 from validation.rules.history import State
 
 
@@ -30,11 +33,30 @@ def posted_id(request: Request, name: str) -> int:
     return int(value) if value.isdecimal() and len(value) < 19 else 0
 
 
-def chosen_dataset(request: Request) -> Dataset:
-    """The file that was uploaded with the form or, failing that, the dataset that was picked."""
+def chosen_dataset(request: Request, needs: Sequence[str] = ()) -> Dataset:
+    """The file that was uploaded with the form or, failing that, the dataset that was picked.
+
+    One that lacks a column of `needs` is refused, and the upload leaves nothing. A large file's are not known yet.
+    """
+    return given_dataset(request, needs)[0]
+
+
+def given_dataset(request: Request, needs: Sequence[str] = ()) -> tuple[Dataset, bool]:
+    """The chosen dataset, and whether it is new to the project."""
+    known = set(request.project.datasets.values_list("pk", flat=True))
     if "file" not in request.FILES and (picked := posted_id(request, "dataset")):
-        return get_object_or_404(request.project.datasets, pk=picked)
-    return importing.start_import(actor=request.user, project=request.project, upload=uploaded(request))
+        dataset = get_object_or_404(request.project.datasets, pk=picked)
+    else:
+        dataset = importing.start_import(actor=request.user, project=request.project, upload=uploaded(request))
+    is_new = dataset.pk not in known
+    try:
+        if dataset.state == Dataset.State.READY:
+            drafts.require_columns(dataset, needs)
+    except BadInput:
+        if is_new:
+            draft_files.delete_if_unused(actor=request.user, dataset=dataset)
+        raise
+    return dataset, is_new
 
 
 @project_view(*READERS, ADMIN)
@@ -46,16 +68,21 @@ def start(request: Request) -> HttpResponse:
 @project_view(*READERS)
 @require_safe
 def validations(request: Request) -> HttpResponse:
-    found = Round.objects.with_imported(request.project.pk).filter(scoring=None).order_by("-pk")
+    """The project's front page: the next step, the loop, and the validations."""
+    found = Round.objects.with_imported(request.project.pk).order_by("-pk")
     if Role.LEAD not in request.roles:
         found = found.exclude(state=State.DRAFT)
     latest = Prefetch("records", record_status.records([request.project.pk]), "newest_first")
     records = list(record_status.records([request.project.pk]))
     disclosure.note_reading(request.user, *records)
+    rounds = list(found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))))
+    moved, titles = movements.reasons(records), versions.titles(request.project.pk)
     context = {
-        "moved": movements.reasons(records),
-        "rounds": found.prefetch_related(Prefetch("entrants", Entrant.objects.prefetch_related(latest))),
-        "titles": versions.titles(request.project.pk),
+        "moved": moved,
+        "next": next_step.of(request, rounds, records, moved),
+        "rounds": [round for round in rounds if round.kind in (Round.Kind.VALIDATION, Round.Kind.IMPORTED)],
+        "pilots": sum(round.kind == "pilot" for round in rounds),
+        "titles": titles,
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
     }
     return render(request, "validation/list.html", context)

@@ -1,4 +1,4 @@
-"""The guided set-up: items, judge, people, plan, start. Each step saves into the draft."""
+"""The guided set-up: items, judge, people, plan, start. Each step saves into the draft, and most need no visit."""
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -6,8 +6,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts.access import LEADS, Request, project_view
+from validation import draft_files
 from validation.models import Round
-from validation.pages.projects import chosen_dataset
+from validation.pages.projects import given_dataset
 from validation.pages.setup import items, judge, people, plan, start
 from validation.pages.setup.steps import STEPS, go, next_step
 from validation.rounds import drafts
@@ -21,7 +22,13 @@ PAGES = dict(zip(STEPS, (items.page, judge.page, people.page, plan.page, start.p
 @project_view(*LEADS)
 @require_POST
 def create(request: Request) -> HttpResponse:
-    return go(drafts.create(dataset=chosen_dataset(request), stop="when clear"), "items")
+    dataset, is_new = given_dataset(request)
+    everyone = list(drafts.annotators(request.project.pk).values_list("pk", flat=True))
+    draft = drafts.create(dataset=dataset, stop="when clear", annotator_ids=everyone if len(everyone) == 1 else [])
+    if is_new:
+        draft_files.tie(dataset, draft)
+    items.take_guessed_columns(request.user, draft)
+    return go(draft, next_step(draft))
 
 
 @project_view(*LEADS)
@@ -32,11 +39,15 @@ def setup(request: Request, validation_id: int, step: str) -> HttpResponse:
         raise Http404
     if draft.state != State.DRAFT:
         return redirect(draft)
+    if request.POST.get("do") == "discard":
+        draft_files.discard(actor=request.user, draft=draft)
+        return redirect("project", request.project.pk)
     reachable = STEPS[: STEPS.index(next_step(draft)) + 1]
     if step not in reachable:
         return go(draft, reachable[-1])
     result = PAGES[step](request, draft)
     if isinstance(result, HttpResponse):
         return result
-    steps = [(name, name in reachable) for name in STEPS]
-    return render(request, f"validation/setup/{step}.html", {"draft": draft, "step": step, "steps": steps} | result)
+    context = {"draft": draft, "step": step, "steps": [(name, name in reachable) for name in STEPS]}
+    context["file_goes_too"] = draft_files.goes_with(draft)
+    return render(request, f"validation/setup/{step}.html", context | result)

@@ -1,4 +1,4 @@
-"""The first step: which columns the judge and the annotators see."""
+"""The first step: which columns the judge and the annotators see. It needs no visit if they can be guessed."""
 
 from typing import Any
 
@@ -6,8 +6,10 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.utils.text import capfirst
+from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import Request
+from accounts.models import User
 from blindcheck import files
 from blindcheck.design import Choices
 from blindcheck.errors import BadInput, UserError
@@ -15,11 +17,11 @@ from blindcheck.judges import Fields
 from judging.question_forms import question_of
 from labelling import columns, importing
 from labelling.models import Dataset
-from validation import dataset_uses
+from validation import dataset_uses, draft_files
 from validation.models import Round
 from validation.pages.forms import box
-from validation.pages.projects import chosen_dataset
-from validation.pages.setup.steps import Context, Step, go
+from validation.pages.projects import given_dataset
+from validation.pages.setup.steps import Context, Step, address, go, next_step
 from validation.rounds import drafts
 
 MODES = [
@@ -100,13 +102,35 @@ class ColumnsForm(forms.Form):
         return given
 
 
+def take_guessed_columns(actor: User, draft: Round) -> None:
+    """Unless the lead has something to decide. The next step and the last one both show what was taken."""
+    dataset = draft.dataset
+    if draft.design.mode or dataset.state != Dataset.State.READY or dataset.id_note:
+        return
+    rows = importing.first_rows(dataset)
+    guess = columns.guess(dataset.columns, rows)
+    chosen: dict[str, Any] = {"context": guess.context, "candidates": guess.candidates}
+    chosen["reference"] = guess.reference or None
+    try:
+        question_of(guess.mode, chosen)
+    except BadInput:
+        return
+    fields = Fields(**chosen)
+    if not any(columns.warning(column, rows) for column in fields.columns):
+        drafts.set_fields(actor=actor, draft=draft, mode=guess.mode, fields=fields)
+
+
 def page(request: Request, draft: Round) -> Context | HttpResponse:
     if draft.dataset.state != Dataset.State.READY:
         return {}
-    if request.htmx:  # The import that the page was watching has ended.
-        return HttpResponse(headers={"HX-Refresh": "true"})
+    if request.POST.get("do") == "wait":  # The import that the page was watching has ended.
+        take_guessed_columns(request.user, draft)
+        return HttpResponseClientRedirect(address(draft, next_step(draft)))
     if request.POST.get("do") == "dataset":
-        drafts.set_dataset(draft, chosen_dataset(request))
+        dataset, is_new = given_dataset(request, needs=draft.fields.columns if draft.entrants.exists() else ())
+        if is_new:
+            draft_files.tie(dataset, draft)
+        draft_files.replace(actor=request.user, draft=draft, dataset=dataset)
         return go(draft, "items")
     step, form = Step(request, draft, "items", _edited), ColumnsForm(request.POST or None, draft)
     if form.is_valid():

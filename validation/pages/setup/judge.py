@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 
 from accounts.access import Request
 from blindcheck.errors import BadInput, UserError
@@ -12,9 +12,11 @@ from judging import actions as judging
 from judging.judge_form import JudgeForm, UploadedJudgeForm
 from judging.models import Endpoint, Judge
 from judging.question_forms import QuestionForms
+from labelling import importing
 from validation.models import Entrant, Round
 from validation.pages.judges import new_judges, trial
 from validation.pages.projects import posted_id, uploaded
+from validation.pages.setup import endpoint as first_endpoint
 from validation.pages.setup.steps import Context, Step, go
 from validation.rounds import drafts, fitting, uploads, versions
 
@@ -32,7 +34,7 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
     editor = Editor(request, draft, which, next((each for each in entrants if str(each.pk) == which), None))
     problems = []
     if request.POST.get("do") == "try":
-        return trial(request, editor.form, editor.questions)
+        return editor.try_it()
     if request.method == "POST":
         try:
             if response := editor.act():
@@ -49,7 +51,9 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
         entered=[(entrant, fitting.problem(draft.design, entrant.judge.settings)) for entrant in entrants],
         awaiting=drafts.awaiting_verdicts(draft),
         reusable=_reusable(draft, [entrant.judge for entrant in entrants]),
-        has_endpoints=Endpoint.objects.offered().exists(),
+        endpoint_form=editor.endpoint_form,
+        has_endpoints=editor.endpoint_form is not None or Endpoint.objects.offered().exists(),
+        shown_columns=_shown_columns(draft),
     )
 
 
@@ -59,7 +63,7 @@ class Editor:
     def __init__(self, request: Request, draft: Round, which: str, entrant: Entrant | None) -> None:
         self.request, self.draft, self.entrant = request, draft, entrant
         self.step = Step(request, draft, "judge", self._edited, which)
-        design, data = draft.design, request.POST or None
+        design, data = draft.design, request.POST.copy() or None
         shared = {"mode": design.mode or "", "columns": draft.fields.model_dump(mode="json")}
         shown = list(design.questions)
         if len(shown) == 1 and design.question_name:
@@ -77,6 +81,17 @@ class Editor:
             self.form: JudgeForm = UploadedJudgeForm(data, request.FILES or None, needs_verdicts=not judge, **options)
         else:
             self.form = JudgeForm(data, **options)  # type: ignore[arg-type]
+        self.endpoint_form = None if judge or self.form.imported else first_endpoint.form_for(request)
+        if self.endpoint_form is not None:
+            self.endpoint_box = self.form.fields.pop("endpoint")
+
+    def try_it(self) -> HttpResponse:
+        if self.endpoint_form is not None:
+            if not self.endpoint_form.is_valid():
+                return render(self.request, "validation/trial.html", {"forms": [self.endpoint_form]})
+            self.form.full_clean()
+            self.form.cleaned_data["endpoint"] = self.endpoint_form.endpoint
+        return trial(self.request, self.form, self.questions)
 
     def act(self) -> HttpResponse | None:
         """None if the form has errors."""
@@ -85,7 +100,7 @@ class Editor:
         removed = self.draft.entrants.filter(pk=posted_id(self.request, "remove")).first()
         loads, reuses = "file" in self.request.FILES, post.get("do") == "reuse"
         goes_on = not (removed or loads or reuses or "open" in post or "go" in post)
-        if not self._save_what_was_typed(goes_on, removed):
+        if not self._save_first_endpoint(is_needed=goes_on or loads) or not self._save_what_was_typed(goes_on, removed):
             if loads:
                 raise BadInput("The file was not loaded. Finish or clear what is typed here, so that none is lost.")
             return None
@@ -103,6 +118,21 @@ class Editor:
         if post.get("open", "").isalnum():
             return self.step.saved("judge", f"?judge={post['open']}")
         return self.step.saved()
+
+    def _save_first_endpoint(self, *, is_needed: bool) -> bool:
+        """False if it has errors. It is kept even if the judge has errors, so that nobody types a key twice."""
+        form = self.endpoint_form
+        if form is None:
+            return True
+        if self.form.is_blank and not form.has_changed() and (not is_needed or self.draft.entrants.exists()):
+            form.errors.clear()
+            return True
+        if not form.is_valid():
+            return False
+        self.form.fields = {"endpoint": self.endpoint_box} | self.form.fields
+        self.form.data["endpoint"] = form.save(self.request).pk  # type: ignore[index]
+        self.endpoint_form = None
+        return True
 
     def _save_what_was_typed(self, goes_on: bool, removed: Entrant | None) -> bool:
         """False if it has errors. Only going on to the next step needs a question and a judge."""
@@ -209,6 +239,16 @@ class Editor:
         drafts.set_fields(actor=actor, draft=draft, mode=config.mode, fields=config.fields)
         if self.request.POST.get("take_questions"):
             drafts.revise(actor=actor, draft=draft, questions=config.asked)
+
+
+def _shown_columns(draft: Round) -> list[tuple[str, str, str]]:
+    """Each with its use, and the start of its text in the first item."""
+    fields = draft.fields
+    texts = importing.fields(draft.dataset.items.get(position=0), fields.columns)
+    uses = dict.fromkeys(fields.columns, "context") | dict.fromkeys(fields.candidates, "to be judged")
+    if fields.reference:
+        uses[fields.reference] = "reference"
+    return [(column, use, texts[column][:120]) for column, use in uses.items()]
 
 
 def _reusable(draft: Round, entered: list[Judge]) -> list[Judge]:

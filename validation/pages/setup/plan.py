@@ -12,6 +12,7 @@ from blindcheck.errors import UserError
 from blindcheck.questions import UNNAMED
 from validation.models import Round
 from validation.pages.forms import CapsForm, PercentField, box
+from validation.pages.setup import sample_kind
 from validation.pages.setup.steps import Context, Step
 from validation.rounds import drafts, planning, questions, registration
 
@@ -56,8 +57,12 @@ class PlanForm(CapsForm, QuestionPlanForm):
         widget=forms.RadioSelect,
         required=False,
         empty_value=None,
-        choices=[("", "As recommended"), (False, "Random"), (True, "Stratified by the first judge's calls")],
-        help_text="A stratified sample finds a rare class sooner, but waits for the judge and takes more calls.",
+        choices=[
+            ("", "By whether passes or fails are rare"),
+            (False, "Random"),
+            (True, "Stratified by the first judge's calls"),
+        ],
+        help_text="A stratified sample finds the rare ones sooner, but waits for the judge and takes more calls.",
     )
     min_per_class = box(forms.IntegerField, Choices, "min_per_class", "Passes and fails, each at least")
     size = box(forms.IntegerField, Choices, "size", "Items in all, at least")
@@ -82,7 +87,7 @@ class PlanForm(CapsForm, QuestionPlanForm):
         assert design.guess and design.criteria
         self.saved = draft.design
         initial = draft.design.model_dump() | vars(design.guess) | vars(design.criteria) | vars(design.caps)
-        if "stratified" in design.follows_plan or not (draft.design.guess or design.stratified):
+        if sample_kind.is_left_to_us(draft.design):
             initial["stratified"] = ""
         initial["no_failing_segment"] |= not design.group_by  # It comes on with the first segment column.
         super().__init__(data, initial=initial)
@@ -181,7 +186,7 @@ def _forecast(draft: Round, form: PlanForm) -> Context:
     design = registration.written_out(tried)
     plan = planning.plan(tried, design, fresh)
     follows = form["stratified"].value() in ("", None)
-    stratified = plan.recommended == "stratified" if follows else design.stratified
+    stratified = sample_kind.stratifies(plan, design) if follows else design.stratified
     option = plan.option(stratified, design.stop)
     return {
         "plan": plan,

@@ -1,22 +1,56 @@
 """The last step: all that would be registered, and the button that registers exactly that."""
 
+from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from accounts.access import Request
 from accounts.models import User
+from blindcheck.design import Guess
 from blindcheck.errors import BadInput
 from labelling import columns, importing, showing
 from labelling.views import question
 from validation.models import Round
+from validation.pages.forms import PercentField, box
+from validation.pages.setup import sample_kind
 from validation.pages.setup.steps import Context
 from validation.rounds import drafts, planning, queue_sync, registration, versions
 
 
+class GuessForm(forms.Form):
+    """The guess that changes the effort most. With it, one question needs no visit to the plan."""
+
+    prevalence = box(PercentField, Guess, "prevalence", "Items that you expect to pass")
+    # What the page's figures rest on. A box that still holds it undoes nothing that another tab has saved.
+    planned = forms.FloatField(required=False)
+
+
 def page(request: Request, draft: Round) -> Context | HttpResponse:
-    if request.method == "POST":
+    form = GuessForm(request.POST if "prevalence" in request.POST else None, initial=vars(planning.guess(draft)))
+    starts = request.method == "POST" and request.POST.get("do") != "guess"
+    if form.is_valid() and form.cleaned_data["prevalence"] != form.cleaned_data["planned"]:
+        _expect(draft, form.cleaned_data["prevalence"])
+        if starts:
+            messages.warning(request, "Your guess has changed the plan, so nothing was started. Check it, and start.")
+    elif starts and not form.errors:
         registration.register(actor=request.user, draft=draft, shown=request.POST.get("shown"))
-        return redirect(draft)
+        labels_too = request.user.pk in draft.design.annotator_ids
+        return redirect("label", draft.queue_id) if labels_too else redirect(draft)
+    return _review(draft) | {"guess": form if len(draft.design.questions) == 1 else None}
+
+
+def _expect(draft: Round, prevalence: float) -> None:
+    with drafts.editing(draft):
+        is_left_to_us = sample_kind.is_left_to_us(draft.design)
+        drafts.change(draft, guess=planning.guess(draft).model_dump() | {"prevalence": prevalence})
+        if is_left_to_us:
+            design = registration.written_out(draft)
+            plan = planning.plan(draft, design, registration.fresh_count(draft))
+            drafts.change(draft, stratified=sample_kind.stratifies(plan, design), follows_plan=["stratified"])
+
+
+def _review(draft: Round) -> Context:
     with drafts.editing(draft):  # So that the digest is of the same design and judges as the page.
         shown, entrants = registration.digest(draft), list(draft.entrants.select_related("judge__endpoint"))
     try:
@@ -34,9 +68,11 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
         "design": design,
         "entrants": entrants,
         "shown": shown,
+        "planned": f"{planning.guess(draft).prevalence:.8f}",
         "warnings": list(filter(None, (columns.warning(column, rows) for column in queue.columns))),
         "item": showing.item_html(queue, fields, range(len(queue.candidates))),
         "option": option,
+        "out_of_reach": [each for each in plan.questions if each.unreachable],
         "fresh": fresh,
         "titles": versions.titles(draft.project_id),
         "spend": planning.spend(draft, option),

@@ -1,4 +1,4 @@
-"""What the steps share: their order, and saving one without losing or overwriting anybody's work.
+"""What the steps share: which of them need a visit, and saving one without losing or overwriting anybody's work.
 
 The browser keeps what is typed into a step until it hears that the step was saved. See static/js/setup.js.
 """
@@ -19,24 +19,45 @@ from accounts.access import Request
 from blindcheck.errors import Refused, UserError
 from validation.models import Round
 from validation.pages.kept import forget_typed
-from validation.rounds import drafts
+from validation.rounds import drafts, fitting, registration
 
 Context = dict[str, Any]
 STEPS = ("items", "judge", "people", "plan", "start")
-STALE = (
+LEADS_TO = {"judge": "the judge", "people": "people", "plan": "the plan", "start": "review"}
+CHANGED_ELSEWHERE = (
     "This step was changed in another tab, or by someone else, so what you see here has not been saved. "
     "Send it again to replace their changes."
 )
 
 
-def next_step(draft: Round) -> str:
-    judged = draft.entrants.exists() and not drafts.awaiting_verdicts(draft)
-    done = (draft.design.mode, judged, draft.design.annotator_ids, draft.design.guess)
-    return next((step for step, finished in zip(STEPS, done, strict=False) if not finished), "start")
+def next_step(draft: Round, after: str = "") -> str:
+    """The first step that needs a visit. The others stand as they are, and the last step shows what they hold."""
+    later = STEPS[STEPS.index(after) + 1 :] if after else STEPS
+    return next(step for step in later if _needs_a_visit(draft, step))
+
+
+def _needs_a_visit(draft: Round, step: str) -> bool:
+    design = draft.design
+    match step:
+        case "items":
+            return not design.mode
+        case "judge":
+            judges = [entrant.judge for entrant in draft.entrants.select_related("judge")]
+            misfits = [judge for judge in judges if fitting.problem(design, judge.settings)]
+            return not judges or bool(misfits or drafts.awaiting_verdicts(draft))
+        case "people":
+            return not registration.still_blind(draft, design.annotator_ids) if design.fields else True
+        case "plan":  # The last step asks for the one guess that matters, which will do for one question.
+            return len(design.questions) > 1 and not (design.guess or design.by_question)
+    return True
+
+
+def address(draft: Round, step: str) -> str:
+    return reverse("setup", args=[draft.project_id, draft.pk, step])
 
 
 def go(draft: Round, step: str, query: str = "") -> HttpResponse:
-    return redirect(reverse("setup", args=[draft.project_id, draft.pk, step]) + query)
+    return redirect(address(draft, step) + query)
 
 
 @dataclass
@@ -60,7 +81,7 @@ class Step:
 
     def require_unchanged(self) -> None:
         if self.request.POST.get("version", self.version) != self.version:
-            raise Refused(STALE)
+            raise Refused(CHANGED_ELSEWHERE)
 
     @contextmanager
     def saving(self) -> Iterator[None]:
@@ -75,9 +96,9 @@ class Step:
             raise
 
     def saved(self, step: str = "", query: str = "") -> HttpResponse:
-        """Goes to the step whose link was followed or, failing that, to the one given or the next."""
+        """Goes to the step whose link was followed, or else to the one given or the next that needs a visit."""
         wanted = self.request.POST.get("go")
-        step = wanted if wanted in STEPS else step or STEPS[STEPS.index(self.name) + 1]
+        step = wanted if wanted in STEPS else step or next_step(self.draft, after=self.name)
         return forget_typed(go(self.draft, step, query), self.key)
 
     def unsaved(self, **context: Any) -> Context | HttpResponse:
@@ -85,4 +106,5 @@ class Step:
         wanted = self.request.POST.get("go")
         if wanted in STEPS[: STEPS.index(self.name)]:
             return go(self.draft, wanted)
-        return context | {"kept_as": self.key, "version": self.version}
+        onward = LEADS_TO[next_step(self.draft, after=self.name)]
+        return context | {"kept_as": self.key, "version": self.version, "onward": onward}

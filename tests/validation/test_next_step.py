@@ -1,0 +1,42 @@
+"""A project's page suggests one next step, which follows the project's state."""
+
+from tests.cast import client_of
+from tests.scene import BOTH_DATABASES
+from validation.models import Record
+from validation.rounds import actions
+
+pytestmark = BOTH_DATABASES
+
+
+def page_of(scene, who):
+    return client_of(who).get(f"/projects/{scene.cast.project.pk}/", follow=True)
+
+
+def suggested(scene, who=None):
+    step = page_of(scene, who or scene.lead).context["next"]
+    return step and step.title
+
+
+def test_a_new_project_shows_the_loop_and_asks_for_a_file(scene):
+    page = page_of(scene, scene.lead).text
+    assert (page.count(">optional<"), page.count(">required<"), page.count("Upload the items to judge")) == (4, 1, 1)
+
+
+def test_a_draft_is_to_be_finished_by_a_lead_alone(scene):
+    scene.draft()
+    assert (suggested(scene), suggested(scene, scene.cast.reviewer)) == ("Finish setting up", None)
+
+
+def test_a_round_under_way_is_followed_until_it_is_held_up(scene):
+    round = scene.start()
+    assert suggested(scene) == "Follow the labelling"
+    actions.pause(actor=scene.lead, round=round)
+    assert suggested(scene) == "See what is held up"
+
+
+def test_what_follows_a_record_depends_on_its_result(scene):
+    record, found = scene.record(), []
+    for result, tuned in [("met", False), ("met", True), ("not_met", False), ("inconclusive", False)]:
+        Record.objects.update(headline=record.headline | {"result": result}, tuned=tuned)
+        found.append(suggested(scene))
+    assert found == ["Put the judge to work", "Confirm on fresh items", "Improve the judge", "Read the report"]
