@@ -30,6 +30,9 @@ def of(request: Request, rounds: Sequence[Round], records: Sequence[Record], mov
         if round.state == State.DRAFT:
             why = f"“{round.name}” is a draft, and nothing is labelled or spent until you start it."
             return NextStep("Finish setting up", why, "Carry on", round.get_absolute_url())
+        if round.state == State.FINISHED:
+            why = f"The pilot “{round.name}” has ended. Settle where people differed, and start a validation from it."
+            return NextStep("Talk the pilot over", why, "Open the pilot", round.get_absolute_url())
         if record := next((each for each in records if each.entrant.round_id == round.pk), None):
             return _after(record, has_moved=record.pk in moved)
     return None

@@ -69,7 +69,7 @@ def start(request: Request) -> HttpResponse:
 @require_safe
 def validations(request: Request) -> HttpResponse:
     """The project's front page: the next step, the loop, and the validations."""
-    found = Round.objects.with_imported(request.project.pk).order_by("-pk")
+    found = Round.objects.of_every_kind(request.project.pk).order_by("-pk")
     if Role.LEAD not in request.roles:
         found = found.exclude(state=State.DRAFT)
     latest = Prefetch("records", record_status.records([request.project.pk]), "newest_first")
@@ -81,7 +81,7 @@ def validations(request: Request) -> HttpResponse:
         "moved": moved,
         "next": next_step.of(request, rounds, records, moved),
         "rounds": [round for round in rounds if round.kind in (Round.Kind.VALIDATION, Round.Kind.IMPORTED)],
-        "pilots": sum(round.kind == "pilot" for round in rounds),
+        "pilots": sum(round.is_pilot for round in rounds),
         "titles": titles,
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
     }
