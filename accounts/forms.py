@@ -8,6 +8,14 @@ from blindcheck.errors import BadInput
 
 
 class FirstAdminForm(UserCreationForm):
+    project = forms.CharField(
+        label="Your first project",
+        max_length=100,
+        required=False,
+        initial="My project",
+        help_text="You will lead it. Leave it empty if you only look after the server.",
+    )
+
     class Meta:
         model = User
         fields = ["username"]

@@ -21,15 +21,17 @@ def link(request: HttpRequest, secret: str) -> HttpResponse:
     if found is None:
         text = links.why_not(secret)
         return render(request, "problem.html", {"title": "This link does not work", "text": text}, status=410)
-    user = found.user
+    user, leads_to = found.user, found.leads_to
     if found.purpose != Link.Purpose.DEMO:
         form = SetPasswordForm(user, request.POST or None) if user else FirstAdminForm(request.POST or None)
         if not form.is_valid():
             return render(request, "accounts/link.html", {"form": form, "person": user})
         user = form.save(commit=False)
         actions.redeem_link(link=found, user=user)
+        if name := form.cleaned_data.get("project"):
+            leads_to = f"/projects/{actions.create_project(actor=user, name=name).pk}/"
     login(request, user, backend=settings.PASSWORD_BACKEND)
-    return redirect(found.leads_to)
+    return redirect(leads_to)
 
 
 @require_safe

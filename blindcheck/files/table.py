@@ -27,6 +27,13 @@ _NOT_READ = {
     b"```": "inside a Markdown code fence. Delete the first and last lines, which start with ```.",
     b"%PDF-": f"a PDF. Use {FORMATS}.",
 }
+# Any text can be read as a table of one column, so these are known by their names.
+_NOT_TABLES = {
+    (".toml",): "a judge file or other settings",
+    (".yaml", ".yml", ".ini", ".cfg", ".env"): "a file of settings",
+    (".py", ".js", ".ts", ".sh", ".sql", ".r", ".ipynb"): "code",
+    (".md", ".rst", ".rtf", ".tex", ".html", ".htm", ".xml", ".svg"): "a document",
+}
 
 
 class Table:
@@ -125,6 +132,9 @@ class Table:
             return "parquet"
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or start.count(0) > len(start) / 4:
             raise BadInput(f"{self.name} is UTF-16 or binary, not UTF-8 text. {_SAVE_AS_UTF8}")
+        for endings, description in _NOT_TABLES.items():
+            if self.name.lower().endswith(endings):
+                raise BadInput(f"{self.name} is {description}, not a table. Use {FORMATS}.")
         named_json = self.name.lower().endswith((".json", ".jsonl", ".ndjson"))
         return "documents" if named_json or _JSON_START.match(start.removeprefix(codecs.BOM_UTF8)) else "delimited"
 

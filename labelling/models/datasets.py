@@ -28,6 +28,7 @@ class Dataset(Leased):
     id_column = models.TextField(blank=True, null=True)  # noqa: DJ001
     # Why the rows were numbered although the file has an id column. It is cleared once a lead has chosen.
     id_note = models.TextField(blank=True)
+    uploaded_for = models.UUIDField(null=True)  # The queue's id of the draft that it came with, if it came with one.
     created_at = models.DateTimeField(auto_now_add=True)
 
 

@@ -24,19 +24,17 @@ def choose_password(page):
 def first_project(browser, server):
     page = browser.open(server.link("one-time link"))
     page.get_by_label("Username").fill("lead")
+    page.get_by_label("Your first project").fill("Project")
     choose_password(page)
-    page.get_by_label("Name of a new project").fill("Project")
-    click(page, "Create project")
+    page.wait_for_url("**/projects/1/**")
     return page
 
 
 def add_endpoint(page, url):
-    """From the judge step, and back to it."""
-    click(page, "Add an endpoint")
-    page.get_by_label("Provider").select_option("compatible")
+    """In the judge step. It is saved with the judge."""
+    page.get_by_label("Provider", exact=True).select_option("compatible")
     page.get_by_label("Address").fill(url)
     page.get_by_label("API key").fill("sk-SECRET-KEY")
-    click(page, "Save endpoint")
 
 
 def invite(browser, page, name):

@@ -9,8 +9,7 @@ from playwright.sync_api import expect
 from blindcheck.judges import parse_config, to_toml
 from tests.endpoint import parts, says, says_each, serve
 from tests.journeys import steps
-from tests.journeys.setting_up import file_of, submit
-from tests.journeys.steps import click
+from tests.journeys.setting_up import file_of, second_tab, submit
 
 NINE = [f"Q{number}" for number in range(9)]
 
@@ -23,10 +22,9 @@ def by_item(path, column):
 
 
 def label_alone(lead, key_for):
-    """From the page of a validation that has just started, to its report."""
-    desk = lead.context.new_page()
-    desk.goto(lead.url.partition("/projects/")[0])
-    steps.open_desk(desk)
+    """From the desk of a validation that has just started, to its report."""
+    desk = second_tab(lead)
+    lead.goto(lead.url.partition("/label/")[0] + "/projects/1/validations/1/")
     count = 0
     while not lead.get_by_role("link", name="Read the report").is_visible():
         count += steps.label_all(desk, key_for)
@@ -48,11 +46,9 @@ def test_llm_rubrics_nine_questions_from_a_file_to_a_record(data, server, browse
     with serve(lambda request: says_each(verdicts[dict(parts(request))["id"]]), keep=False) as endpoint:
         lead = steps.first_project(browser, server.start())
         lead.get_by_label("Upload the items to judge").set_input_files(folder / "items.jsonl")
-        click(lead, "Next: the judge")
         steps.add_endpoint(lead, endpoint.url)
         lead.get_by_label("a judge file").set_input_files(file_of("judge.toml", to_toml(parse_config(judge))))
         expect(lead.locator(".asked")).to_have_count(9)
-        submit(lead, "Next: people")
         submit(lead, "Next: the plan")
         lead.get_by_text("The sample, and when to stop").click()
         lead.get_by_label("At each record").check()
@@ -100,11 +96,10 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         lead = steps.first_project(browser, server.start())
         items = file_of("items.jsonl", "\n".join(map(json.dumps, rows)))
         lead.get_by_label("Upload the items to judge").set_input_files(items)
-        click(lead, "Next: the judge")
         steps.add_endpoint(lead, endpoint.url)
         lead.get_by_label("Rubric").fill("Does it say even?")
         lead.get_by_label("Model").fill("lenient")
-        for button in ("Next: people", "Next: the plan", "Next: review", "Register and start"):
+        for button in ("Next: review", "Register and start"):
             submit(lead, button)
         label_alone(lead, lambda item: "1" if "even" in item["Response"] else "2")
         first = json.loads(steps.download(lead, "Signed JSON").read_text())

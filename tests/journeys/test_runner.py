@@ -141,6 +141,7 @@ def test_a_lone_lead_validates_scores_and_rechecks_through_runners(server, brows
     report = lead.url
     click(lead, "Re-check")
     expect(no_runner.first).to_be_visible()
+    click(lead, "Overview")
     click(lead, "Scoring")
     lead.get_by_label("Upload the items to score").set_input_files(write_lines(tmp_path / "new.jsonl", items(40, 500)))
     click(lead, "See the estimate")

@@ -104,7 +104,8 @@ def act(request: Request, validation_id: int) -> HttpResponse:
             actions.set_annotators(actor=actor, round=round, user_ids=form.cleaned_data["annotator_ids"])
             messages.success(request, "The annotators are saved.")
         case "add-items":
-            return redirect("add-items", round.project_id, round.pk, chosen_dataset(request).pk)
+            dataset = chosen_dataset(request, needs=round.fields.columns)
+            return redirect("add-items", round.project_id, round.pk, dataset.pk)
         case "leave-out":
             entrant = get_object_or_404(round.entrants, judge=posted_id(request, "judge"))
             actions.leave_out(actor=actor, round=round, judge=entrant.judge)

@@ -111,7 +111,14 @@ def kind(judge: Judge) -> str:
 def address(endpoint: Endpoint | None) -> str:
     """The host that the items are sent to. The rest of an address may hold a secret."""
     host = urlsplit(endpoint.base_url).netloc.rpartition("@")[2] if endpoint else ""
-    return host and f"({host})"
+    return f"({host})" if endpoint and host not in ("", endpoint.name) else ""
+
+
+@register.filter
+def own_wording(judge: Judge, chosen: design.Design) -> list[str]:
+    """The questions that it gets in other words than the people."""
+    theirs = {question.rubric for question in chosen.questions}
+    return [question.rubric for question in judge.settings.asked if question.rubric not in theirs]
 
 
 @register.filter
