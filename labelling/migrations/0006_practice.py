@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("labelling", "0004_several_questions"),
+        ("labelling", "0005_uploaded_for_a_draft"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
