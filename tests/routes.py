@@ -16,6 +16,7 @@ from accounts.models import Token
 from tests.cast import client_of
 from tests.scene import items
 from tests.validation.pilots.piloting import finished_pilot
+from tests.validation.pilots.practising import begun_practice
 from validation.imported import actions as imported
 from validation.imported.choices import Choices
 from validation.models import Record
@@ -88,6 +89,8 @@ class World:
             "round_id": imports[0].round_id,
             "import_id": imports[1].pk,
             "pilot_id": pilot.pk,
+            "practice_id": begun_practice(scene, pilot, scene.cast.annotator),
+            "annotator_id": scene.cast.annotator.pk,
             "number": 1,
             "step": "items",
             "kind": "fixed",

@@ -12,7 +12,7 @@ LEAD, READERS, ADMIN = {"lead"}, {"lead", "reviewer"}, {"admin"}
 PAGES = [
     (ANYONE, "health sign-in sign-out link api:openapi-json api:openapi-view api:api-root"),
     (SIGNED_IN, "home account revoke-token unsent-form"),
-    ({"annotator"}, "label label-item own-labels"),
+    ({"annotator"}, "label label-item own-labels practice practice-item"),
     (ADMIN, "create-project delete-project people change-person admin-audit endpoints endpoint webhook"),
     (LEAD | ADMIN, "members set-roles rename-project"),
     (READERS | ADMIN, "project-start audit"),
@@ -21,7 +21,7 @@ PAGES = [
     (LEAD, "datasets delete-dataset new-validation setup validation-act export steer-run record-act edit-judge"),
     (LEAD, "new-scoring scoring-act add-items set-id-column"),
     (LEAD, "runners"),
-    (LEAD, "dataset dataset-item"),
+    (LEAD, "dataset dataset-item pilot-practice pilot-practice-of"),
     (LEAD, "import-labels label-import discard-import delete-imported-record"),
     (READERS, "imported-record"),
     (READERS, "pilots pilot"),

@@ -17,6 +17,8 @@ from tests.accounts.forms import hidden_fields
 from tests.cast import PASSWORD, Tab, client_of
 from tests.routes import Visitor, World, imported_labels, routes, undone
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
+from validation.models import Round
+from validation.pilots import practice
 
 pytestmark = BOTH_DATABASES
 
@@ -32,7 +34,7 @@ READS = """
 """.split()  # noqa: SIM905
 # These take none from a person's token. tests/judging/code/test_relay.py repeats a runner's requests.
 READS += ["api:connect-runner", "api:exchange-calls"]
-READS += ["dataset", "dataset-item", "api:list-items"]
+READS += ["dataset", "dataset-item", "practice-item", "api:list-items"]
 
 # Downloads and questions by POST, with what to send. Each time, they answer in full and note who has seen what.
 ANSWERS_AGAIN = {
@@ -86,6 +88,9 @@ def writes(at):
         "endpoint": [Send(endpoint), Send({"do": "delete"}, {"endpoint_id": at.unused_endpoint})],
         "webhook": [Send({"address": at.endpoint_url})],
         "label": [Send({"token": at.held, "answer": 0})],
+        "practice": [Send({"token": at.exercise, "answer": 0}, {"practice_id": at.own_practice})],
+        "pilot-practice": [Send({"annotator_ids": at.people, "size": 2})],
+        "pilot-practice-of": [Send()],
         "datasets": [Send(files=uploaded)],
         "delete-dataset": [Send(on={"dataset_id": at.unused_dataset})],
         "new-validation": [Send({"dataset": at.fresh_dataset}), Send(files=uploaded)],
@@ -207,6 +212,8 @@ class Stage:
         unused = {"provider": "compatible", "base_url": at.endpoint_url, "name": "Unused", "timeout": 300}
         self.visitor.client.post("/admin/endpoints/", unused)
         at.unused_endpoint = max(each["id"] for each in self.api("GET", "endpoints")["items"])
+        practice.offer(actor=scene.lead, pilot=Round.objects.get(pk=at.pilot_id), annotator_ids=[self.user.pk])
+        at.own_practice, at.exercise = self.user.practices.values_list("pk", "exercises__token").first()
         at.held = Tab(self.user, at.queue_id).hand[0]["token"]
 
     def api(self, method, path, body=None):

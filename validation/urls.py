@@ -1,6 +1,18 @@
 from django.urls import include, path
 
-from validation.pages import browsing, imported, judges, live, projects, reports, runners, scorings, setup, webhook
+from validation.pages import (
+    browsing,
+    imported,
+    judges,
+    live,
+    practice,
+    projects,
+    reports,
+    runners,
+    scorings,
+    setup,
+    webhook,
+)
 
 in_project = [
     path("", projects.start, name="project-start"),
@@ -9,6 +21,7 @@ in_project = [
     path("datasets/<int:dataset_id>/delete/", projects.delete_dataset, name="delete-dataset"),
     path("datasets/<int:dataset_id>/ids/", projects.set_id_column, name="set-id-column"),
     *browsing.urlpatterns,
+    *practice.urlpatterns,
     path("validations/", projects.validations, name="project"),
     path("validations/new/", setup.create, name="new-validation"),
     path("validations/of/<uuid:queue_id>/", live.outcome, name="queue-outcome"),

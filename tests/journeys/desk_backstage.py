@@ -17,6 +17,7 @@ def main():
     from blindcheck_server import store
     from labelling import importing, queues
     from labelling.models import Assignment, Queue
+    from labelling.practice import offers
     from tests.cast import Cast, queue_fields
 
     store.migrate()
@@ -38,7 +39,12 @@ def main():
         answers = Assignment.objects.filter(entry__queue=queue_id, state__in=["labelled", "late", "cannot"])
         return [(importing.fields(each.entry.item, ["id"])["id"], ",".join(each.values), each.note) for each in answers]
 
-    orders = {"make": make, "change": change, "stored": stored}
+    def offer(queue_id, settled):
+        queue, user = Queue.objects.get(pk=queue_id), cast.annotator
+        offers.offer(queue, user, [offers.Settled(*each) for each in settled], len(settled), "")
+        return links.issue("demo", user, f"/practice/{user.practices.get(queue=queue).pk}/")
+
+    orders = {"make": make, "offer": offer, "change": change, "stored": stored}
     for line in sys.stdin:
         name, *arguments = json.loads(line)
         print(json.dumps(orders[name](*arguments)), flush=True)

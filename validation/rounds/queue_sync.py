@@ -11,6 +11,7 @@ from accounts import audit
 from accounts.models import User
 from labelling import queues
 from labelling.models import Queue
+from labelling.practice import offers
 from validation.models import Event, Round
 from validation.rounds import events
 from validation.rules import deciding
@@ -84,6 +85,11 @@ def _apply(round: Round, queue: Queue, event: Event) -> None:
         queues.carry_on(queue, drop_at_most=round.may_drop)
     if event.act == Act.FINISHED:
         queues.freeze_answered(queue)
+    if event.act == Act.GOLD_DECIDED:
+        decision = event.decision
+        offers.resettle(queue, decision.rank, decision.question, decision.value, decision.reason)
+    if event.act == Act.REVISED:
+        offers.set_guidelines(queue, round.revisions.get(event=event).guidelines)
     if event.act == Act.UNSEALED and event.actor_id:
         queues.bar_unsealer(queue, event.actor_id)
     if event.actor_id:
