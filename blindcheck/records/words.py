@@ -16,14 +16,16 @@ PARTS = ("estimate", "lower", "upper")
 MOST_SEGMENTS_NAMED = 3
 MOST_CLASSES_NAMED = 5
 UNEVEN_FILES = 0.05  # How far a file's share of the sample may lie from its share of the data.
+# Each figure's one name, from the plan to the gate.
 NAMES = {
     "kappa": "kappa",
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "swap": "swap inconsistency",
-    "ceiling": "the gap to the human ceiling",
-    "segments": "segments",
+    "sensitivity": "passes passed",
+    "specificity": "fails caught",
+    "swap": "flips",
+    "ceiling": "kappa beside people's",
+    "segments": "failing segments",
 }
+OTHER_NAMES = "Statisticians call passes passed sensitivity, and fails caught specificity."
 RESULTS = {"met": "met", "not_met": "not met", "inconclusive": "undecided"}
 TONES = {"met": "good", "not_met": "bad", "inconclusive": "warn"}
 CEILING = {
@@ -84,6 +86,15 @@ def sides(record: Record) -> tuple[str, str]:
     return named(counts), named([name for name in classes if name not in counts])
 
 
+def right_on(record: Record, figure: str, share: str) -> str:
+    """What one of the two rates says of the judge, to follow "it". Answers other than pass and fail are named."""
+    passing, others = sides(record)
+    is_plain = (passing.casefold(), others.casefold()) == ("“pass”", "“fail”")
+    if figure == "sensitivity":
+        return f"passes {share} of passes" if is_plain else f"is right on {share} of what people call {passing}"
+    return f"catches {share} of fails" if is_plain else f"is right on {share} of what people call {others}"
+
+
 def items_by_side(record: Record) -> str:
     positive, negative = sides(record)
     return f"{record['n_pos']:,} with {positive} and {record['n_neg']:,} with {negative}"
@@ -137,6 +148,19 @@ def failing(record: Record) -> Sequence[Mapping[str, Any]]:
     return record["segments"]["failing"] if record["segments"] else []
 
 
+def standing_out(record: Record) -> list[Mapping[str, Any]]:
+    """Those of the failing rates that say more than the whole does. A judge that fails everywhere has none."""
+    return [
+        each
+        for each in failing(record)
+        if not _whole_fails_too(record, each) or each["measured"]["upper"] < record[each["figure"]]["estimate"]
+    ]
+
+
+def _whole_fails_too(record: Record, rate: Mapping[str, Any]) -> bool:
+    return bool(record[rate["figure"]]["upper"] < rate["bound"])
+
+
 def segments_tested(record: Record) -> bool:
     """A record in format 1 has its segments' figures, but never asked whether one fails."""
     return bool(record["segments"] and record["segments"]["n_looked_at"])
@@ -151,17 +175,18 @@ def failing_count(record: Record) -> str:
 
 
 def failures(record: Record) -> list[str]:
-    """A sentence for each of the worst failing segments. Of several questions, the worst of each."""
+    """A sentence for each of the worst segments that stand out. Of several questions, the worst of each."""
     if has_several(record):
         return [f"On “{name}”: {worst}" for name, part in record["questions"].items() for worst in failures(part)[:1]]
-    of = dict(zip(("sensitivity", "specificity"), sides(record), strict=True))
     sentences = []
-    for each in failing(record)[:MOST_SEGMENTS_NAMED]:
-        sentences.append(
-            f"Where {segment(each['column'], each['name'])}, its {each['figure']} on {of[each['figure']]} is only "
-            f"{percent(each['measured']['estimate'])}, clearly under {each['bound'] * 100:g}%."
-        )
-    if more := len(failing(record)) - len(sentences):
+    for each in standing_out(record)[:MOST_SEGMENTS_NAMED]:
+        where = segment(each["column"], each["name"])
+        does = right_on(record, each["figure"], f"only {percent(each['measured']['estimate'])}")
+        if _whole_fails_too(record, each):
+            sentences.append(f"It is worse still where {where}: it {does}.")
+        else:
+            sentences.append(f"Where {where}, it {does}, clearly under {each['bound'] * 100:g}%.")
+    if more := len(standing_out(record)) - len(sentences):
         sentences.append(f"The report's segments show {counted(more, 'more such rate')}.")
     return sentences
 
@@ -224,7 +249,7 @@ def is_last_check(record: Record) -> bool:
 def flips(record: Record) -> str:
     """What is known of position bias."""
     if not (swap := record["swap_inconsistency"]):
-        return "Position bias is unmeasured: no item has verdicts from two orders."
+        return "Flips were not measured: no item has verdicts from two orders."
     items = f"{swap['x']:,} of {swap['n']:,} items"
     if own_judge(record)["swap_assumed"]:
         return f"Empty verdicts are counted as flips: {items}."
@@ -262,7 +287,7 @@ def holding(record: Record, status: Status) -> Answer:
         detail = f"Changed since: {listed(status.changed)}. The figures describe the judge as it was."
         return Answer("bad", "No. The judge has changed.", detail)
     if status.moved:
-        return Answer("bad", "No. The judge has moved.", f"{status.moved} Validate it again.")
+        return Answer("bad", "No, not any longer.", f"{status.moved} Validate it again.")
     if status.unconfirmed:
         return Answer("bad", "There is no way to tell.", status.unconfirmed)
     if status.changed is not None or status.known_at:
@@ -284,7 +309,9 @@ def marks(record: Record) -> list[Mark]:
     if history["simulated"]:
         found.append(Mark("Simulated", "This is an example. Its judge and labels are simulated, and prove nothing."))
     if record["tuned"]:
-        found.append(Mark("Tuned", "The judge was chosen after a record on these labels, so it may look too good."))
+        found.append(
+            Mark("Not confirmed", "The judge was chosen with the help of these labels, so it may look too good.")
+        )
     if (attempt := history.get("attempt", 1)) > 1:
         text = "Earlier versions of this judge were tried on these labels, and each try is a chance to pass by luck."
         found.append(Mark(f"Attempt {attempt}", text))
@@ -304,11 +331,11 @@ def marks(record: Record) -> list[Mark]:
         )
     if own_judge(record)["swap_assumed"]:
         text = "The table does not say which items flipped. Each is taken as asked in both orders, and empty as a flip."
-        cure = " That meets no swap criterion: add the column “consistent”, or give the judge file."
-        found.append(Mark("Swap assumed", text + cure * (not swap_checked(record))))
+        cure = " That meets no criterion on flips: add the column “consistent”, or give the judge file."
+        found.append(Mark("Flips assumed", text + cure * (not swap_checked(record))))
     if history["unsealed"]:
         people = listed(list(dict.fromkeys(each["who"] for each in history["unsealed"])))
-        found.append(Mark("Unsealed", f"{people} saw the verdicts before labelling ended, and labelled no more."))
+        found.append(Mark("Revealed early", f"{people} saw the verdicts before labelling ended, and labelled no more."))
     if history["printed"]:
         found.append(Mark("Printed", "The server's command line had printed verdicts on some of these items."))
     if record["clusters"] and record["clusters"]["treated_as"] == "segments":

@@ -74,19 +74,21 @@ def _trust_as_signed(record: Record) -> Answer:
     decided, own = words.decision(record), bool(record["criteria"])
     does = _how_often_right(record)
     guide = "" if own else " No criteria were set, so this is only a guide."
-    worst = next((words.segment(each["column"], each["name"]) for each in words.failing(record)), None)
+    worst = next((words.segment(each["column"], each["name"]) for each in words.standing_out(record)), None)
     if decided["result"] == "not_met":
         unmet = [check for check in decided["checks"] if check["result"] == "not_met"]
         headline = "No. It falls short of its criteria." if own else "Probably not. It falls short of the usual bar."
         if worst and [check["name"] for check in unmet] == ["segments"]:
             return Answer("bad", f"No. It fails where {worst}.", does)
+        if not worst:  # Its segments fail only as the whole does.
+            unmet = [check for check in unmet if check["name"] != "segments"] or unmet
         return Answer("bad", headline, f"{does} It {listed([_fault(record, check) for check in unmet])}.{guide}")
 
     if decided["result"] == "inconclusive":
         does += f" On {words.with_result(decided, 'inconclusive')}, it could be on either side of the line."
         tone, headline = "warn", "Too close to call." if words.is_last_check(record) else "Too early to tell."
     else:
-        does += "" if swap_checked(record) else " Its position bias was not measured."
+        does += "" if swap_checked(record) else " Flips with the order were not measured."
         tone, headline = "good", "Yes. It meets its criteria." if own else "Probably. It clears the usual bar."
         if record["tuned"]:
             does += " That is good enough, but it was chosen with the help of these labels. Confirm it on fresh items."
@@ -99,13 +101,11 @@ def _trust_as_signed(record: Record) -> Answer:
 
 
 def _how_often_right(record: Record) -> str:
-    """Specificity takes no answer for a right one, so the second figure here is its strict form."""
-    positive, negative = words.sides(record)
+    """Specificity takes no answer for a right one, so the first figure here is its strict form."""
+    positive = words.sides(record)[0]
     finds, strict = record["right"]["positives"], record["right"]["negatives"]
-    text = (
-        f"It is right on {percent(finds['estimate'])} of what people call {positive}, and on "
-        f"{percent(strict['estimate'])} of what they call {negative}."
-    )
+    catches = words.right_on(record, "specificity", percent(strict["estimate"]))
+    text = f"It {catches}, and {words.right_on(record, 'sensitivity', percent(finds['estimate']))}."
     share = record["unresolved"]["share"]
     unanswered = share["estimate"] if share else record["n_unresolved"] / record["n"]
     if unanswered > NOTABLE_UNANSWERED:

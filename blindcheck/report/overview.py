@@ -9,10 +9,10 @@ from blindcheck.records.words import Answer, Record, counted, percent
 from blindcheck.report import answers, picture
 from blindcheck.report.parts import rate, score
 
-COLUMNS = {"specificity": "Catches", "sensitivity": "Passes", "kappa": "Kappa"}
+COLUMNS = {name: words.NAMES[name].capitalize() for name in ("specificity", "sensitivity", "kappa")}
 KEY = (
-    "Catches: of the items that people fail, the share that the judge does not pass (specificity). "
-    "Passes: of those that people pass, the share that it passes too (sensitivity). "
+    "Fails caught: of the items that people fail, the share that the judge does not pass. "
+    "Passes passed: of those that people pass, the share that it passes too. "
     "Kappa: agreement beyond chance, from 0 to 1."
 )
 
@@ -75,7 +75,7 @@ def _trust_as_signed(questions: Parts) -> Answer:
         return Answer("bad", f"No. It falls short on {whole.named(unmet)}.", detail)
     if len(met) < total:
         return Answer("warn", "Not on every question yet." if met else "There is no clear answer yet.", detail)
-    if failing := [name for name, part in questions.items() if words.failing(part)]:
+    if failing := [name for name, part in questions.items() if words.standing_out(part)]:
         detail = f"Over all items together, it meets its criteria on all {total} questions."
         return Answer("warn", f"Not everywhere. A segment fails on {whole.named(failing)}.", detail)
     if any(part["tuned"] for part in questions.values()):
@@ -96,7 +96,7 @@ def _against_the_usual_bar(questions: Parts) -> Answer:
         return Answer("bad", f"Probably not. It falls short of the usual bar on {whole.named(short)}.", detail)
     if cleared < len(questions):
         return Answer("warn", "There is no clear answer yet.", detail)
-    if failing := [name for name, part in questions.items() if words.failing(part)]:
+    if failing := [name for name, part in questions.items() if words.standing_out(part)]:
         return Answer("warn", f"Not everywhere. A segment fails on {whole.named(failing)}.", detail)
     if any(part["tuned"] for part in questions.values()):
         return Answer("warn", "Promising, but not confirmed.", detail)
@@ -127,8 +127,8 @@ def _row(name: str, part: Record, anchor: str) -> QuestionRow:
     result, tone, remarks = _result(part)
     if part["n"] and part["n_unresolved"] / part["n"] > answers.NOTABLE_UNANSWERED:
         remarks.append(f"No answer on {part['n_unresolved']:,} of {part['n']:,} items.")
-    if worst := words.failing(part):
-        remarks.append(f"Fails where {words.segment(worst[0]['column'], worst[0]['name'])}.")
+    if worst := words.standing_out(part):
+        remarks.append(f"Does worst where {words.segment(worst[0]['column'], worst[0]['name'])}.")
     wording = part["question"]["wording"] if part["question"] else ""
     return QuestionRow(name, anchor, wording, measures, result, tone, remarks)
 

@@ -28,7 +28,7 @@ def raters(record: Record) -> Section:
         Stat(
             "Annotator with annotator",
             score(ceiling["people"]),
-            f"The human ceiling: kappa of each item's first two labels, whoever gave them, on {cut}.",
+            f"People's own kappa, or human ceiling: of each item's first two labels, whoever gave them, on {cut}.",
         ),
         Stat(
             "Judge with annotator",

@@ -40,7 +40,6 @@ class Track:
 @dataclass(frozen=True)
 class Line:
     title: str
-    term: str
     meaning: str
     value: Cell
     track: Track | None = None
@@ -57,8 +56,9 @@ def checks_by_name(record: Record) -> dict[str, Any]:
 def lines(record: Record) -> list[Line]:
     checks = checks_by_name(record)
     results = words.RESULTS if record["criteria"] else AGAINST_USUAL_BAR
+    silent = record["unresolved"]["n_neg"]
 
-    def line(name: str, title: str, meaning: str, figure: Figure | None, people: float | None = None) -> Line:
+    def line(name: str, meaning: str, figure: Figure | None, people: float | None = None) -> Line:
         check, is_rate = checks.get(name), name not in ("kappa", "ceiling")
         value = rate(figure) if is_rate else score(figure)
         drawn = None
@@ -67,9 +67,11 @@ def lines(record: Record) -> list[Line]:
             drawn = track(figure, is_rate, bound, check and check["side"], people)
         if people is not None:
             value = Cell(value.text, f"people {words.number(people, 3)}")
+        title = words.NAMES[name].capitalize()
+        if name == "specificity" and silent:
+            title += " or unanswered"
         return Line(
             title,
-            "human ceiling" if name == "ceiling" else words.NAMES[name],
             meaning,
             value,
             drawn,
@@ -79,43 +81,35 @@ def lines(record: Record) -> list[Line]:
         )
 
     positive, negative = words.sides(record)
-    silent = record["unresolved"]["n_neg"]
     rejects = f"When people said {negative}, the judge did not say {positive}."
     if silent:
         rejects += f" That includes {counted(silent, 'item')} with no answer."
     found = [
-        line(
-            "sensitivity",
-            f"Right on {positive}",
-            f"When people said {positive}, so did the judge.",
-            record["sensitivity"],
-        ),
-        line("specificity", f"Right{' or silent' if silent else ''} on {negative}", rejects, record["specificity"]),
-        line("kappa", "Agrees beyond chance", "0 is no better than guessing, and 1 is perfect.", record["kappa"]),
+        line("specificity", rejects, record["specificity"]),
+        line("sensitivity", f"When people said {positive}, so did the judge.", record["sensitivity"]),
+        line("kappa", "Agreement beyond chance: 0 is no better than guessing, and 1 is perfect.", record["kappa"]),
         *_other_kappas(record),
         line(
             "swap",
-            "Flips with the order",
-            "Its verdict changed when the order was swapped. Lower is better.",
+            "Its verdict changed when it was asked in another order. Lower is better.",
             record["swap_inconsistency"] if swap_checked(record) else None,
         ),
     ]
     ceiling = record["ceiling"]
-    title = "Matches an annotator"
     if ceiling and ceiling["difference"]["lower"] is not None:
         # The paired difference is what decides, so its interval is the one drawn, measured from the people's kappa.
         people = ceiling["people"]["estimate"]
         shifted = {part: people + ceiling["difference"][part] for part in words.PARTS}
         exact = ceiling["cut"] == "all_classes" and len(record["classes"]) > 2
         stricter = " This kappa asks for the exact class, unlike the headline's." if exact else ""
-        found.append(line("ceiling", title, BESIDE_PEOPLE[ceiling["reading"]] + stricter, shifted, people))
+        found.append(line("ceiling", BESIDE_PEOPLE[ceiling["reading"]] + stricter, shifted, people))
     elif "ceiling" in checks:
-        found.append(line("ceiling", title, "This takes two labels on each item.", None))
+        found.append(line("ceiling", "This takes two labels on each item.", None))
     if check := checks.get("segments"):
         meaning = "Segments in which one of the two rates lies clearly below its bound."
         result, tone = results[check["result"]], words.TONES[check["result"]]
         count = Cell(words.failing_count(record))
-        found.append(Line("Fails on a segment", "failing segments", meaning, count, None, "none allowed", result, tone))
+        found.append(Line("Failing segments", meaning, count, None, "none allowed", result, tone))
     return found
 
 
@@ -124,10 +118,10 @@ def _other_kappas(record: Record) -> list[Line]:
     found = []
     if exact := record["kappa_all_classes"]:
         meaning = f"Over all {len(record['classes'])} classes, where only the same class counts as agreeing."
-        found.append(Line("Agrees on the exact class", "all-class kappa", meaning, score(exact)))
+        found.append(Line("All-class kappa", meaning, score(exact)))
     if record["scale"] and len(record["classes"]) > 2:
         meaning = "On the items that it answered, with partial credit for a near miss (quadratic)."
-        found.append(Line("Lands near the grade", "weighted kappa", meaning, score(record["scale"]["kappa_quadratic"])))
+        found.append(Line("Weighted kappa", meaning, score(record["scale"]["kappa_quadratic"])))
     return found
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from blindcheck.records.figures import own_judge
-from blindcheck.records.words import Record, clusters, counted, listed, not_applicable
+from blindcheck.records.words import OTHER_NAMES, Record, clusters, counted, listed, not_applicable
 from blindcheck.report.parts import Cell, Grid, Row, count, level, moment
 from blindcheck.report.sections import cost
 
@@ -42,7 +42,7 @@ def sample_facts(record: Record) -> list[Fact]:
         Fact("Judges measured", f"{history['judges_measured']:,} on these labels."),
         Fact("Earlier records", " ".join(history["earlier_records"]), "code"),
         Fact("Who had read them", listed(history["read_by"]) or "No annotator." * bool(history["earlier_records"])),
-        Fact("Unsealed", "" if history["labels_imported"] else _unsealed(history)),
+        Fact("Revealed early", "" if history["labels_imported"] else _unsealed(history)),
     ]
     return [fact for fact in facts if fact.text]
 
@@ -70,8 +70,8 @@ def judge_facts(record: Record) -> list[Fact]:
     if config:
         asked = f"{config['mode']} mode, {counted(config['orders'], 'order')}, {counted(config['draws'], 'draw')} each"
         heat = "" if config["temperature"] is None else f", temperature {config['temperature']:g}"
-        facts += [Fact("Model", f"{config['model']}: {asked}{heat}"), Fact("Rubric", config["rubric"], "typed")]
-        facts += [Fact(f"Rubric of {each['name']}", each["rubric"], "typed") for each in config.get("questions", ())]
+        facts += [Fact("Model", f"{config['model']}: {asked}{heat}"), Fact("Question", config["rubric"], "typed")]
+        facts += [Fact(f"Question {each['name']}", each["rubric"], "typed") for each in config.get("questions", ())]
     facts += [
         Fact("Served as", ", ".join(record["served_models"])),
         Fact(
@@ -80,6 +80,7 @@ def judge_facts(record: Record) -> list[Fact]:
             if spent
             else "",
         ),
+        Fact("Other names", OTHER_NAMES),
         Fact("Judge's hash", record["config_hash"], "code"),
         Fact("Record's hash", record["hash"], "code"),
         Fact("Signer", record["signature"]["signer"], "code"),
@@ -134,4 +135,4 @@ def _attempt(history: Record) -> str:
 def _unsealed(history: Record) -> str:
     events = [f"By {each['who']}, {moment(each['at'])}." for each in history["unsealed"]]
     events += ["The command line had printed verdicts on some of these items."] * history["printed"]
-    return " ".join(events) or "By nobody. The verdicts stayed sealed while people labelled."
+    return " ".join(events) or "By nobody. The verdicts stayed hidden while people labelled."

@@ -8,7 +8,7 @@ from blindcheck.report.parts import Cell, Grid, Row, Section, Stat, gap, points,
 
 PLACES = {"better": "ahead", "worse": "behind", "as_good": "no clear gap", "unclear": "no clear gap"}
 NOTABLE_GAP = 0.05
-MAIN_COLUMNS = ["Kappa", "Sensitivity", "Specificity"]
+MAIN_COLUMNS = ["Kappa", "Passes passed", "Fails caught"]
 
 
 def sections(record: Record) -> list[Section]:
@@ -53,10 +53,10 @@ def _unanswered(record: Record) -> Section | None:
     lead = (
         f"The judge gave no answer on {counted(record['n_unresolved'], 'item')} ({of['n_pos']:,} with {positive} "
         f"and {of['n_neg']:,} with {negative}){because}. Such items count as not {positive}, here as in use, "
-        "which flatters specificity."
+        "which flatters its share of fails caught."
     )
     stats = [
-        Stat("Specificity, strictly", rate(of["specificity_if_wrong"]), "With every missing answer counted wrong."),
+        Stat("Fails caught, strictly", rate(of["specificity_if_wrong"]), "With every missing answer counted wrong."),
         *(
             Stat(
                 f"{name}, answered items",
@@ -74,7 +74,7 @@ def _position(record: Record) -> Section:
     lead = words.flips(record)
     if swap:
         weighted = ", weighted" if record["sample"]["weighted"] else ""
-        stats.append(Stat("Swap inconsistency", rate(swap), f"Items whose verdict depends on the order{weighted}."))
+        stats.append(Stat("Flips", rate(swap), f"Items whose verdict depends on the order{weighted} (position bias)."))
     if first := position["favours_first"]:
         side = "first" if first["lower"] > 0.5 else "last" if first["upper"] < 0.5 else None
         lead += f" The flips favour what is shown {side}." if side else " The flips favour no position clearly."
@@ -82,7 +82,7 @@ def _position(record: Record) -> Section:
         stats.append(Stat("Flips towards the first", rate(first), meaning))
     if differ := position["draws_differ"]:
         stats.append(Stat("Draws that differ", rate(differ), "Two tries in the same order disagree: noise, not bias."))
-    return Section("position", "Position bias", lead, stats)
+    return Section("position", "Flips", lead, stats)
 
 
 def _length(record: Record) -> Section | None:
@@ -143,7 +143,7 @@ def _judges(record: Record) -> Section | None:
     rows = []
     for judge, figures in both:
         against = figures["against"]
-        tags = [PLACES[against["reading"]] if against else "this record", *["tuned"] * judge["tuned"]]
+        tags = [PLACES[against["reading"]] if against else "this record", *["not confirmed"] * judge["tuned"]]
         kappa, *rates = _main(figures)
         cells = [kappa, gap(against["difference"]) if against else Cell("–"), *rates]
         cells += [rate(figures["swap_inconsistency"])] * flips + [cost(judge["cost"])] * priced
@@ -158,7 +158,7 @@ def _judges(record: Record) -> Section | None:
         lead = (
             f"On the same items, {record['judge']} is clearly {place or ('ahead of' if ahead else 'behind')} {others}."
         )
-    columns = ["Kappa", "Gap", "Sensitivity", "Specificity", *["Flips"] * flips, *["Cost"] * priced]
+    columns = ["Kappa", "Gap", *MAIN_COLUMNS[1:], *["Flips"] * flips, *["Cost"] * priced]
     note = "The gap is each judge's kappa minus that of this record's judge."
     return Section("judges", "The judges side by side", lead, grid=Grid("Judge", columns, rows, note))
 

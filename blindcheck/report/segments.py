@@ -31,7 +31,7 @@ class Segment:
 class Segments:
     title: str
     lead: str
-    any_fails: bool
+    any_stands_out: bool
     rate_names: list[str]
     columns: list[tuple[str, list[Segment]]]
     note: str
@@ -42,7 +42,7 @@ def segments(record: Record) -> Segments | None:
         return None
     failing = {(each["column"], each["name"], each["figure"]) for each in words.failing(record)}
     bounds = RATES | {check["name"]: check["bound"] for check in words.decision(record)["checks"]}
-    names = [f"{figure.capitalize()}, on {side}" for figure, side in zip(RATES, words.sides(record), strict=True)]
+    names = [words.NAMES[figure].capitalize() for figure in RATES]
 
     def segment(column: str, group: Record) -> Segment:
         rates = []
@@ -61,8 +61,11 @@ def segments(record: Record) -> Segments | None:
     note = f"A bar is a {level(record)} interval, and the shaded part is what the bound accepts."
     if words.segments_tested(record):
         lead = f"Segments that clearly fail: {words.failing_count(record)}." if failing else "No segment clearly fails."
+        if failing and not words.standing_out(record):
+            lead += " So does the judge as a whole, and no segment is clearly worse than the whole."
         note += (
             f" Among many segments one may look bad by chance, so one fails only if its {found['conf'] * 100:.4g}% "
             "interval lies wholly below the bound. A small segment can be bad without clearly failing."
         )
-    return Segments(f"By {listed([name for name, _ in shown])}", lead, bool(failing), names, shown, note)
+    stands_out = bool(words.standing_out(record))
+    return Segments(f"By {listed([name for name, _ in shown])}", lead, stands_out, names, shown, note)

@@ -45,7 +45,7 @@ def summary(record: Record, to: TextIO | None = None) -> str:
         Text(),
         figures,
         Text(),
-        *map(_text, facts),
+        *map(_text, [*facts, words.OTHER_NAMES]),
         Text(),
         *(_text(f"{mark.name}: {mark.text}", "yellow") for mark in words.marks(record)),
         _text(f"Record {record['hash'][:12]}, {named}.", "dim"),
@@ -56,7 +56,7 @@ def summary(record: Record, to: TextIO | None = None) -> str:
 def _figures(record: Record) -> Table:
     table = _table("", "Estimate", f"{level(record)} interval", "Criterion" if record["criteria"] else "Usual bar", "")
     for line in picture.lines(record):
-        cells = line.term.capitalize(), line.value.text, line.value.detail, line.bound
+        cells = line.title, line.value.text, line.value.detail, line.bound
         table.add_row(*map(Text, cells), Text(line.result, STYLES[line.tone]))
     return table
 
@@ -98,7 +98,7 @@ def provisional(figures: Record, to: TextIO | None = None) -> str:
 
 
 def _judge_rows(figures: Record) -> list[tuple[str, Cell]]:
-    return [(line.term.capitalize(), line.value) for line in picture.lines(figures)]
+    return [(line.title, line.value) for line in picture.lines(figures)]
 
 
 def _people_rows(figures: Record) -> list[tuple[str, Cell]]:
@@ -134,7 +134,7 @@ def _facts(record: Record) -> list[str]:
 def _unanswered(record: Record) -> str:
     return (
         f"It gave no answer on {counted(record['n_unresolved'], 'item')}. "
-        f"Sensitivity, specificity and kappa count those as not {words.sides(record)[0]}."
+        f"The two rates and kappa count those as not {words.sides(record)[0]}."
     )
 
 

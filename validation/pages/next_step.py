@@ -28,7 +28,7 @@ def of(request: Request, rounds: Sequence[Round], records: Sequence[Record], mov
         return _read(records[0], "Read the latest report", "") if records else None
     for round in rounds:
         if round.state == State.DRAFT:
-            why = f"“{round.name}” is a draft, and nothing is labelled or spent until you start it."
+            why = f"“{round.name}” is a draft, and nothing is labelled or paid for until you start it."
             return NextStep("Finish setting up", why, "Carry on", round.get_absolute_url())
         if round.state == State.FINISHED:
             why = f"The pilot “{round.name}” has ended. Settle where people differed, and start a validation from it."
@@ -60,8 +60,8 @@ def _go_on_with(request: Request, rounds: Sequence[Round]) -> NextStep:
 def _after(record: Record, *, has_moved: bool) -> NextStep:
     judge, round, result = record.entrant.judge, record.entrant.round, record.headline["result"]
     if has_moved:
-        why = f"The model behind {judge.name} has changed, so its record no longer holds."
-        return NextStep("Validate the judge again", why, "See the validation", round.get_absolute_url())
+        why = f"The record of {judge.name} no longer holds, and its report says why."
+        return NextStep("Validate the judge again", why, "Read the report", record.get_absolute_url())
     if round.is_imported:
         return _read(record, "Read the report", "It rests on imported labels.")
     if result == "not_met":

@@ -57,7 +57,7 @@ def test_a_failing_segment_is_named_in_the_headline_even_where_the_criteria_are_
         assert "Not everywhere. It fails where topic is “refunds”." in screen and "Yes. It meets" not in screen
     decision = gate(record, HOLDS)
     assert decision.result == "passed" and "a segment clearly fails" in decision.reason
-    assert "Where topic is “refunds”, its sensitivity" in markdown(decision)
+    assert "Where topic is “refunds”, it passes only" in markdown(decision)
 
 
 def test_the_criterion_on_segments_stops_the_gate():
@@ -85,8 +85,8 @@ def test_no_unanswered_item_is_called_right():
     evidence = judged(GOOD, dict.fromkeys(fails[:100], Judgement("failed")))
     right = sum(evidence.judges[0].judgements[item_id].value == "fail" for item_id in fails) / len(fails)
     for screen in first_screens(build(evidence)):
-        assert f"on {right:.0%} of what they call “fail”. It gave no answer on 1" in screen
-        assert "Right on “fail”" not in screen
+        assert f"It catches {right:.0%} of fails" in screen and "It gave no answer on 1" in screen
+        assert "Fails caught or unanswered" in screen
 
 
 def test_a_few_unanswered_items_stay_out_of_the_answer():
@@ -176,3 +176,28 @@ def test_a_reader_needs_no_jargon(status):
     assert not re.findall(
         r"\b(void|stale|inconclusive|positives?|negatives?|at look)\b", " ".join(shown), re.IGNORECASE
     )
+
+
+def failing_as_a_whole(also_among_refunds=()):
+    """The judge misses every other pass, whatever its topic."""
+    items = [item._replace(groups=("refunds" if n < 300 else "other",)) for n, item in enumerate(GOOD.items)]
+    missed = {item.id: Judgement("answered", "fail", consistent=True) for item in [*items[::2], *also_among_refunds]}
+    return build(judged(replace(GOOD, items=items, criteria=replace(GOOD.criteria, no_failing_segment=True)), missed))
+
+
+def test_a_judge_that_fails_everywhere_alike_is_blamed_on_no_segment():
+    record = failing_as_a_whole()
+    assert len(record["segments"]["failing"]) == 2
+    for screen in [*first_screens(record), markdown(gate(record, HOLDS))]:
+        assert not re.search("topic is|fails on a segment", screen, re.IGNORECASE)
+
+
+def test_a_segment_that_is_worse_than_a_failing_whole_is_called_worse():
+    for screen in first_screens(failing_as_a_whole(also_among_refunds=GOOD.items[:280])):
+        assert "It is worse still where topic is “refunds”" in screen
+
+
+def test_each_figure_has_one_name_on_the_first_screen():
+    for screen in first_screens(build(GOOD))[:2]:
+        assert re.search(r"It catches \d+% of fails, and passes \d+% of passes", screen)
+        assert not re.findall("sensitivity|specificity|swap|ceiling|position bias|tuned|seal", screen, re.IGNORECASE)

@@ -79,7 +79,14 @@ def test_what_weakens_a_record_is_marked():
     history = History(simulated=True, printed=True, unsealed=[Unsealing("Kim", "2026-03-03T10:00:00Z")])
     record = build(replace(clean, history=history, judges=[replace(clean.judges[0], tuned=True, imported=True)]))
     for shown in (page(record), summary(record), notebook(record, [])):
-        for expected in ("Simulated", "Tuned", "Imported", "Unsealed", "Printed", "Promising, but not confirmed"):
+        for expected in (
+            "Simulated",
+            "Not confirmed",
+            "Imported",
+            "Revealed early",
+            "Printed",
+            "Promising, but not confirmed",
+        ):
             assert expected in shown
     imported = blindcheck.validate(simulated.table(56, 5, 4, 55), min_kappa=0.6)
     assert "importer's claim, and the criteria were not registered" in html.unescape(imported._repr_html_())
@@ -92,7 +99,7 @@ def test_a_full_report_shows_every_section_and_no_item():
     elements = Elements(markup).found
     assert [attrs["id"] for tag, attrs in elements if "fold" in attrs.get("class", "")] == [
         *["groups", "matrix", "scale", "unanswered", "position", "confidence", "length"],
-        *["raters", "judges", "sample", "seal"],
+        *["raters", "judges", "sample", "signature"],
     ]
     links = [attrs["href"] for tag, attrs in elements if tag == "a"]
     assert len(links) == sum(n > 0 for row in record["agreement"]["confusion"]["counts"] for n in row)

@@ -37,7 +37,10 @@ def test_every_first_screen_answers_for_the_whole_and_has_each_question(mixed):
 
 def test_a_row_says_what_the_judge_catches_and_then_what_it_passes(mixed):
     row = page.context(mixed, HOLDS, {})["report"]["questions"][2]["row"]
-    assert [(each.column, each.text) for each in row.measures[:2]] == [("Catches", "100.0%"), ("Passes", "86.7%")]
+    assert [(each.column, each.text) for each in row.measures[:2]] == [
+        ("Fails caught", "100.0%"),
+        ("Passes passed", "86.7%"),
+    ]
     assert all(" to " in each.interval for each in row.measures)
 
 
@@ -111,7 +114,7 @@ def test_the_gate_says_that_it_was_narrowed(mixed):
     decision = gate(mixed, HOLDS, ["good"])
     assert "on “good”, of its 7 questions" in decision.reason
     assert {check["question"] for check in decision.checks} == {"good"}
-    assert "| good: Sensitivity |" in markdown(decision)
+    assert "| good: Passes passed |" in markdown(decision)
 
 
 def test_an_unknown_question_is_refused_by_name(mixed):

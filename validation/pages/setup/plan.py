@@ -40,7 +40,7 @@ class PlanForm(CapsForm, QuestionPlanForm):
         forms.FloatField,
         Criteria,
         "ceiling_margin",
-        "Kappa below people's, at most",
+        "Kappa beside people's, within",
         help_text="Against how well people agree with each other.",
     )
     stop = forms.ChoiceField(
