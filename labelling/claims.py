@@ -72,7 +72,7 @@ def place_of(user: User, queue: Queue) -> Annotator:
     if not user.memberships.filter(project=queue.project_id).exists():
         raise Http404
     if queue.annotators.filter(user=user, state=Annotator.State.UNSEALED).exists():
-        raise PermissionDenied("You have unsealed this validation, so you label no more here.")
+        raise PermissionDenied("You have revealed this validation's verdicts, so you label no more here.")
     raise PermissionDenied("You are not an annotator on this queue. Its lead can add you.")
 
 

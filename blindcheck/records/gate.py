@@ -11,8 +11,17 @@ from blindcheck.records.status import Status
 from blindcheck.records.words import Record
 
 EXIT_CODES = {"passed": 0, "inconclusive": 3}
-# Programs read these. People are told "undecided".
+# Programs read these. People are told "undecided", and each figure's plain name.
 CHECK_RESULTS = words.RESULTS | {"inconclusive": "inconclusive"}
+CHECK_NAMES = {
+    "kappa": "Kappa",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "swap": "Swap inconsistency",
+    "ceiling": "Gap to the human ceiling",
+    "segments": "Failing segments",
+}
+TOLD_AS = {name: words.NAMES[figure].capitalize() for figure, name in CHECK_NAMES.items()}
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,7 @@ class Decision:
         """The checks as people are told them: the figure, what was measured, the criterion and the result."""
         return [
             (
-                f"{check['question']}: {check['name']}" if check.get("question") else check["name"],
+                (f"{check['question']}: " if check.get("question") else "") + TOLD_AS.get(check["name"], check["name"]),
                 check["measured"],
                 check["bound"],
                 words.RESULTS.get(check["result"], check["result"]),
@@ -64,7 +73,7 @@ class Decision:
 
 NO_RECORD = Decision("no_record", "No record holds for this judge. Validate it first.")
 NO_CRITERIA = "no_criteria", "The record has no criteria, so there is nothing to pass. Validate again with some."
-TUNED = "tuned", "The judge was tuned on these labels. Confirm it on fresh items."
+TUNED = "tuned", "The judge was chosen with the help of these labels. Confirm it on fresh items."
 
 
 def gate(record: Record, status: Status, questions: Iterable[str] | None = None) -> Decision:
@@ -152,7 +161,7 @@ def _check(record: Record, check: Mapping[str, Any]) -> dict[str, str]:
         show = words.number if check["name"] in ("kappa", "ceiling") else words.percent
         estimate, lower, upper = (show(figure[key], 3 if show is words.number else 1) for key in words.PARTS)
         measured = f"{estimate} ({lower} to {upper})"
-    name = words.NAMES[check["name"]].removeprefix("the ").capitalize()
+    name = CHECK_NAMES[check["name"]]
     if check["name"] == "segments":
-        name, measured = "Failing segments", words.failing_count(record)
+        measured = words.failing_count(record)
     return {"name": name, "measured": measured, "bound": words.bound(check), "result": CHECK_RESULTS[check["result"]]}

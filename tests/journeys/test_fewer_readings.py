@@ -116,7 +116,7 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         lead.goto(f"{server.url}/projects/1/records/2/")
         improve("as careful, but written after the opening", version=3)
         assert (result := gate()).returncode != 0
-        assert "tuned on these labels" in result.stdout + result.stderr
+        assert "chosen with the help of these labels" in result.stdout + result.stderr
         submit(lead, "Confirm on fresh items")
         expect(lead.get_by_role("alert")).to_contain_text("Only 0 of these items are fresh")
     assert '"level": "error"' not in server.output

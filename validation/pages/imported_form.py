@@ -61,11 +61,11 @@ class ConfirmForm(forms.Form):
     )
     group_by = forms.MultipleChoiceField(label="Segments", required=False, help_text="Figures for each of its values.")
     cluster = forms.ChoiceField(label="Items that belong together", required=False)
-    min_kappa = _bound("Least kappa")
-    min_sensitivity = _bound("Least sensitivity")
-    min_specificity = _bound("Least specificity")
-    max_swap = _bound("Largest share of flips")
-    ceiling_margin = _bound("Margin below the people")
+    min_kappa = _bound("Kappa, at least")
+    min_sensitivity = _bound("Passes passed, at least")
+    min_specificity = _bound("Fails caught, at least")
+    max_swap = _bound("Flips, at most")
+    ceiling_margin = _bound("Kappa beside people's, within")
     no_failing_segment = forms.BooleanField(label="No segment may clearly fail", required=False)
 
     def __init__(self, data: Any, job: LabelImport) -> None:

@@ -108,7 +108,7 @@ def download_record(request: Request, record_id: int) -> HttpResponseBase:
 def act(request: Request, record_id: int) -> HttpResponse:
     record = _find(request, record_id)
     if request.POST.get("do") == "confirm":
-        messages.info(request, "This draft will draw only items that the judge was not tuned on.")
+        messages.info(request, "This draft will draw only items that cannot have shaped the judge.")
         return redirect(drafts.copy(record.entrant.round, only=record.entrant.judge))
     steps = {"recheck": rechecks.start, "cancel-recheck": rechecks.cancel}
     if (do := request.POST.get("do", "")) not in steps:

@@ -89,7 +89,7 @@ def unseal(*, actor: User, round: Round) -> None:
 def open_round(*, actor: User, round: Round) -> None:
     """Anyone who may read its report may choose to see its items."""
     if not round.history.covered:
-        raise Refused("A round can be opened once it has a record.")
+        raise Refused("A validation can be opened once it has a record.")
     openings.open_round(round, actor)
 
 

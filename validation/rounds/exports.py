@@ -54,7 +54,7 @@ def _may_export(user: User, round: Round, what: str) -> tuple[bool, int]:
         raise Refused(f"A draft has no {what}.")
     alone = what == "labels" and not round.queue.annotators.exclude(user=user).exists()
     if round.is_under_way and not alone and not actions.has_unsealed(user, round):
-        raise Refused(f"The {what} are sealed until the record is built. A lead can unseal them early, on purpose.")
+        raise Refused(f"The {what} are hidden until the record is built. A lead can reveal them early, on purpose.")
     everything = not actions.can_extend(round)
     try:
         for entrant in round.entrants.select_related("judge") if what == "verdicts" else ():

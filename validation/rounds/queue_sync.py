@@ -28,7 +28,7 @@ DID = {
     Act.FILE_ADDED: "added items to",
     Act.ROSTER_SET: "set the annotators of",
     Act.CARRIED_ON: "went on without another annotator in",
-    Act.UNSEALED: "unsealed",
+    Act.UNSEALED: "revealed the verdicts of",
     Act.OPENED: "opened",
     Act.JUDGE_ADDED: "measured another judge in",
     Act.JUDGE_REPLACED: "replaced a judge that had never answered in",

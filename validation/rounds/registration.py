@@ -156,8 +156,10 @@ def _check_criteria(draft: Round, design: Design) -> None:
     assert design.criteria
     every = [design.criteria_for(question.name) or design.criteria for question in design.questions]
     if any(each.ceiling_margin is not None for each in every) and design.labels < 2:
-        raise BadInput("The human ceiling needs two labels per item. Ask for two, or clear that criterion.")
+        raise BadInput("Kappa beside people's needs two labels per item. Ask for two, or clear that criterion.")
     if any(each.max_swap is not None for each in every) and not can_check_swaps(draft):
-        raise BadInput("A judge that is asked in one order only cannot meet a swap criterion. Clear that criterion.")
+        raise BadInput(
+            "A judge that is asked in one order only cannot meet a criterion on flips. Clear that criterion."
+        )
     if any(each.no_failing_segment for each in every) and not design.group_by:
         raise BadInput("A criterion on segments needs a column to report figures by. Choose one, or clear it.")

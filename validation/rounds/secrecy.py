@@ -26,7 +26,7 @@ def require_unsealed(user: User, judge: Judge, chunks: Iterable[list[StoredItem]
             drawn = round.sample.filter(candidates__in={each.candidates for each in prints})
             sealed = Fingerprints(drawn.values_list("candidates", "context"))
             if chunk[0].dataset_id in round.dataset_ids or any(each in sealed for each in prints):
-                raise Refused(f"This judge's verdicts on these items are sealed until “{round.name}” has ended.")
+                raise Refused(f"This judge's verdicts on these items are hidden until “{round.name}” has ended.")
 
 
 def seen_by_all(user_ids: Iterable[int], fingerprints: Sequence[Fingerprint], questions: Sequence[str]) -> list[bool]:

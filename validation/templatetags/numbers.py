@@ -18,10 +18,6 @@ from judging.models import Endpoint, Judge
 
 register = template.Library()
 
-# As the plan's boxes name them.
-CRITERIA = {"specificity": "fails caught", "sensitivity": "passes passed", "kappa": "kappa", "swap": "flips"}
-CRITERIA |= {"ceiling": "kappa below people's", "segments": "segments"}
-
 
 @register.filter
 def percent(share: float | None, decimals: int = 0) -> str:
@@ -60,11 +56,11 @@ def chance(share: float | None) -> str:
 def criteria(chosen: design.Criteria) -> str:
     bounds = Criteria(**chosen.model_dump()).bounds()
     told = {
-        name: f"{CRITERIA[name]} {words.bound({'name': name, 'side': side, 'bound': bound})}"
+        name: f"{words.NAMES[name]} {words.bound({'name': name, 'side': side, 'bound': bound})}"
         for name, side, bound in bounds
     }
     if "ceiling" in told:
-        told["ceiling"] = f"kappa below people's at most {chosen.ceiling_margin:g}"
+        told["ceiling"] = f"kappa beside people's within {chosen.ceiling_margin:g}"
     if chosen.no_failing_segment:
         told["segments"] = "no segment clearly fails"
     return "; ".join(told.values())
@@ -72,12 +68,12 @@ def criteria(chosen: design.Criteria) -> str:
 
 @register.filter
 def criterion(name: str | None) -> str:
-    return CRITERIA[name] if name else "–"
+    return words.NAMES[name] if name else "–"
 
 
 @register.filter
 def criterion_list(names: Sequence[str]) -> str:
-    return words.listed([CRITERIA[name] for name in names])
+    return words.listed([words.NAMES[name] for name in names])
 
 
 @register.filter

@@ -215,7 +215,7 @@ def test_errors_are_in_the_servers_words(scene, project, start):
         start(criteria={"min_kapa": 0.6})
     with pytest.raises(BadInput, match="This project has no record with that id"):
         project.record(999_999)
-    with pytest.raises(Refused, match="sealed until the record is built"):
+    with pytest.raises(Refused, match="hidden until the record is built"):
         start().verdicts()
     with pytest.raises(Refused, match="lead"):
         client_of(scene.cast.reviewer).project().datasets()

@@ -210,7 +210,7 @@ def test_the_seal_holds_and_a_lead_who_labels_gets_no_counts(scene, caller, lead
         now = blind("get", f"{path}/progress")
         assert (now["labels"], now["counts"], now["judges"][0]["detail"]) == (20, None, None)
     for what in ("labels", "verdicts"):
-        assert "sealed" in labeller("post", f"{path}/export?what={what}", status=409)
+        assert "hidden until" in labeller("post", f"{path}/export?what={what}", status=409)
     assert labeller("post", f"{path}/unseal")["annotator_ids"] == [scene.cast.annotator.pk]
     assert "SEALED-REASON" in labeller("post", f"{path}/export?what=verdicts&format=csv")
     lead("post", f"{path}/export?what=verdicts", status=409)
