@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from labelling import importing, showing, steps
 from labelling.models import Exercise, Queue
 
-HINT = "Compare your answer with the agreed one, then press → to carry on."
+HINT = "Compare your answer with the agreed one, then carry on."
 
 
 class Comparison(NamedTuple):
