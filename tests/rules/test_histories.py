@@ -7,14 +7,18 @@ BLINDCHECK_TEST_HISTORIES=10000 asks for that many.
 
 import os
 import time
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+from tests.rules import promises
 from tests.rules.world import World
-from validation.rules import certifying, checking, deciding, orders, stopping
+from validation.rules import certifying, checking, deciding, history, orders, piloting, stopping, waiting
+from validation.rules.history import Act, State
 
 HISTORIES = int(os.environ.get("BLINDCHECK_TEST_HISTORIES", 600))
 WORLDS, STEPS = 100, 16
@@ -22,11 +26,14 @@ ON_A_ROUND = [
     *[World.label_and_work, World.open, World.measure_a_version] * 2,
     *(World.press, World.cancel, World.delete, World.add_a_file, World.set_the_roster, World.change_a_role),
     *(World.upset_a_judge, World.label, World.change_a_label, World.judge, World.begin_a_step),
+    *(World.correct_a_gold, World.revise_the_questions, World.use_the_workbench, World.practise),
+    World.improve_the_judge,
 ]
+IN_THE_PROJECT = [World.register, World.start_a_pilot, World.write_a_version, World.end_the_step, World.crash]
 
 
 class Projects(RuleBasedStateMachine):
-    histories = records = 0
+    reached = Counter()  # How often the histories came to each thing that a promise is about.
 
     @initialize(seed=st.integers(0, 2**32))
     def start(self, seed):
@@ -37,7 +44,7 @@ class Projects(RuleBasedStateMachine):
         for world in self.worlds:
             world.on_any_round(getattr(world, world.rng.choice([*steps, World.label_and_work]).__name__))
 
-    @rule(step=st.sampled_from([World.register, World.write_a_version, World.end_the_step, World.crash]))
+    @rule(step=st.sampled_from(IN_THE_PROJECT))
     def something_happens_in_the_project(self, step):
         for world in self.worlds:
             if world.rng.random() < 0.4:
@@ -46,22 +53,27 @@ class Projects(RuleBasedStateMachine):
                 world.on_any_round(getattr(world, world.rng.choice(ON_A_ROUND).__name__))
 
     @invariant()
-    def no_label_is_lost_or_counted_twice(self):
+    def the_promises_hold(self):
         for world in self.worlds:
-            world.check_labels()
-
-    @invariant()
-    def no_judge_is_certified_on_labels_opened_before_it_existed(self):
-        for world in self.worlds:
-            world.check_certified()
+            for promise in promises.AT_EVERY_STEP:
+                promise(world)
 
     def teardown(self):
         for world in getattr(self, "worlds", ()):
-            world.see_every_round_out()
-            world.check_labels()
-            world.check_certified()
-            Projects.histories += 1
-            Projects.records += sum(len(each.records) for round in world.rounds for each in round.entrants)
+            self.reached.update(
+                histories=1,
+                corrections=world.corrections,
+                practised=bool(world.practised),
+                workbench=bool(world.in_the_workbench),
+            )
+            promises.every_round_can_be_seen_out(world)
+            promises.corrections_and_practice_change_no_record(world)
+            for promise in promises.AT_EVERY_STEP:
+                promise(world)
+            self.reached.update(
+                records=sum(len(each.records) for round in world.rounds for each in round.entrants),
+                pilots=sum(round.history.state == State.FINISHED for round in world.rounds),
+            )
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +87,7 @@ def small(monkeypatch):
 
 
 def run(histories):
-    Projects.histories = Projects.records = 0
+    Projects.reached.clear()
     options = {"stateful_step_count": STEPS, "phases": [Phase.generate], "suppress_health_check": list(HealthCheck)}
     run_state_machine_as_test(Projects, settings=settings(max_examples=histories // WORLDS, **options))
 
@@ -83,9 +95,11 @@ def run(histories):
 def test_the_promises_hold_in_every_history():
     began = time.process_time()
     run(HISTORIES)
-    print(f"{Projects.histories:,} histories with {Projects.records:,} records in {time.process_time() - began:.0f} s")
-    assert Projects.histories >= HISTORIES
-    assert Projects.records > HISTORIES / 2
+    reached = Projects.reached
+    print(f"{dict(reached)} in {time.process_time() - began:.0f} s")
+    assert reached["histories"] >= HISTORIES
+    assert reached["records"] > HISTORIES / 2
+    assert min(reached[each] for each in ("pilots", "corrections", "practised", "workbench")) > HISTORIES / 50
 
 
 def record_without_freezing(up_to, close):
@@ -96,17 +110,42 @@ def only_the_first_opening_counts(openings, questions, first_existed):
     return [each.id for each in list(openings)[:1] if each.question in questions and each.event < first_existed]
 
 
-@pytest.mark.parametrize(
-    ("module", "name", "fault", "caught"),
-    [
-        (certifying, "could_have_shaped", only_the_first_opening_counts, "certified on opened labels"),
-        (deciding, "Freeze", record_without_freezing, "a label is lost"),
-        (stopping, "has_run_out", lambda sample, labels: False, "it is stuck"),
-    ],
-    ids=["certifying", "labels", "waiting"],
-)
+def a_record_counts_as_opening(past, event, after=history.after):
+    return replace(after(past, event), opened=True) if event.act == Act.RECORDED else after(past, event)
+
+
+def a_correction_is_another_look(past, event, after=history.after):
+    return replace(after(past, event), look=past.look + 1) if event.act == Act.GOLD_DECIDED else after(past, event)
+
+
+def a_pilot_ends_in_a_record(act):
+    return orders.Note(Act.RECORDED)
+
+
+def a_pilot_never_opens(now, queue, usual=piloting.orders):
+    return [order for order in usual(now, queue) if not isinstance(order, orders.Open)]
+
+
+def nobody_is_ever_barred(now, staffing, reason=waiting.reason):
+    return reason(now, staffing._replace(stalled=0))
+
+
+FAULTS = {
+    "certifying": (certifying, "could_have_shaped", only_the_first_opening_counts, "certified on opened labels"),
+    "labels": (deciding, "Freeze", record_without_freezing, "a label is lost"),
+    "waiting": (stopping, "has_run_out", lambda sample, labels: False, "it is stuck"),
+    "workbench": (history, "after", a_record_counts_as_opening, "a closed label reached the workbench"),
+    "corrections": (history, "after", a_correction_is_another_look, "changed a round that had ended"),
+    "pilot's record": (piloting, "Note", a_pilot_ends_in_a_record, "a pilot made a record"),
+    "pilot's opening": (piloting, "orders", a_pilot_never_opens, "a pilot ended and did not open"),
+    "practice": (waiting, "reason", nobody_is_ever_barred, "it never ends, waiting for labels"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("module", "name", "fault", "caught"), FAULTS.values(), ids=FAULTS)
 def test_a_planted_fault_is_caught(monkeypatch, module, name, fault, caught):
     monkeypatch.setattr(module, name, fault)
     with pytest.raises((AssertionError, BaseExceptionGroup)) as raised:
-        run(2000)
+        run(10_000)
     assert any(caught in str(error) for error in getattr(raised.value, "exceptions", [raised.value]))
