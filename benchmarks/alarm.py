@@ -54,6 +54,7 @@ GOOD = (
     World("The same, clusters of 4", 0.85, 0.85, size=4),
     World("Kappa 0.65, and 85% of fails caught", 0.885, 0.85, WITH_KAPPA),
     World("Kappa 0.65 as the only criterion, 5% fails", 0.9645, 0.85, Criteria(min_kappa=0.6), fails=0.05),
+    World("82.5% on both rates, outside the promise", 0.825, 0.825),
     World("Exactly on both bounds, outside the promise", 0.8, 0.8),
 )
 FALLS = (

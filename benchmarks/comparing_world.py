@@ -36,6 +36,7 @@ class World:
     size: int = 1
     alike: float = 0.7
     pairwise: bool = False
+    whole_clusters: bool = True  # Whether whole clusters are drawn for labelling, or single pairs.
 
     @property
     def truth(self):
@@ -60,9 +61,10 @@ class World:
         return Pairs(gold.astype(float), judge.astype(float), cluster if self.size > 1 else None)
 
     def order(self, rng, count, labels):
-        """The places of the pairs to label. Whole clusters are drawn, which is the harder case."""
-        first = rng.choice(count // self.size, labels // self.size, replace=False) * self.size
-        return (first[:, None] + np.arange(self.size)).ravel()
+        """The places of the pairs to label."""
+        size = self.size if self.whole_clusters else 1
+        first = rng.choice(count // size, labels // size, replace=False) * size
+        return (first[:, None] + np.arange(size)).ravel()
 
 
 EQUAL = (
@@ -73,6 +75,7 @@ EQUAL = (
     World("Equal, a pairwise judge that favours one", 0.3, 0.3, favour=0.3, pairwise=True),
     World("Equal, a near-perfect pairwise judge that favours one", 0.5, 0.5, errors=0, favour=0.05, pairwise=True),
     World("Equal, clusters of 5, a judge that favours one", 0.1, 0.1, favour=0.4, size=5),
+    World("The same, with single pairs drawn for labelling", 0.1, 0.1, favour=0.4, size=5, whole_clusters=False),
 )
 UNEQUAL = (
     World("10 points better", 0.15, 0.05),

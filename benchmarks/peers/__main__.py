@@ -1,4 +1,7 @@
-"""Measures Blindcheck beside its release, Potato, Label Studio and judgegate. It needs Linux and Chromium."""
+"""Measures Blindcheck beside its release, Potato, Label Studio, judgegate and truescore.
+
+It needs Linux and Chromium.
+"""
 
 import argparse
 import asyncio
@@ -18,12 +21,12 @@ from benchmarks.peers import environments, release, table
 from benchmarks.peers.label_studio import LabelStudio
 from benchmarks.peers.ours import Blindcheck
 from benchmarks.peers.potato import Potato
-from benchmarks.peers.rows import crowd, desk, importing, judge, kappa, report
+from benchmarks.peers.rows import comparing, crowd, desk, importing, judge, kappa, report
 from benchmarks.peers.table import HUGE, LARGE, OURS, RELEASE, SMALL
 from benchmarks.peers.tool import JudgingTool, Tool
 from tests.browser import CHROMIUM
 
-ROWS = ["desk", "crowd", "import", "desk5", "crowd5", "judge", "report", "kappa"]
+ROWS = ["desk", "crowd", "import", "desk5", "crowd5", "judge", "report", "kappa", "compare"]
 SIZES = [SMALL, LARGE, HUGE]
 SAMPLE = 10_000  # The most items that a validation asks people for.
 DRIVERS: list[type[Tool]] = [Blindcheck, Potato, LabelStudio]
@@ -56,6 +59,9 @@ class Run:
             for name in sorted({OURS, "judgegate"}.intersection(self.tools)):
                 with self.attempt(f"{name}, kappa"):
                     await self.keep(name, size, kappa.measure(name, size))
+        for name in sorted({OURS, "truescore"}.intersection(self.tools)) if "compare" in self.rows else ():
+            with self.attempt(f"{name}, compare"):
+                await self.keep(name, LARGE, comparing.measure(name, LARGE))
 
     async def one_question(self, size: int) -> None:
         rows = self.rows & ({"desk", "crowd", "import"} if size > SMALL else {"desk", "crowd"})

@@ -11,6 +11,7 @@ NAMES = {
     "potato": "Potato",
     "label-studio": "Label Studio",
     "judgegate": "judgegate",
+    "truescore": "truescore",
 }
 OURS, RELEASE, *PEERS = NAMES
 OF_FIVE = " of five"  # Ends the name of a figure that was taken with five questions on each item.
@@ -36,7 +37,7 @@ class Line:
 
     @property
     def more_is_better(self) -> bool:
-        return self.unit == "/s"
+        return self.unit in ("/s", "%")
 
     def show(self, value: float) -> str:
         return f"{_rounded(value)}{'' if self.more_is_better else ' '}{self.unit}".strip()
@@ -69,6 +70,11 @@ LINES = [
     Line("The same, as a server builds it", "server's report", 20_000, "s", times=5),
     Line("Kappa interval, 200 items", "kappa", 200, "ms", times=2),
     Line("Kappa interval, 20,000 items", "kappa", 20_000, "ms", times=2),
+    Line("Comparing two systems, 100,000 pairs in clusters, 500 labelled", "compare", LARGE, "ms", times=2),
+    Line("Its 95% intervals that hold the truth", "coverage, usual", LARGE, "%", times=1),
+    Line("Their mean width", "width, usual", LARGE, "points"),
+    Line("Its 95% intervals that hold the truth, where few pairs differ", "coverage, rare", LARGE, "%", times=1),
+    Line("Their mean width, where few pairs differ", "width, rare", LARGE, "points"),
 ]
 
 

@@ -18,7 +18,9 @@ from blindcheck.stats.criteria import Criteria
 FALSE_ALARMS = 0.05  # At most this chance of one in HORIZON periods, for all criteria and questions together.
 HORIZON = 52
 SPARE = 0.05  # That promise is for a judge that meets each criterion by this much.
-FALLS = (1 / 8, 1 / 4)  # The falls that are looked for, as shares of the bound. Deeper ones are found sooner still.
+# The fall that is looked for, as a share of the bound. Deeper ones are found sooner. Looking for slighter ones too made
+# alarms twice as common for a judge that only just meets its criteria.
+FALL = 1 / 4
 
 
 @dataclass(frozen=True)
@@ -108,10 +110,9 @@ def watch(periods: Sequence[Mapping[str, Period]], criteria: Mapping[str, Criter
     back, so whoever acts on one stores it.
     """
     tests = [
-        _Test(question, figure, bound, fall)
+        _Test(question, figure, bound)
         for question, each in criteria.items()
         for figure, bound in watched_bounds(each).items()
-        for fall in FALLS
     ]
     if not tests:
         return Watched(None, (0.0,) * len(periods))
@@ -132,12 +133,11 @@ def watch(periods: Sequence[Mapping[str, Period]], criteria: Mapping[str, Criter
 
 @dataclass
 class _Test:
-    """The evidence for one fall in one figure. `log_best` is the largest product, which began in period `since`."""
+    """The evidence for a fall in one figure. `log_best` is the largest product, which began in period `since`."""
 
     question: str
     figure: str
     bound: float
-    fall: float
     log_sum: float = -math.inf
     log_best: float = -math.inf
     since: int = 0
@@ -155,7 +155,7 @@ class _Test:
         """None if the period says nothing about this figure."""
         bound = 1 - self.bound if self.figure == "swap" else self.bound
         bound = min(bound, 0.999)  # No test can tell a perfect judge from a nearly perfect one.
-        good, fallen = min(bound + SPARE, (1 + bound) / 2), bound * (1 - self.fall)
+        good, fallen = min(bound + SPARE, (1 + bound) / 2), bound * (1 - FALL)
         per_miss = math.log((1 - fallen) / (1 - good))
         if self.figure == "kappa":
             # Kappa is 1 less the misses over those that chance would make, so the misses are tested as a Poisson count.

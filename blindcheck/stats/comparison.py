@@ -108,11 +108,11 @@ def checked(
         raise ValueError("The order must list labelled pairs only, and each of them once.")
     calls = Sample(pairs.judge, pairs.cluster)
 
-    latest = None
+    latest = _on_labels(pairs, calls, drawn[:0], SCHEDULE[0][1])
     for made, (scheduled, conf) in enumerate(SCHEDULE):
         count = min(scheduled, budget)
         if count > len(drawn):
-            return Checked(_up_to_a_check(latest or _on_labels(pairs, calls, drawn[:0], conf)), made, None, count)
+            return Checked(_up_to_a_check(latest), made, None, count)
         latest = _on_labels(pairs, calls, drawn[:count], conf)
         if latest.answer != "unclear" or count == budget:
             break

@@ -67,7 +67,7 @@ class Sample:
     @cached_property
     def _by_cluster(self) -> Floats:
         assert self.cluster is not None
-        return np.bincount(self.cluster, self.values - self.mean)
+        return np.bincount(self.cluster, self.values - self.mean).astype(float, copy=False)
 
 
 def _arm(values: Floats, shares: Floats, n: float, z: float, unseen: float, other_variance: float) -> float:

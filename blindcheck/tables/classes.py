@@ -129,13 +129,21 @@ def settle(
     own = options.config.rules[question.name].threshold if options.config and question else None
     if own not in (None, options.threshold):
         raise Unclear(f"The judge file's threshold is {own:g}, so --threshold must be too.", ("threshold", str(own)))
-    known = _settle(human, human, options, question)
+    known = of_one_side(human, options, question)
     notes.append(f"A judge's number of {options.threshold:g} or more is read as {shown(known.positive)}.")
     if len(known.names) == 2:
         return replace(known, threshold=options.threshold)
     notes.append("A threshold gives two classes, so the labels are cut in two as well: true is positive.")
     cut = Classes(BOOLEAN, BOOLEAN[:1], threshold=options.threshold, finer=known)
     return replace(cut, short_not_applicable=known.short_not_applicable)
+
+
+def of_one_side(cells: Collection[str], options: Options, question: Question | None = None) -> Classes:
+    """Where the other side gives only numbers, or nothing, it cannot show that an odd value here is a slip."""
+    known = _settle(cells, cells, options, question)
+    if options.positive is None and not declared(options, question):
+        strays.refuse_beside_a_pair(set(map(spelling, known.names)))
+    return known
 
 
 def _settle(

@@ -21,6 +21,7 @@ class Details:
 
     sheets: Sequence[Sheet]
     texts: Sheet | None
+    cure: str = "Keep one."  # For an id whose rows disagree.
     fields: dict[str, Callable[[str], Any]] = field(default_factory=dict)  # By the name in Item: its value for an id.
 
     def by_id(self, column: str, parse: Callable[[str], Any]) -> dict[str, Any]:
@@ -31,7 +32,7 @@ class Details:
             for index, (id, value) in enumerate(zip(sheet.columns["id"], sheet.read(column, parse), strict=True)):
                 if value is not None and found.setdefault(id, value) != value:
                     raise BadInput(
-                        f"{sheet.where(index)} gives the item {id!r} a second {sheet.header(column)!r}. Keep one."
+                        f"{sheet.where(index)} gives the item {id!r} a second {sheet.header(column)!r}. {self.cure}"
                     )
         return found
 

@@ -40,7 +40,6 @@ def cells(sheets: Sequence[Sheet], role: str) -> set[str]:
 
 def settle(judged: Sequence[Sheet], labelled: Sequence[Sheet], options: Options, notes: list[str]) -> Grading:
     by_people, by_judge = cells(labelled, "human"), cells(judged, "judge")
-    has_labels = bool(_answers(by_people))
     if not _answers(by_judge):
         raise BadInput(f"{judged[0].name} has no verdict under {judged[0].header('judge')!r}.")
     if any(spelling(cell) in DOES_NOT_APPLY for cell in by_people | by_judge):
@@ -50,11 +49,13 @@ def settle(judged: Sequence[Sheet], labelled: Sequence[Sheet], options: Options,
             raise BadInput("`blindcheck score` has already marked the passes, so leave out --threshold.")
         return Grading(_beside_marks(by_people, marked, options), None)
 
-    if not has_labels and options.threshold is not None:
-        by_people, options = set(BOOLEAN), replace(options, positive=None, grades=None, scale=None)
-    elif not has_labels:
+    if _answers(by_people):
+        known = classes.settle(by_people, by_judge, options, None, [])
+    elif options.threshold is not None:
+        known = Classes(BOOLEAN, BOOLEAN[:1], threshold=options.threshold)
+    else:
         _refuse_scores(by_judge, options)
-    known = classes.settle(by_people if _answers(by_people) else by_judge, by_judge, options, None, [])
+        known = classes.of_one_side(_applying(by_judge), options)
     return Grading(known, known)
 
 
@@ -73,7 +74,7 @@ def candidates(sheets: Sequence[Sheet]) -> list[str]:
         raise BadInput(
             f"{sheets[0].name} has no column 'system', and its verdicts ({shown(names, 'and') or 'none'}) do not "
             "choose between two systems. Give a row for each id and system, or a file for each system. For a pairwise "
-            f"judge, each verdict and label is the better system's name, or {TIE!r}."
+            f"judge, each verdict and label is the better system's name, or {TIE!r}; --read-as gives another a meaning."
         )
     return names
 
@@ -85,7 +86,11 @@ def preferring(systems: Sequence[str], options: Options) -> Classes:
 
 
 def _answers(found: set[str]) -> set[str]:
-    return set(map(spelling, found)) - EMPTY - set(DOES_NOT_APPLY)
+    return set(map(spelling, _applying(found))) - EMPTY
+
+
+def _applying(found: set[str]) -> set[str]:
+    return {cell for cell in found if spelling(cell) not in DOES_NOT_APPLY}
 
 
 def _marked(judged: Sequence[Sheet]) -> dict[str, bool] | None:
@@ -107,7 +112,7 @@ def _beside_marks(by_people: set[str], marked: dict[str, bool], options: Options
         return replace(known, ordinal=bool(options.scale), short_not_applicable=True)
     same_words = _answers(by_people) & set(map(spelling, marked)) or not _answers(by_people)
     given = by_people | set(marked) if same_words else by_people
-    known = classes.settle(given, given, options, None, [])
+    known = classes.of_one_side(_applying(given), options)
     passes = set(map(spelling, known.positive))
     if same_words and (odd := [value for value, passed in marked.items() if passed != (spelling(value) in passes)]):
         raise BadInput(f"--positive and `blindcheck score` differ on whether {odd[0]!r} is a pass. Use the record's.")

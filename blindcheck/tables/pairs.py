@@ -85,7 +85,7 @@ def read_pairs(
         except BadInput as error:
             raise questions.on_question(name, error, options if shared else None) if len(asked) > 1 else error from None
 
-    details = Details([*rows.judged, *rows.labelled, *rows.items], None)
+    details = Details([*rows.judged, *rows.labelled, *rows.items], None, "Both outputs of a pair need the same.")
     details.add_segments(options.group_by)
     cluster_column = details.add_clusters(rows.cluster, options, rows.notes)
     cluster, segments, notes = details.fields.get("cluster"), details.fields.get("groups"), rows.notes

@@ -74,6 +74,12 @@ def refuse_third_class(by_people: set[str], by_judge: set[str]) -> None:
         raise _undeclared(others, "is given by the people alone")
 
 
+def refuse_beside_a_pair(seen: set[str]) -> None:
+    for pair in PAIRS:
+        if seen > set(pair):
+            raise _undeclared(sorted(seen - set(pair)), f"stands beside {shown(pair, 'and')}")
+
+
 def refuse_words_among_numbers(by_people: set[str], by_judge: set[str]) -> None:
     """Beside the grades 1 to 5, a word that the judge never gives is no sixth grade."""
     words = {name for name in by_people if as_number(name) is None}

@@ -248,3 +248,26 @@ def test_two_files_are_never_matched_by_place(tmp_path):
     rows = without(table(), "system", "id")
     with pytest.raises(BadInput, match="has no column 'id'"):
         compare(save(tmp_path / "a.csv", rows[::2]), save(tmp_path / "b.csv", rows[1::2]))
+
+
+def test_a_slip_among_labels_is_no_fail_beside_a_threshold():
+    rows = [row | {"judge": 0.9 if row["judge"] == "pass" else 0.2} for row in table()]
+    rows[0]["human"] = "pa ss"
+    assert suggestion(rows, baseline="old", threshold=0.5) == ["--read-as", "pa ss="]
+
+
+def test_a_slip_among_verdicts_is_no_fail_where_there_are_no_labels():
+    rows = table(labelled=0)
+    rows[0]["judge"] = "error"
+    assert suggestion(rows, baseline="old") == ["--read-as", "error="]
+
+
+def test_a_slip_among_labels_is_no_fail_beside_outputs_of_score(outputs):
+    rows = without(table(100), "judge")
+    rows[0]["human"] = "unsure"
+    assert suggestion(*outputs, labels=rows) == ["--read-as", "unsure="]
+
+
+def test_a_segment_belongs_to_a_pair_and_not_to_one_output():
+    with pytest.raises(BadInput, match="Both outputs of a pair"):
+        compare(table(), baseline="old", group_by="system")
