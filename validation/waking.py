@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from accounts.models import Membership, Role
 from labelling.models import Annotator
-from validation.models import Job, Recheck, Round, Scoring
+from validation.models import Comparison, Job, Recheck, Round, Scoring
 
 BUSY_SECONDS, IDLE_SECONDS = 0.4, 2.0
 IDLE_AFTER_SECONDS = 60
@@ -35,7 +35,7 @@ class Waker:
         if now - self.looked_at < (BUSY_SECONDS if now - self.busy_at < IDLE_AFTER_SECONDS else IDLE_SECONDS):
             return
         self.looked_at, signs = now, read_signs()
-        for model in (Round, Scoring, Recheck):
+        for model in (Round, Scoring, Recheck, Comparison):
             if changed := [
                 pk for (kind, pk), sign in signs.items() if kind is model and sign != self.seen.get((kind, pk))
             ]:
@@ -52,18 +52,22 @@ def read_signs() -> dict[Key, set[object]]:
 
 
 def _signs() -> Iterator[tuple[Key, object]]:
-    round_of = {}
+    waiting_on: dict[object, list[Key]] = defaultdict(list)  # By the id of a queue.
     for queue_id, pk, *run in Round.objects.filter(watched=True).values_list("queue_id", "pk", *_of("entrants__run")):
-        round_of[queue_id] = pk
+        waiting_on[queue_id].append((Round, pk))
         yield (Round, pk), tuple(run)
-    for model, path in ((Scoring, "run"), (Recheck, "runs")):
+    checks = [f"spot_checks__round__{column}" for column in ("queue_id", "state")]
+    for pk, queue_id, state in Comparison.objects.filter(watched=True).values_list("pk", *checks):
+        waiting_on[queue_id].append((Comparison, pk))
+        yield (Comparison, pk), (queue_id, state)
+    for model, path in ((Scoring, "run"), (Recheck, "runs"), (Comparison, "run")):
         for pk, *run in model.objects.filter(watched=True).values_list("pk", *_of(path)):
             yield (model, pk), tuple(run)
     # Each request at the desk renews the annotator's lease.
     role = Membership.objects.filter(user=OuterRef("user"), project=OuterRef("queue__project"), role=Role.ANNOTATOR)
-    places = Annotator.objects.filter(queue__in=round_of, state=Annotator.State.ACTIVE)
+    places = Annotator.objects.filter(queue__in=waiting_on, state=Annotator.State.ACTIVE)
     for queue_id, *place in places.values_list("queue", "pk", "lease_until", "user__is_active", Exists(role)):
-        yield (Round, round_of[queue_id]), tuple(place)
+        yield from ((key, tuple(place)) for key in waiting_on[queue_id])
 
 
 def _of(run: str) -> list[str]:
