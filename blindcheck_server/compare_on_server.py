@@ -26,7 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--project", metavar="NAME", help="its name or id (default: the token's only one)")
     add("--endpoint", metavar="NAME", help="for a judge that is new to the project (default: the only one)")
     add("--outputs", nargs=2, metavar=("BASELINE", "OTHER"), help="the outputs' columns (default: the judge's own)")
-    add("--verdicts", nargs="+", metavar="FILE", help="of a judge that ran elsewhere: one file a system, or pairwise one")
+    add(
+        "--verdicts",
+        nargs="+",
+        metavar="FILE",
+        help="of a judge that ran elsewhere: one file a system, or pairwise one",
+    )
     add("--annotator", metavar="NAME", action="append", help="who labels; may be repeated (default: every annotator)")
     add("--readings", type=int, metavar="N", help="the most that the spot check may take, or 0 for none (default: 400)")
     add("--timeout", type=float, metavar="SECONDS", help="then exit with 3; the same command later finds its labels")

@@ -1,13 +1,15 @@
 """Two systems' outputs on the same items: judged, and corrected by a blind spot check."""
 
+import os
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import urlencode
 
 from blindcheck.client import uploads, waiting
-from blindcheck.client.datasets import Dataset
-from blindcheck.client.resources import Addressed, FilePath, download_file, download_frame, id_of
+from blindcheck.client.judges import Endpoint, Judge
+from blindcheck.client.resources import Addressed, FilePath, Resource, download_file, download_frame, id_of
 from blindcheck.client.validations import Member
 from blindcheck.errors import BadInput, Refused
 from blindcheck.judges import JudgeConfig
@@ -15,7 +17,7 @@ from blindcheck.judges import JudgeConfig
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from blindcheck.client.judges import Judge
+    from blindcheck.client.projects import Project
     from blindcheck.comparing.result import Comparison
 
 PAIRS_AT_ONCE = 100
@@ -59,15 +61,13 @@ class StoredComparison(Addressed):
 
     def so_far(self) -> "Comparison | None":
         """The latest check. None while the judge is at work, and for the annotators of a running spot check."""
-        from blindcheck.comparing.result import Comparison  # noqa: PLC0415 - it loads NumPy
+        from blindcheck.comparing.result import Comparison
 
         return Comparison.from_dict(self.result) if self.result else None
 
     def add_verdicts(self, *verdicts: uploads.Rows) -> Self:
         """Of a judge that ran elsewhere: the baseline's and then the other's or, if it is pairwise, one table."""
-        waiting.until_done(lambda: self._pending() if self.refresh().state == "matching" else None, None)
-        if self.state == "failed":
-            raise BadInput(self.error)
+        self._takes_verdicts()
         tables = [("verdicts", each) for each in verdicts]
         self._fields |= uploads.upload(self._connection, f"{self._path}/verdicts", tables)
         return self
@@ -119,6 +119,16 @@ class StoredComparison(Addressed):
                 break
         return found
 
+    def _takes_verdicts(self) -> bool:
+        """It is known only once the items are matched, and the worker has looked for verdicts that came earlier."""
+
+        def look() -> waiting.Pending | None:
+            pending = self._pending()
+            return None if self.awaits_verdicts or self.run["calls_total"] else pending
+
+        waiting.until_done(look, None)
+        return self.awaits_verdicts
+
     def _pending(self) -> waiting.Pending | None:
         match self.refresh().state:
             case "done":
@@ -135,10 +145,52 @@ class StoredComparison(Addressed):
         return waiting.for_runs([self.run], "The pairs are being matched and judged.", problem=self.problem)
 
 
-def uploaded_judge(judges: Sequence["Judge"], config: JudgeConfig, dataset: Dataset, verdicts: uploads.Rows) -> int:
+def start_comparison(
+    project: "Project",
+    systems: Sequence[Any],
+    judge: Any,
+    endpoint: Endpoint | int | str | None,
+    verdicts: Sequence[uploads.Rows],
+    choices: dict[str, Any],
+) -> StoredComparison:
+    """The work of `Project.compare`, which says what these are."""
+    if isinstance(verdicts, str | os.PathLike) or not isinstance(verdicts, Sequence):
+        verdicts = [verdicts]
+    # The judge's file is read first, so that a slip in it is found before a long upload.
+    config = None if isinstance(judge, Resource | Integral) else uploads.config_of(judge, imported=bool(verdicts))
+    body = {name: value for name, value in choices.items() if value is not None}
+    body |= {name: [body[name]] for name in ("group_by", "questions") if isinstance(body.get(name), str)}
+    for system, rows in zip(("baseline", "other"), systems, strict=False):
+        body[f"{system}_dataset_id"] = project._dataset_id(rows)
+    # A dataset keeps the name under which its rows first came, and that may be an older file's.
+    names = [_name_of(rows, usual) for rows, usual in zip(systems, ("baseline", "other"), strict=False)]
+    if len(set(names)) == 2 and all(names):
+        body = {"baseline_name": names[0], "other_name": names[1]} | body
+    if config is None:
+        body["judge_id"] = id_of(judge, Judge)
+    elif verdicts:
+        body["judge_id"] = _uploaded_judge(project, config, body["baseline_dataset_id"], verdicts[0])
+    else:
+        body["judge_id"] = project._judge_id(config, endpoint)
+    started = project._create(StoredComparison, body)
+    if verdicts and started._takes_verdicts():
+        return started.add_verdicts(*verdicts)
+    if verdicts:
+        waiting.log.warning("The judge has verdicts on these outputs already, so the given ones were not used.")
+    return started
+
+
+def _name_of(rows: Any, usual: str) -> str:
+    """Empty for a dataset, which has a name on the server."""
+    if isinstance(rows, str | os.PathLike):
+        return Path(rows).stem
+    return "" if isinstance(rows, Resource | Integral) else usual
+
+
+def _uploaded_judge(project: "Project", config: JudgeConfig, dataset_id: int, verdicts: uploads.Rows) -> int:
     """The project's uploaded judge with these settings. If there is none, the baseline's verdicts bring it in."""
-    for judge in judges:
+    for judge in project.judges():
         shape = {name: judge.config[name] for name in ("orders", "draws")}  # These follow from its verdicts.
         if judge.endpoint_id is None and judge.hash == config.model_copy(update=shape).hash:
             return judge.id
-    return dataset.import_judge(config, verdicts).id
+    return project.dataset(dataset_id).import_judge(config, verdicts).id

@@ -74,7 +74,9 @@ class UnmatchedItem(answers.Answer):
 class JudgedOutput(answers.Answer):
     context: dict[str, str]
     output: str
-    verdict: str | None = Field(description="A grade or, from a pairwise judge, the name of the system that it prefers.")
+    verdict: str | None = Field(
+        description="A grade or, from a pairwise judge, the name of the system that it prefers."
+    )
     reasons: list[str]
 
 

@@ -64,7 +64,9 @@ def figures_for(comparison: Comparison, user: User) -> result.Comparison | None:
     if comparison.state != State.LABELLING:
         return None
     queue_ids = comparison.spot_checks.order_by("-pk").values_list("round__queue_id", flat=True)[:1]
-    return None if Annotator.objects.filter(queue__in=list(queue_ids), user=user).exists() else results.stored(comparison)
+    return (
+        None if Annotator.objects.filter(queue__in=list(queue_ids), user=user).exists() else results.stored(comparison)
+    )
 
 
 def why_no_more_labels(comparison: Comparison) -> str:

@@ -40,6 +40,11 @@ def candidates(comparison: Comparison) -> tuple[str, str]:
     return comparison.columns if set(comparison.columns) == set(names) else (names[0], names[1])
 
 
+def systems_by_verdict(comparison: Comparison) -> dict[str, str]:
+    """A pairwise judge's verdicts name its own columns, and people know the systems by other names."""
+    return dict(zip(candidates(comparison), comparison.systems, strict=True)) if comparison.pairwise else {}
+
+
 def names(comparison: Comparison, pair: Pair) -> tuple[str, ...]:
     """What the judge's run calls each of `read`'s items. Two outputs that are the same are judged once."""
     if comparison.pairwise:

@@ -64,6 +64,9 @@ def planned(judge: Judge, baseline: Dataset, other: Dataset | None, choices: Cho
         asked=design.model_dump(mode="json", include={"mode", "fields", "questions", "guidelines", "show_anyway"}),
         simulated=bool(judge.endpoint and judge.endpoint.simulated),
     )
+    usable = [question.name for question in design.questions if question.compares == config.compares]
+    if unknown := [name for name in choices.questions if name not in usable]:
+        raise BadInput(f"{judge.name} cannot compare on “{unknown[0]}”. It can on: {', '.join(usable)}.")
     _require_columns(comparison)
     return comparison
 

@@ -85,8 +85,12 @@ class Comparison(Job):
     @property
     def questions(self) -> dict[int, Question]:
         """By their places among the judge's. A grade for two outputs together says nothing about which is better."""
-        asked = enumerate(self.design.questions)
-        return {place: question for place, question in asked if question.compares == self.pairwise}
+        chosen = self.choices.questions
+        return {
+            place: question
+            for place, question in enumerate(self.design.questions)
+            if question.compares == self.pairwise and (not chosen or question.name in chosen)
+        }
 
 
 class Pair(models.Model):

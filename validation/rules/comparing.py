@@ -23,6 +23,7 @@ class Choices(Section):
     other_name: str = Field("", max_length=200)
     baseline_column: str = Field("", max_length=200, description="Holds its outputs. By default, the judge's own.")
     other_column: str = Field("", max_length=200)
+    questions: tuple[Name, ...] = Field((), max_length=100, description="Those that decide it. By default, all.")
     group_by: tuple[Name, ...] = Field((), max_length=10, description="Columns by which figures are also reported.")
     cluster: str = Field(
         "",

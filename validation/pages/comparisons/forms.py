@@ -24,9 +24,7 @@ class ChoicesForm(ReadingsForm, CapsForm):
     other_column = forms.ChoiceField(label="Column of its outputs")
     baseline_name = box(forms.CharField, Choices, "baseline_name", "Name, if not the file's or the column's")
     other_name = box(forms.CharField, Choices, "other_name", "Name, if not the file's or the column's")
-    group_by = forms.MultipleChoiceField(
-        label="Also report by", widget=forms.CheckboxSelectMultiple, required=False
-    )
+    group_by = forms.MultipleChoiceField(label="Also report by", widget=forms.CheckboxSelectMultiple, required=False)
     cluster = forms.ChoiceField(label="Pairs belong together if they share", required=False)
     show_anyway = forms.MultipleChoiceField(
         label="Show annotators these columns, even if they seem to give something away",

@@ -49,13 +49,19 @@ def unmatched(request: Request, comparison_id: int) -> HttpResponse:
         Unmatched.Why.OTHER_CONTEXT.value: "The two files give it different contexts",
     }
     rows = [(each.key, reasons[each.why]) for each in page]
-    return render(request, "validation/comparisons/unmatched.html", {"comparison": comparison, "page": page, "rows": rows})
+    return render(
+        request, "validation/comparisons/unmatched.html", {"comparison": comparison, "page": page, "rows": rows}
+    )
 
 
 def _case(comparison: Comparison, change: changes.Change) -> dict[str, Any]:
     sides, called, context = (change.sides[0], change.sides[-1]), outputs.candidates(comparison), []
     for column in outputs.context_columns(comparison):
-        titles = [column] if sides[0][column] == sides[1][column] else [f"{column}, of {name}" for name in comparison.systems]
+        titles = (
+            [column]
+            if sides[0][column] == sides[1][column]
+            else [f"{column}, of {name}" for name in comparison.systems]
+        )
         for title, side in zip(titles, sides, strict=False):
             context.append(Pane(title, side[column], rendering.render_context(column, side[column])))
     texts = [side[name] for side, name in zip(sides, called, strict=True)]
@@ -65,6 +71,5 @@ def _case(comparison: Comparison, change: changes.Change) -> dict[str, Any]:
         "context": context,
         "candidates": list(map(Pane, comparison.systems, texts, rendering.render_alike(texts))),
         "judgements": list(zip(judged, change.judgements, strict=True)),
-        # A pairwise judge's verdicts name its own columns.
-        "systems": dict(zip(called, comparison.systems, strict=True)) if comparison.pairwise else {},
+        "systems": outputs.systems_by_verdict(comparison),
     }

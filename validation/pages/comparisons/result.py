@@ -61,7 +61,9 @@ def act(request: Request, comparison_id: int) -> HttpResponseBase:
             people = AnnotatorsForm(request.POST, project_id=request.project.pk)
             if not people.is_valid():
                 raise BadInput("Only people with the annotator role in this project can label.")
-            comparisons.set_annotators(actor=actor, comparison=comparison, user_ids=people.cleaned_data["annotator_ids"])
+            comparisons.set_annotators(
+                actor=actor, comparison=comparison, user_ids=people.cleaned_data["annotator_ids"]
+            )
             messages.success(request, "The annotators are saved.")
         case "carry-on":
             comparisons.carry_on(actor=actor, comparison=comparison)
@@ -105,8 +107,14 @@ def _answers(comparison: Comparison, figures: result.Comparison) -> dict[str, An
         }
 
     questions = [
-        about(name) | {"name": name, "part": part, "rows": words.rows(figures, name)}
+        about(name)
+        | {"name": name, "part": part, "rows": words.rows(figures, name)}
         | {"segments": words.segment_rows(figures, name)}
         for name, part in figures.questions.items()
     ]
-    return {"whole": about(None), "questions": questions, "columns": words.COLUMNS, "segment_columns": words.SEGMENT_COLUMNS}
+    return {
+        "whole": about(None),
+        "questions": questions,
+        "columns": words.COLUMNS,
+        "segment_columns": words.SEGMENT_COLUMNS,
+    }

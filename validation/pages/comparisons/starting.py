@@ -82,7 +82,9 @@ def _form(request: Request, judge: Judge, baseline: Dataset, other: Dataset | No
     fields = judge.settings.fields
     return ChoicesForm(
         request.POST or None,
-        initial=dict(zip(("baseline_column", "other_column"), starting.likely_columns(judge, baseline, other), strict=True)),
+        initial=dict(
+            zip(("baseline_column", "other_column"), starting.likely_columns(judge, baseline, other), strict=True)
+        ),
         baseline=baseline,
         other=other or baseline,
         context=[column for column in fields.columns if column not in fields.candidates],
