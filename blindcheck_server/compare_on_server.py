@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from blindcheck.client import Project, StoredComparison
 
 OPTIONS = ("judge", "project", "endpoint", "outputs", "verdicts", "annotator", "readings", "timeout", "name")
+FOR_FILES = ("labels", "items", "column", "positive", "grades", "scale", "threshold", "read_as")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,10 +39,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--name", help="of the comparison, such as the pull request's number")
 
 
+def refuse_its_options(args: argparse.Namespace) -> None:
+    if given := [name for name in OPTIONS if getattr(args, name) is not None]:
+        raise BadInput(f"--{given[0]} is for a comparison on a server. Give --server too.")
+
+
 def ask(args: argparse.Namespace) -> Comparison | None:
     """The answer or, at the timeout, the latest check. None if there is none yet that this token's owner may see."""
     if not args.judge:
         raise BadInput("--server needs --judge, the file of the judge that is to read the outputs.")
+    if given := [name for name in FOR_FILES if getattr(args, name) is not None]:
+        raise BadInput(f"--{given[0].replace('_', '-')} is for files of verdicts, and means nothing with --server.")
     try:
         with blindcheck.Client(args.server) as client:
             stored = _start(client.project(_name_or_id(args.project)), args)

@@ -54,7 +54,8 @@ def unmatched(request: Request, comparison_id: int) -> HttpResponse:
     )
 
 
-def _case(comparison: Comparison, change: changes.Change) -> dict[str, Any]:
+def _case(comparison: Comparison, change: changes.Change) -> tuple[dict[str, Any], list[Pane], list[Pane]]:
+    """What the judge said, the context, and the two outputs."""
     sides, called, context = (change.sides[0], change.sides[-1]), outputs.candidates(comparison), []
     for column in outputs.context_columns(comparison):
         titles = (
@@ -66,10 +67,9 @@ def _case(comparison: Comparison, change: changes.Change) -> dict[str, Any]:
             context.append(Pane(title, side[column], rendering.render_context(column, side[column])))
     texts = [side[name] for side, name in zip(sides, called, strict=True)]
     judged = ["The judge"] if comparison.pairwise else [f"The judge, on {name}" for name in comparison.systems]
-    return {
+    said = {
         "id": change.id,
-        "context": context,
-        "candidates": list(map(Pane, comparison.systems, texts, rendering.render_alike(texts))),
         "judgements": list(zip(judged, change.judgements, strict=True)),
         "systems": outputs.systems_by_verdict(comparison),
     }
+    return said, context, list(map(Pane, comparison.systems, texts, rendering.render_alike(texts)))

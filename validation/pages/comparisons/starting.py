@@ -1,4 +1,4 @@
-"""The list of comparisons, and the two steps to a new one: the files and the judge, and then a look at what it takes."""
+"""The list of comparisons, and the two steps to a new one: the files and the judge, and then what it will take."""
 
 from urllib.parse import urlencode
 
