@@ -1,6 +1,5 @@
 """Each kind of judge, through the client and the command."""
 
-
 import pytest
 
 from blindcheck import compare as compare_files
