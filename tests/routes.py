@@ -15,6 +15,7 @@ from accounts import links
 from accounts.models import Token
 from tests.cast import client_of
 from tests.scene import items
+from tests.validation.comparing.made import judged_comparison
 from tests.validation.pilots.piloting import finished_pilot
 from tests.validation.pilots.practising import begun_practice
 from validation.imported import actions as imported
@@ -91,6 +92,7 @@ class World:
             "pilot_id": pilot.pk,
             "practice_id": begun_practice(scene, pilot, scene.cast.annotator),
             "annotator_id": scene.cast.annotator.pk,
+            "comparison_id": judged_comparison(scene, improved, start=4000).pk,
             "number": 1,
             "step": "items",
             "kind": "fixed",

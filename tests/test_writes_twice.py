@@ -17,6 +17,7 @@ from tests.accounts.forms import hidden_fields
 from tests.cast import PASSWORD, Tab, client_of
 from tests.routes import Visitor, World, imported_labels, routes, undone
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
+from tests.validation.comparing.made import judged_comparison
 from validation.models import Round
 from validation.pilots import practice
 
@@ -29,6 +30,8 @@ READS = """
     api:openapi-json api:openapi-view api:api-root api:get-me api:list-projects api:list-members api:list-datasets
     api:get-dataset api:list-endpoints api:list-judges api:get-judge api:list-validations api:get-validation
     api:get-progress api:get-plan api:list-records api:get-record api:list-scorings api:get-scoring
+    comparisons comparison comparison-regressions comparison-gains comparison-unmatched
+    api:list-comparisons api:get-comparison api:list-unmatched
     imported-record api:list-label-imports api:get-label-import
     pilots pilot new-pilot
 """.split()  # noqa: SIM905
@@ -43,6 +46,8 @@ ANSWERS_AGAIN = {
     "api:download-record": {},
     "api:export-validation": {},
     "api:export-scores": {},
+    "api:export-comparison": {},
+    "api:read-changes": {},
     "api:gate": {"config": JUDGE},
     "api:get-status": {"record_hash": "0" * 64, "config_hash": "0" * 64, "validated_at": "2026-01-01T00:00:00Z"},
 }
@@ -72,6 +77,9 @@ def writes(at):
     plan = {"prevalence": 50, "sensitivity": 90, "specificity": 90, "seconds": 30}
     plan |= {"min_per_class": 50, "growth": 2, "seed": 2}
     spot_check = {"size": 20, "annotator_ids": at.people}
+    checking, awaiting = {"comparison_id": at.checked_comparison}, {"comparison_id": at.awaiting_comparison}
+    pair_verdicts = {"verdicts": ("verdicts.csv", "item_id,order,draw,verdict\n" + "".join(calls[:40]))}
+    columns = {"baseline_column": CANDIDATES[0], "other_column": CANDIDATES[1], "readings": 20}
     return {
         "sign-in": [Send({"username": "lead", "password": PASSWORD}, as_stranger=True)],
         "sign-out": [Send()],
@@ -120,6 +128,18 @@ def writes(at):
             Send({"record": at.record_id, "dataset": at.fresh_dataset, "do": "start"}),
         ],
         "scoring-act": [Send(spot_check), Send({"do": "cancel"}, {"scoring_id": at.unfinished_scoring})],
+        "new-comparison": [Send({"judge": at.judge_id, "baseline": at.fresh_dataset, "do": "start"} | columns)],
+        "comparison-act": [
+            Send({"do": "label-more", "readings": 20, "annotator_ids": at.people}),
+            Send({"do": "verdicts"}, awaiting, files=pair_verdicts),
+            *(Send({"do": do}, checking) for do in ("annotators", "stop", "delete")),
+        ],
+        "api:start-comparison": [Send({"judge_id": at.judge_id, "baseline_dataset_id": at.fresh_dataset})],
+        "api:add-comparison-verdicts": [Send(on=awaiting, files=pair_verdicts)],
+        "api:label-more-pairs": [Send({"annotator_ids": at.people})],
+        "api:set-comparison-annotators": [Send({"annotator_ids": at.people}, checking, "PUT")],
+        "api:stop-comparison": [Send(on=checking)],
+        "api:delete-comparison": [Send(method="DELETE")],
         "runners": [Send({"do": "token"})],
         "api:create-runner-token": [Send()],
         "import-labels": [Send(files={"labels": ("labels.csv", "human,judge\n1,1\n")})],
@@ -191,6 +211,11 @@ class Stage:
         scene.record(items(400, start=8000), growth=1.2, criteria={"min_sensitivity": 0.96})
         at.undecided = self.api("GET", "validations")["items"][0]["id"]
 
+        elsewhere = upload_verdicts(scene, cast.dataset(items(4, start=9700)), items(4, start=9700))
+        at.awaiting_comparison = judged_comparison(scene, elsewhere, start=7000).pk
+        at.checked_comparison = judged_comparison(
+            scene, self.world.record.entrant.judge, 4100, annotator_ids=at.people
+        ).pk
         at.own_import = imported_labels(scene, self.user).pk
 
         first, at.second_judge, at.spare_judge = (scene.judge(name, model=name).pk for name in ("a", "b", "c"))

@@ -12,7 +12,8 @@ from blindcheck.records.words import counted
 from judging.models import Judge
 from labelling import ids
 from labelling.models import Annotator, Assignment, Dataset
-from validation.models import Record, Round, Scoring
+from validation.comparing import comparisons, purging
+from validation.models import Comparison, Record, Round, Scoring
 from validation.rules.history import State
 from validation.scoring import scorings
 
@@ -39,11 +40,13 @@ class Uses:
     rounds: list[Loss]
     scorings: list[Scoring]
     uploaded_judges: list[Judge]
+    comparisons: list[Comparison]
 
     def described(self) -> list[str]:
         scored = [f"the scoring of {each.dataset.name} by {each.run.judge.name}" for each in self.scorings]
         uploads = [f"the uploaded verdicts of {judge.name}" for judge in self.uploaded_judges]
-        return [*map(str, self.rounds), *scored, *uploads]
+        compared = [f"the comparison “{each.name}”, with any labels of its spot checks" for each in self.comparisons]
+        return [*map(str, self.rounds), *scored, *uploads, *compared]
 
     @property
     def digest(self) -> str:
@@ -65,14 +68,17 @@ def rounds_on(dataset: Dataset) -> list[Round]:
     return list(drawing.filter(project_id=dataset.project_id).distinct().order_by("pk"))
 
 
-def users_by_dataset(project_id: int) -> dict[int, list[Round | Scoring]]:
-    """The rounds and the scorings that draw on each of a project's datasets."""
-    users: dict[int, list[Round | Scoring]] = defaultdict(list)
+def users_by_dataset(project_id: int) -> dict[int, list[Round | Scoring | Comparison]]:
+    """The rounds, the scorings and the comparisons that draw on each of a project's datasets."""
+    users: dict[int, list[Round | Scoring | Comparison]] = defaultdict(list)
     for round in Round.objects.of_every_kind(project_id).order_by("pk").with_events():
         for dataset_id in round.dataset_ids:
             users[dataset_id].append(round)
     for scoring in scorings.of_project(project_id).order_by("pk"):
         users[scoring.dataset_id].append(scoring)
+    for comparison in comparisons.of_project(project_id).reverse():
+        for dataset_id in {comparison.baseline_dataset_id, comparison.other_dataset_id}:
+            users[dataset_id].append(comparison)
     return dict(users)
 
 
@@ -82,13 +88,14 @@ def uses_of(dataset: Dataset) -> Uses:
     rounds += Round.objects.filter(scoring__in=scored).exclude(pk__in=[each.pk for each in rounds])
     uploaded = Judge.objects.filter(project_id=dataset.project_id, runs__dataset_id=dataset.pk).distinct()
     losses = [_loss(round, dataset) for round in rounds if round.state != State.DELETING]
-    return Uses(losses, list(scored.select_related("run__judge")), list(uploaded))
+    return Uses(losses, list(scored.select_related("run__judge")), list(uploaded), list(purging.on_dataset(dataset)))
 
 
 def set_id_column(*, actor: User, dataset: Dataset, column: str) -> None:
     uses = uses_of(dataset)
+    compared = any(each.state != Comparison.State.FAILED for each in uses.comparisons)  # Wrong ids make one fail.
     if column != dataset.id_column and (
-        uses.scorings or uses.uploaded_judges or any(each.round.registered_at for each in uses.rounds)
+        compared or uses.scorings or uses.uploaded_judges or any(each.round.registered_at for each in uses.rounds)
     ):
         raise Refused(f"{dataset.name} is in use, so its ids can no longer be changed.")
     ids.set_id_column(actor=actor, dataset=dataset, column=column)

@@ -13,6 +13,7 @@ from judging import actions as judging
 from judging.models import DATABASE, Judge, Run
 from labelling import importing, queues, search
 from labelling.models import Dataset, Queue
+from validation.comparing import purging as comparisons
 from validation.dataset_uses import rounds_on, uses_of
 from validation.imported import storage
 from validation.models import Delivery, Event, LabelImport, Round, Scoring, Wording
@@ -78,6 +79,8 @@ def _withdraw(actor: User, dataset: Dataset) -> None:
 
 def _remove(actor: User, dataset: Dataset) -> None:
     search.forget(dataset.pk)
+    for comparison in comparisons.on_dataset(dataset):
+        comparisons.delete(comparison)
     for round in rounds_on(dataset):
         delete_round(actor=actor, round=round)
     purging.purge_scorings(Scoring.objects.filter(dataset_id=dataset.pk))

@@ -8,8 +8,9 @@ from celery import shared_task
 from django.db import close_old_connections
 
 from validation import waking
+from validation.comparing import steps as comparing
 from validation.imported import steps as imported
-from validation.models import Delivery, Job, LabelImport, Recheck, Round, Scoring
+from validation.models import Comparison, Delivery, Job, LabelImport, Recheck, Round, Scoring
 from validation.rounds import jobs, reconciler, webhook
 from validation.scoring import rechecks, scorings
 
@@ -19,6 +20,7 @@ STEPS: dict[str, tuple[type[Job], Callable[[Any], jobs.Next]]] = {
     "scoring": (Scoring, scorings.advance),
     "recheck": (Recheck, rechecks.advance),
     "label import": (LabelImport, imported.advance),
+    "comparison": (Comparison, comparing.advance),
     "delivery": (Delivery, webhook.advance),
 }
 

@@ -32,6 +32,7 @@ in_project = [
     path("validations/<int:validation_id>/open/", live.open_round, name="open-round"),
     path("validations/<int:validation_id>/export/", live.export, name="export"),
     path("pilots/", include("validation.pages.pilots.urls")),
+    path("comparisons/", include("validation.pages.comparisons.urls")),
     path("imports/", imported.start, name="import-labels"),
     path("imports/<int:import_id>/", imported.page, name="label-import"),
     path("imports/<int:import_id>/discard/", imported.discard, name="discard-import"),

@@ -2,7 +2,8 @@
 
 client       the server as a whole: who you are, your projects, the gate
 projects     what a project holds, and how each thing is added
-validations, records, scorings, imports, datasets, judges, gate: a class for each thing, and a method for each route
+validations, records, scorings, comparisons, imports, datasets, judges, gate:
+             a class for each thing, and a method for each route
 resources    what those classes share
 uploads      DataFrames and judges, as the server takes them
 waiting      asking until something is done, with a progress bar
@@ -10,6 +11,7 @@ connection   HTTP: the token, retries, pages and errors
 """
 
 from blindcheck.client.client import Client
+from blindcheck.client.comparisons import StoredComparison
 from blindcheck.client.connection import Unreachable
 from blindcheck.client.datasets import Dataset
 from blindcheck.client.imports import LabelImport
@@ -30,6 +32,7 @@ __all__ = [
     "Member",
     "Project",
     "Scoring",
+    "StoredComparison",
     "StoredRecord",
     "Unreachable",
     "Validation",

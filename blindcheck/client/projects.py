@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from blindcheck.client import gate, uploads
+from blindcheck.client.comparisons import StoredComparison, start_comparison
 from blindcheck.client.datasets import Dataset
 from blindcheck.client.imports import LabelImport
 from blindcheck.client.judges import Endpoint, Judge, endpoint_id
@@ -76,6 +77,37 @@ class Project(Resource):
         """Judges every item with the record's judge. It is refused unless the record holds."""
         body = {"record_id": id_of(record, StoredRecord), "model_column": model_column, "caps": caps}
         return self._create(Scoring, body | {"dataset_id": self._dataset_id(items)})
+
+    def compare(
+        self,
+        baseline: "Dataset | int | uploads.Rows",
+        other: "Dataset | int | uploads.Rows | None" = None,
+        *,
+        judge: AnyJudge,
+        endpoint: Endpoint | int | str | None = None,
+        annotators: Iterable[Member | int] | None = None,
+        verdicts: "Sequence[uploads.Rows]" = (),
+        **choices: Any,
+    ) -> StoredComparison:
+        """Is the other system better than the baseline? Its `wait` gives the answer. The same again finds the same one.
+
+        Parameters
+        ----------
+        baseline, other
+            Each system's outputs, matched by id. With no `other`, they are two columns of `baseline`.
+        annotators
+            Who labels the blind spot check. By default, every annotator. With `[]`, there is none.
+        verdicts
+            For a judge that ran elsewhere: the baseline's and the other's or, if it is pairwise, one table.
+        **choices
+            `baseline_column`, `other_column`, `baseline_name`, `other_name`, `name`, `questions`, `group_by`,
+            `cluster`, `readings`, `caps` and `show_anyway`.
+        """
+        if annotators is not None:
+            choices["annotator_ids"] = [id_of(each, Member) for each in annotators]
+        return start_comparison(
+            self, [baseline] if other is None else [baseline, other], judge, endpoint, verdicts, choices
+        )
 
     def gate(self, judge: Judge | uploads.JudgeSettings, *, question: str | Sequence[str] = ()) -> "Decision":
         """As `Client.gate`, on this project's records alone."""
@@ -172,6 +204,12 @@ class Project(Resource):
 
     def scoring(self, id: int) -> Scoring:
         return self._one(Scoring, id)
+
+    def comparisons(self) -> Listing[StoredComparison]:
+        return self._all(StoredComparison)
+
+    def comparison(self, id: int) -> StoredComparison:
+        return self._one(StoredComparison, id)
 
     def label_imports(self) -> Listing[LabelImport]:
         return self._all(LabelImport)

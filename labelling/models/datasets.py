@@ -4,6 +4,11 @@ from accounts.leases import Leased
 from accounts.models import Project
 
 
+class Uploaded(models.Manager["Dataset"]):
+    def get_queryset(self) -> models.QuerySet["Dataset"]:
+        return super().get_queryset().filter(made_for=None)
+
+
 class Dataset(Leased):
     """An imported file. Its items may be read only once it is ready, which makes an import all or nothing."""
 
@@ -30,6 +35,10 @@ class Dataset(Leased):
     id_note = models.TextField(blank=True)
     uploaded_for = models.UUIDField(null=True)  # The queue's id of the draft that it came with, if it came with one.
     created_at = models.DateTimeField(auto_now_add=True)
+    made_for = models.UUIDField(null=True)  # Set on one that the product has made: see `labelling.derived`.
+
+    uploaded = Uploaded()  # It comes first, so `project.datasets` has only these.
+    objects = models.Manager()
 
 
 class Item(models.Model):

@@ -1,6 +1,7 @@
 """Rounds and what comes of them. Fields ending in `_id` with no foreign key point into the main database."""
 
 from blindcheck.design import random_seed  # The released migration names it here.
+from validation.models.comparisons import Comparison, Pair, PairCheck, PairVerdicts, Unmatched
 from validation.models.decisions import GoldDecision
 from validation.models.imports import LabelImport
 from validation.models.jobs import Job
@@ -13,6 +14,7 @@ from validation.models.webhook import Delivery, Webhook
 
 __all__ = [
     "Check",
+    "Comparison",
     "Delivery",
     "Entrant",
     "Event",
@@ -23,6 +25,9 @@ __all__ = [
     "NoteTag",
     "OpenedItem",
     "Opening",
+    "Pair",
+    "PairCheck",
+    "PairVerdicts",
     "Pilot",
     "Reading",
     "Recheck",
@@ -33,6 +38,7 @@ __all__ = [
     "Scoring",
     "Segment",
     "Stratum",
+    "Unmatched",
     "Webhook",
     "Wording",
     "random_seed",

@@ -33,7 +33,8 @@ class RoundQuerySet(models.QuerySet["Round"]):
         return self.with_imported(project_id).exclude(kind=Round.Kind.IMPORTED)
 
     def with_imported(self, project_id: int) -> "RoundQuerySet":
-        return self.of_every_kind(project_id).exclude(kind=Round.Kind.PILOT)
+        """Pilots have pages of their own, and so have the comparisons whose spot checks are left out here."""
+        return self.of_every_kind(project_id).exclude(kind=Round.Kind.PILOT).filter(pair_check=None)
 
     def pilots(self, project_id: int) -> "RoundQuerySet":
         return self.of_every_kind(project_id).filter(kind=Round.Kind.PILOT)
@@ -73,6 +74,8 @@ class Round(Job):
     objects = RoundQuerySet.as_manager()
 
     def get_absolute_url(self) -> str:
+        if self.kind == self.Kind.SPOT_CHECK and hasattr(self, "pair_check"):
+            return self.pair_check.comparison.get_absolute_url()
         pages = {self.Kind.IMPORTED.value: "imported-record", self.Kind.PILOT.value: "pilot"}
         return reverse(pages.get(self.kind, "validation"), args=[self.project_id, self.pk])
 

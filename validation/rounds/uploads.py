@@ -44,10 +44,14 @@ def add_verdicts(*, actor: User, dataset: Dataset, judge: Judge, upload: Uploade
     if run_of(judge, dataset.pk):
         raise Refused(f"{judge.name} already has verdicts on {dataset.name}. Upload other ones as its next version.")
     (found,) = _receive(actor, dataset, judge.settings, upload, judge.settings.model).values()
+    require_shape(judge, found, upload)
+    _store(actor, dataset, judge, found)
+
+
+def require_shape(judge: Judge, found: verdicts.Run, upload: UploadedFile) -> None:
     for part, count in _shape(found).items():
         if count != judge.config[part]:
             raise BadInput(f"{judge.name} has {part} = {judge.config[part]}, and {upload.name} has {count}.")
-    _store(actor, dataset, judge, found)
 
 
 def run_of(judge: Judge, dataset_id: int) -> Run | None:
@@ -56,8 +60,8 @@ def run_of(judge: Judge, dataset_id: int) -> Run | None:
 
 
 def discard_if_unused(judge: Judge) -> None:
-    """Uploaded verdicts go with the last round that has their judge, which is nothing without them."""
-    if Judge.objects.filter(pk=judge.pk, endpoint=None, entrants=None).exists():
+    """Uploaded verdicts go with the last round or comparison that has their judge, which is nothing without them."""
+    if Judge.objects.filter(pk=judge.pk, endpoint=None, entrants=None, comparisons=None).exists():
         judging.delete_runs(Run.objects.filter(judge=judge.pk))
         Judge.objects.filter(pk=judge.pk, entrants=None, parent=None, children=None).delete()
 
@@ -65,10 +69,21 @@ def discard_if_unused(judge: Judge) -> None:
 def _receive(
     actor: User, dataset: Dataset, config: JudgeConfig, upload: UploadedFile, model: str | None
 ) -> dict[str, verdicts.Run]:
-    """The verdicts of that model or, with none, of every judge in the file, by name."""
     if dataset.id_note:
         raise Refused(f"{dataset.id_note} Choose the id column first, so that verdicts find the right items.")
     keys = set(dataset.items.values_list("key", flat=True).iterator(10_000))
+    runs = read(upload, config, model, keys, dataset.name)
+    every_item = chain.from_iterable(items.walk(dataset))
+    judged = (item for item in every_item if any(item.key in run.calls for run in runs.values()))
+    exposure.expose(actor, (Fingerprint.of_item(item, config.fields) for item in judged))
+    audit.log(actor, dataset.project_id, "uploaded the verdicts of", ", ".join(runs))
+    return runs
+
+
+def read(
+    upload: UploadedFile, config: JudgeConfig, model: str | None, keys: set[str], items_name: str
+) -> dict[str, verdicts.Run]:
+    """The verdicts of that model or, with none, of every judge in the file, by name. They must cover the `keys`."""
     with NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
         file.writelines(upload.chunks())
         file.flush()
@@ -80,17 +95,13 @@ def _receive(
     for (name, run), question in product(runs.items(), config.asked):
         own = run.questions.get(question.name) if config.several else run
         found = len(keys & own.calls.keys()) if own else 0
-        if dataset.size - found > MOST_UNJUDGED * dataset.size:
+        if len(keys) - found > MOST_UNJUDGED * len(keys):
             which = f" on “{question.name}”" if config.several else ""
             raise BadInput(
-                f"{name} has verdicts{which} for only {found:,} of the {dataset.size:,} items in {dataset.name}, and "
+                f"{name} has verdicts{which} for only {found:,} of the {len(keys):,} items in {items_name}, and "
                 "the rest would count as failed. Check that the ids match, or upload only the judged items as the "
                 "dataset."
             )
-    every_item = chain.from_iterable(items.walk(dataset))
-    judged = (item for item in every_item if any(item.key in run.calls for run in runs.values()))
-    exposure.expose(actor, (Fingerprint.of_item(item, config.fields) for item in judged))
-    audit.log(actor, dataset.project_id, "uploaded the verdicts of", ", ".join(runs))
     return runs
 
 

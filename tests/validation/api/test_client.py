@@ -104,6 +104,7 @@ def test_the_client_reaches_every_route_but_the_runners_own(scene, network, proj
     draft = validation.copy()
     scoring = project.score(dataset, record)
     imported = project.import_labels(table(20))
+    compared = project.compare(dataset, judge=judge, annotators=[])
     calls = [
         *(lead.me, project.members, project.datasets, project.validations, project.records, project.scorings),
         *(project.label_imports, project.create_runner_token, dataset.refresh, scoring.refresh),
@@ -127,6 +128,11 @@ def test_the_client_reaches_every_route_but_the_runners_own(scene, network, proj
         lambda: validation.leave_out(other),
         *(draft.unseal, draft.cancel, draft.delete, validation.open, validation.labels),
         *(imported.confirm, imported.delete),
+        lambda: compared.add_verdicts(verdicts_of(rows)),
+        *(project.comparisons, compared.unmatched, compared.regressions, compared.rows),
+        lambda: compared.label_more([scene.cast.annotator.pk]),
+        lambda: compared.set_annotators([]),
+        *(compared.stop, compared.delete),
     ]
     for call in calls:
         with suppress(Refused):  # The server has then read the request. One that it cannot read is a BadInput.
@@ -147,7 +153,9 @@ class Ones(dict):
 
 @pytest.mark.parametrize("name", sorted(set(client.__all__) - {"Client", "Listing", "Unreachable"}))
 def test_each_declared_field_is_one_that_the_server_sends(name):
-    schema_name = {"StoredRecord": "Record", "LabelImport": "ImportedLabels"}.get(name, name)
+    schema_name = {"StoredRecord": "Record", "StoredComparison": "Comparison", "LabelImport": "ImportedLabels"}.get(
+        name, name
+    )
     sent = api.get_openapi_schema()["components"]["schemas"][schema_name]["properties"]
     kind = getattr(client, name)
     assert set(kind.__annotations__) <= set(sent)
