@@ -2,7 +2,7 @@
 
 The usual interval takes its variance from the sample, and so has no width when the sample shows no difference. A score
 interval takes it from the likeliest population whose mean is the limit. For values of 0 and 1 that gives Wilson's
-interval, and for -1, 0 and 1 it gives Tango's (1998).
+interval, and for -1, 0 and 1 it gives Tango's.
 """
 
 from dataclasses import replace

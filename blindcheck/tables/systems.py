@@ -88,6 +88,8 @@ def _layout(kind: Kind, data: Data, options: Options, may_have_labels: bool = Tr
     source = roles.opened(kind, data, replace(options, group_by=[SYSTEM, *options.group_by]))[1]
     if kind == "table" and is_path(data) and Layout("verdicts", source).is_our_output:
         return Layout(kind, source, {"id": ["id"], "judge": ["verdicts"]})
+    if kind == "labels" and options.paths(kind, "human") is None and source.find("human"):
+        options = replace(options, column={**options.column, "human": ["human"]})  # `validate` calls it `label`.
     layout = roles.assign(kind, source, options)
     if layout.export:
         raise BadInput(f"{source.name} is {layout.export.tool}'s export. Give a table with id, system and human.")

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from blindcheck.comparing.function import compare
-from blindcheck.comparing.result import Comparison
+from blindcheck.comparing.result import EXIT_CODES, Comparison
 from blindcheck.errors import BadInput
+from blindcheck_server import compare_on_server
 
 # The options that `blindcheck.compare` takes under the same names.
 OF_FILES = ("other", "labels", "items", "column", "positive", "grades", "scale", "threshold", "read_as")
@@ -44,6 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--group-by", metavar="COLUMN", action="append", help="give the figures for each segment; may be repeated")
     add("--cluster", metavar="COLUMN", help="which pairs belong together, or none (default: question_id or the like)")
 
+    compare_on_server.add_arguments(parser)
+
     add = parser.add_argument_group("output").add_argument
     add("--summary", type=Path, metavar="FILE", help="add a Markdown summary to the end of this file")
     add("--json", action="store_true", help="print the comparison as JSON")
@@ -55,6 +58,10 @@ def run(args: argparse.Namespace) -> int:
     inputs = [Path(file).resolve() for file in (*args.files, args.labels, args.items) if file]
     if args.summary and args.summary.resolve() in inputs:
         raise BadInput(f"The summary would be added to {args.summary}, which is an input. Choose another name.")
+    if args.server:
+        found = compare_on_server.ask(args)
+        return present(found, args) if found else EXIT_CODES["unclear"]
+    compare_on_server.refuse_its_options(args)
     options = {name: getattr(args, name) for name in (*OF_FILES, *OF_BOTH)}
     options["positive"] = args.positive and ",".join(args.positive)
     return present(compare(*args.files, **options), args)

@@ -206,7 +206,8 @@ def test_the_second_output_can_be_the_baseline(outputs, name):
 
 
 def test_labels_of_their_own_correct_two_outputs(outputs):
-    assert estimates(compare(*outputs, labels=without(table(100), "judge"))) == (0.3, 0.2)
+    found = compare(*outputs, labels=without(table(100), "judge"))
+    assert (estimates(found), found.notes) == ((0.3, 0.2), ())
 
 
 def test_labels_on_outputs_that_were_not_judged_are_refused(outputs):
