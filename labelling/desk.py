@@ -130,7 +130,8 @@ class Desk:
         if not self._skipped().exists():
             return []
         colleagues = self.queue.annotators.filter(lease_until__gt=self.now).exclude(pk=self.place.pk)
-        return self._claim(1, skipped_before=self.now - COLLEAGUES_FIRST if colleagues.exists() else self.now)
+        may_take_it = not self.queue.is_for_everyone and colleagues.exists()
+        return self._claim(1, skipped_before=self.now - COLLEAGUES_FIRST if may_take_it else self.now)
 
     def _answer(self, assignment: Assignment, values: list[str], note: str, version: str | None) -> None:
         note = tidy(note)

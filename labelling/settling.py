@@ -60,7 +60,7 @@ def wanted_for(question: Asked, labels: Sequence[str], labels_per_item: int) -> 
 def _waits(queue: Queue, answers: Sequence[Answer], labels: int, roster: Collection[int]) -> bool:
     """For another label, from someone on the roster or from an annotator whom the lead has yet to add."""
     has_more_to_ask = not roster or not {each.annotator_id for each in answers if each.state in FINAL} >= set(roster)
-    if queue.labels_per_item == Queue.EVERYONE:
+    if queue.is_for_everyone:
         return has_more_to_ask
     cannot = sum(answer.state == Assignment.State.CANNOT for answer in answers)
     if cannot >= GIVE_UP:

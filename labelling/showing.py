@@ -16,13 +16,18 @@ class Pane(NamedTuple):
     html: str
 
 
-def item_html(queue: Queue, fields: Mapping[str, str], shown: Sequence[int], *, raw: bool = False) -> str:
+def item_html(
+    queue: Queue, fields: Mapping[str, str], shown: Sequence[int], *, raw: bool = False, named: bool = False
+) -> str:
+    """The candidates keep their columns' names only if `named`, which is for items that are open."""
     sources = [(column.replace("_", " "), fields[column]) for column in queue.context if fields[column].strip()]
     if queue.reference:
         sources.append(("Reference", fields[queue.reference]))
     context = [Pane(title, text, "" if raw else rendering.render_context(title, text)) for title, text in sources]
 
-    titles = ascii_uppercase if len(queue.candidates) > 1 else ["Response"]
+    titles: Sequence[str] = ascii_uppercase if len(queue.candidates) > 1 else ["Response"]
+    if named and len(queue.candidates) > 1:
+        titles = [f"{letter}: {queue.candidates[index]}" for letter, index in zip(titles, shown, strict=False)]
     texts = [fields[queue.candidates[index]] for index in shown[: len(queue.candidates)]]
     # Rivals are formatted together, since one that looked tidier than another would sway the choice.
     formatted = [""] * len(texts) if raw else rendering.render_alike(texts)

@@ -17,6 +17,7 @@ from accounts.models import Membership, Project, Role
 from blindcheck.errors import BadInput
 from labelling import claims, desk, rendering, showing, steps
 from labelling.models import Annotator, Assignment, Queue
+from labelling.practice import results
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -42,6 +43,7 @@ def home(request: Request) -> HttpResponse:
         projects = projects.filter(pk__in=mine.filter(role__in=READERS).values("project"))
     context = {
         "places": places.select_related("queue__project").order_by("-queue__created_at"),
+        "practices": results.for_home(request.user),
         "projects": [] if settings.ANNOTATORS_ONLY else projects.order_by("name"),
     }
     return render(request, "labelling/home.html", context)
@@ -109,6 +111,7 @@ def question(queue: Queue) -> dict[str, Any]:
     return {
         "queue": queue,
         "several": len(queue.asked) > 1,
+        "note_only": queue.asked[0].is_note_only,
         "desk_steps": laid_out,
         "choices": laid_out[0].choices,
         "script_steps": [step.for_script() for step in laid_out],

@@ -62,6 +62,11 @@ class Queue(models.Model):
         return self.name or Truncator(" ".join(about.split())).chars(60) or "Labelling"
 
     @property
+    def is_for_everyone(self) -> bool:
+        """As a pilot's is."""
+        return self.labels_per_item == self.EVERYONE
+
+    @property
     def has_ended(self) -> bool:
         return self.state in (self.State.CLOSED, self.State.CANCELLED)
 

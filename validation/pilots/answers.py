@@ -1,14 +1,17 @@
 """What each person said on each item of a finished pilot, and which answers are settled."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from django.db.models import QuerySet
 
 from accounts.models import User
 from blindcheck.errors import Refused
 from labelling.models import Assignment
 from validation.models import GoldDecision, Round
 from validation.rounds import decisions, openings
-from validation.rules.history import State
+from validation.rules.history import Act, State
 
 
 class Said(NamedTuple):
@@ -51,35 +54,43 @@ class Answered(NamedTuple):
     golds: Mapping[str, Gold]  # By question, in the design's order.
 
 
-def of(round: Round) -> list[Answered]:
-    """The only way out for a pilot's labels and notes. It reads no item's text."""
-    require_open(round)
-    said: dict[int, list[Said]] = {}
-    names = dict(User.objects.filter(places__queue=round.queue_id).values_list("pk", "username"))
-    given = Assignment.objects.filter(entry__queue=round.queue_id, entry__rank__lt=round.queue.frozen)
-    given = given.exclude(state__in=[Assignment.State.LATE, Assignment.State.BARRED])
+def of(round: Round, ranks: Sequence[int] | None = None) -> list[Answered]:
+    """The items with these ranks in that order, or else all that have an answer. It reads no item's text."""
+    given, sample, people = stored(round), round.sample.filter(rank__lt=round.queue.frozen), names(round)
+    if ranks is not None:
+        given, sample = given.filter(entry__rank__in=ranks), sample.filter(rank__in=ranks)
+    said: dict[int, list[Said]] = defaultdict(list)
     for rank, user_id, values, note, shown in given.values_list(
         "entry__rank", "annotator__user", "values", "note", "shown"
     ):
         if values or note:
-            said.setdefault(rank, []).append(Said(user_id, names[user_id], tuple(values), note, tuple(shown)))
-    decided, found = decisions.latest(round), []
-    for rank, key, item_id in round.sample.order_by("rank").values_list("rank", "key", "item_id"):
-        if rank in said:
-            people = sorted(said[rank], key=lambda each: each.name)
-            golds = {
-                question.name: Gold(
-                    tuple(each.values[index] for each in people if each.values), decided.get((rank, question.name))
-                )
-                for index, question in enumerate(round.design.questions)
-            }
-            found.append(Answered(rank, key, item_id, people, golds))
-    return found
+            said[rank].append(Said(user_id, people[user_id], tuple(values), note, tuple(shown)))
+    decided, found = decisions.latest(round, ranks), {}
+    for rank, key, item_id in sample.values_list("rank", "key", "item_id"):
+        labels = [each.values for each in said[rank] if each.values]
+        golds = {
+            question.name: Gold(tuple(values[index] for values in labels), decided.get((rank, question.name)))
+            for index, question in enumerate(round.design.questions)
+        }
+        found[rank] = Answered(rank, key, item_id, sorted(said[rank], key=lambda each: each.name), golds)
+    return [found[rank] for rank in (sorted(found) if ranks is None else ranks) if said[rank]]
+
+
+def stored(round: Round) -> QuerySet[Assignment]:
+    """The only way out for a pilot's labels and notes. What arrived after its end does not count."""
+    require_open(round)
+    given = Assignment.objects.filter(entry__queue=round.queue_id, entry__rank__lt=round.queue.frozen)
+    return given.exclude(state__in=[Assignment.State.LATE, Assignment.State.BARRED])
+
+
+def names(round: Round) -> dict[int, str]:
+    """Of all who were ever on its roster, by user id."""
+    return dict(User.objects.filter(places__queue=round.queue_id).order_by("username").values_list("pk", "username"))
 
 
 def require_open(round: Round) -> None:
     """A pilot opens as it ends. If the worker has yet to note that, it is noted here, before anything is shown."""
     if round.state != State.FINISHED:
         raise Refused("Labels and notes stay hidden until the pilot has ended.")
-    if not round.history.opened:
+    if not round.events.filter(act=Act.OPENED).exists():
         openings.open_finished(round, None)

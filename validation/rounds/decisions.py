@@ -3,6 +3,8 @@
 A decision stands beside the people's labels. It changes neither those nor any record.
 """
 
+from collections.abc import Sequence
+
 from accounts.models import User
 from blindcheck.errors import BadInput, Refused
 from validation.models import GoldDecision, OpenedItem, Round
@@ -30,9 +32,10 @@ def decide(*, actor: User, round: Round, rank: int, question: str, value: str, r
     return decision
 
 
-def latest(round: Round) -> dict[tuple[int, str], GoldDecision]:
+def latest(round: Round, ranks: Sequence[int] | None = None) -> dict[tuple[int, str], GoldDecision]:
     """The decisions that stand, by the item's rank and the question's name."""
-    return {(each.rank, each.question): each for each in round.decisions.select_related("event")}
+    found = round.decisions.all() if ranks is None else round.decisions.filter(rank__in=ranks)
+    return {(each.rank, each.question): each for each in found.select_related("event")}
 
 
 def _require_answer(round: Round, name: str, value: str) -> None:

@@ -1,5 +1,5 @@
 // The transitions for what the annotator does. Each takes the state and an event, and returns the next state.
-import { currentKeys, firstOpenStep, hasSeveral, isComplete, picksOf, withOthersUnticked, withTickChanged } from "./questions.js";
+import { currentKeys, firstOpenStep, hasSeveral, isComplete, isNoteOnly, picksOf, withOthersUnticked, withTickChanged } from "./questions.js";
 import { canCarryOn, drafted, dropDraft, enqueue, entered, isBeingSaved, isLeaving, isWriting, nextToken, saves, show, shownCard } from "./state.js";
 
 const TOO_SOON_MS = 300; // A key this soon after an item appears was meant for the one before.
@@ -97,7 +97,8 @@ export function openNote(state) {
 export const writeNote = (state, { note }) => (state.shown === null ? state : change(state, { note }));
 
 export function confirmNote(state, { now }) {
-  return state.mode === "reason" ? answer(state, { value: "cannot", now }) : leaveNote(state);
+  if (state.mode === "reason") return answer(state, { value: "cannot", now });
+  return isNoteOnly(state) ? answer(state, { value: "0", now }) : leaveNote(state);
 }
 
 export function leaveNote(state) {

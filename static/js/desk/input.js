@@ -1,6 +1,6 @@
 // Turns keys, clicks and typing into the events of actions.js.
 import { form, help, note } from "./page.js";
-import { currentKeys, hasSeveral } from "./questions.js";
+import { currentKeys, hasSeveral, isNoteOnly } from "./questions.js";
 
 const COMMANDS = {
   ArrowLeft: { type: "back" },
@@ -71,7 +71,8 @@ function meaning(key, state) {
   if (typed && key.key in WHILE_TYPING) return WHILE_TYPING[key.key];
   const pressesAControl = key.key === "Enter" && key.target.matches("a, button, summary");
   if (hasSeveral(state) && key.key in AMONG_QUESTIONS && !pressesAControl) return AMONG_QUESTIONS[key.key];
-  const used = currentKeys(state).join("");
+  if (isNoteOnly(state) && key.key === "Enter" && !pressesAControl) return { type: "confirmNote" };
+  const used = isNoteOnly(state) ? "" : currentKeys(state).join("");
   const character = characterOf(key, used);
   if (character in COMMANDS) return COMMANDS[character];
   const isOfAChoice = character.length === 1 && (used.includes(character) || /\d/.test(character));

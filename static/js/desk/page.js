@@ -1,6 +1,6 @@
 // Makes the page show a state. All that the desk says is worked out from the state here, so it cannot go stale.
 import { drawPanel, followStep, set } from "./panel.js";
-import { currentKeys, hasSeveral, isComplete, picksOf } from "./questions.js";
+import { currentKeys, hasSeveral, isComplete, isNoteOnly, picksOf } from "./questions.js";
 import { canCarryOn, entered, isUnsaved, isWriting, requests, saves, shownCard } from "./state.js";
 
 const $ = (selector) => document.querySelector(selector);
@@ -19,7 +19,7 @@ export function render(state, before) {
   moveFocus(state);
   if (before && state.shown !== before.shown) {
     // A button that kept the focus would take the next Space, which is meant to scroll, as an answer to this item.
-    if (form.contains(document.activeElement)) $("#item").focus({ preventScroll: true });
+    if (form.contains(document.activeElement) && !isWriting(state)) $("#item").focus({ preventScroll: true });
     $("#item").scrollIntoView();
   }
   if (hasSeveral(state) && (state.step !== before?.step || state.shown !== before.shown)) followStep(state);
@@ -91,6 +91,7 @@ function hint(state) {
   }
   if (isUnsaved(state) && draft.answer !== null) return "This answer is not saved yet. Give it again to save it.";
   if (isUnsaved(state)) return "Your note is saved when you leave the box or carry on.";
+  if (card.answer !== null && isNoteOnly(state)) return "This note is saved. You can still change it.";
   if (card.answer !== null) return "This is your saved answer. Choose again to change it.";
   return card.skipped ? "You skipped this earlier. If it cannot be labelled, press X." : "";
 }

@@ -5,6 +5,8 @@
 // Picks are the place of the chosen answer for each question, or null where there is none yet.
 
 export const hasSeveral = (state) => state.steps.length > 1 || state.steps[0].questions.length > 1;
+// A pilot of notes alone. Its one answer, whose key is Enter, only says that the note is done.
+export const isNoteOnly = (state) => !hasSeveral(state) && state.steps[0].keys.length === 1;
 export const currentKeys = (state) => state.steps[state.step].keys;
 export const isComplete = (picks) => !picks.includes(null);
 export const isAnswered = (step, picks) => step.questions.every((question) => picks[question] !== null);

@@ -4,7 +4,7 @@
 // A draft is what the annotator has done to an item and the server has not confirmed: { version, answer, note, picks }.
 // An answer is the place of a choice for each question, as in "0,2,1", or "cannot" or "skip". It is null while there is none.
 // With several questions, a draft gathers `picks` (see questions.js), which become its answer when the item is saved.
-import { firstOpenStep, isComplete, picksOf } from "./questions.js";
+import { firstOpenStep, isComplete, isNoteOnly, picksOf } from "./questions.js";
 
 export const EMPTY = {
   steps: [], // The questions, as they are laid out.
@@ -72,7 +72,8 @@ export function dropDraft(state, token) {
 
 // Puts an item on the screen, or none for null. Nothing that was half done carries over to it.
 export function show(state, token) {
-  const mode = state.mode === "help" ? "help" : "reading";
+  const awaitsItsNote = isNoteOnly(state) && state.cards[token]?.answer === null && !state.cards[token].locked;
+  const mode = state.mode === "help" ? "help" : awaitsItsNote ? "note" : "reading";
   const step = Math.max(0, firstOpenStep(state, picksOf(state, token)));
   return { ...state, shown: token, shownAt: null, step, mode, typed: "", waiting: false, upNext: null, remark: "", refusal: "" };
 }

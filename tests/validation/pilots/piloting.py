@@ -6,7 +6,7 @@ from tests.scene import CANDIDATES, JUDGE, items, truth
 from validation.pilots import starting
 
 FIELDS = Fields(**JUDGE["fields"])
-WHICH = Question(rubric=JUDGE["rubric"], classes=CANDIDATES, compares=True, positive=CANDIDATES[:1])
+WHICH = Question(rubric=JUDGE["rubric"], classes=[*CANDIDATES, "tie"], compares=True, positive=CANDIDATES[:1])
 
 
 def start_pilot(scene, people=None, dataset=None, **choices):

@@ -1,28 +1,103 @@
-"""A project's pilots, and the front page of one."""
+"""A project's pilots, the front page of one, and what a lead can do from there."""
 
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
+from blindcheck.errors import BadInput
+from labelling.models import Dataset
+from validation import deleting
 from validation.models import Round
+from validation.pages.forms import AnnotatorsForm
+from validation.pages.live import watching
+from validation.pages.pilots.new import SizeAndPeopleForm
+from validation.pages.pilots.shared import find
+from validation.pages.projects import chosen_dataset
+from validation.pilots import agreement, following, notes, progress, results, starting, versions
+from validation.rules.history import State
 
 
 @project_view(*READERS)
 @require_safe
 def pilots(request: Request) -> HttpResponse:
-    found = Round.objects.pilots(request.project.pk).order_by("-pk")
-    return render(request, "validation/pilots/list.html", {"pilots": found})
-
-
-@project_view(*LEADS)
-@require_safe
-def new(request: Request) -> HttpResponse:
-    return redirect("pilots", request.project.pk)
+    found = Round.objects.pilots(request.project.pk).select_related("pilot").order_by("-pk")
+    context = {"pilots": [(round, starting.asked(round)) for round in found], "datasets": _datasets(request)}
+    return render(request, "validation/pilots/list.html", context)
 
 
 @project_view(*READERS)
 @require_safe
-def pilot(request: Request, pilot_id: int) -> HttpResponse:
-    round = get_object_or_404(Round.objects.pilots(request.project.pk), pk=pilot_id)
-    return render(request, "validation/pilots/list.html", {"pilots": [round]})
+def page(request: Request, pilot_id: int) -> HttpResponse:
+    round = find(request, pilot_id)
+    if round.state == State.FINISHED:
+        return watching(request, round.state, "", "validation/pilots/finished.html", _finished(request, round))
+    now = progress.of(round)
+    roster = [person.id for person in now.people]
+    context = {
+        "round": round,
+        "now": now,
+        "asked": starting.asked(round),
+        "you_label": request.user.pk in roster,
+        "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": roster}),
+    }
+    return watching(request, round.state, "validation/pilots/progress.html", "validation/pilots/running.html", context)
+
+
+def _finished(request: Request, round: Round) -> dict[str, Any]:
+    labels, found = results.labels(round), results.of(round)
+    again = {"size": round.design.size, "annotator_ids": following.people(round)}
+    context = {
+        "round": round,
+        "here": "overview",
+        "labels": labels,
+        "absent": [name for name, count in labels.counts.items() if not count],
+        "results": found,
+        "unsettled": sum(result.unsettled for result in found),
+        "bar": agreement.BAR,
+        "tags": notes.counts(round)[:8],
+        "latest": versions.current(round),
+        "later": Round.objects.pilots(round.project_id).filter(pilot__follows=round).order_by("pk"),
+        "again_form": SizeAndPeopleForm(project_id=request.project.pk, initial=again),
+        "datasets": _datasets(request),
+    }
+    if "pairs" in request.GET and labels.questions:
+        context["pairs"] = [(question, labels.pairs(number)) for number, question in enumerate(labels.questions)]
+    return context
+
+
+@project_view(*LEADS)
+@require_POST
+def act(request: Request, pilot_id: int) -> HttpResponse:
+    round, actor = find(request, pilot_id), request.user
+    match request.POST.get("do", ""):
+        case "end":
+            starting.end(actor=actor, round=round)
+        case "annotators":
+            form = AnnotatorsForm(request.POST, project_id=request.project.pk)
+            if not form.is_valid():
+                raise BadInput("Only people with the annotator role in this project can label.")
+            starting.set_annotators(actor=actor, round=round, user_ids=form.cleaned_data["annotator_ids"])
+            messages.success(request, "The annotators are saved.")
+        case "again":
+            again = SizeAndPeopleForm(request.POST, project_id=request.project.pk)
+            if not again.is_valid():
+                raise BadInput(" ".join(str(error) for errors in again.errors.values() for error in errors))
+            dataset = chosen_dataset(request) if request.POST.get("dataset") else None
+            return redirect(following.another_pilot(actor=actor, round=round, dataset=dataset, **again.cleaned_data))
+        case "validate":
+            return redirect(following.validation_draft(round))
+        case "delete":
+            deleting.delete_round(actor=actor, round=round)
+            return redirect("pilots", request.project.pk)
+        case _:
+            raise BadInput("That is not something that can be done to this pilot.")
+    return redirect(round)
+
+
+def _datasets(request: Request) -> QuerySet[Dataset]:
+    return request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk")

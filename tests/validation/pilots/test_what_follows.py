@@ -1,0 +1,116 @@
+"""What a pilot does to later samples and judges, and what they take from it."""
+
+import pytest
+
+from blindcheck.errors import BadInput, Refused
+from labelling import queues
+from labelling.exposure import Fingerprint
+from labelling.models import Queue
+from tests.scene import BOTH_DATABASES, items
+from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
+from validation.pilots import following, starting, versions
+from validation.rounds import drafts, openings, reconciler, registration, sample
+
+pytestmark = BOTH_DATABASES
+
+
+def keys(round):
+    return set(round.sample.values_list("key", flat=True))
+
+
+def drawn(scene, draft):
+    """Registers it and draws all that it may, with no judge at work."""
+    registration.register(actor=scene.lead, draft=draft)
+    sample.draw(draft, 10**6)
+    return keys(draft)
+
+
+def handed_out(scene, dataset):
+    round = scene.draft(dataset=dataset)
+    drawn(scene, round)
+    queues.add_entries(round.queue_id, round.sample.values_list("rank", "item_id"))
+    Queue.objects.filter(pk=round.queue_id).update(state="open", horizon=dataset.size)
+    return round
+
+
+@pytest.mark.parametrize("by", ["question", "topic"])
+def test_a_validation_takes_the_latest_questions_and_draws_other_items_and_other_clusters(scene, by):
+    judge = scene.judge()  # It is older than the pilot, so the pilot's opening alone would pass nothing over.
+    rows = [row | {by: f"Cluster {number // 2}"} for number, row in enumerate(items(112))]
+    pilot = finished_pilot(scene, dataset=scene.cast.dataset(rows))
+    versions.revise(actor=scene.lead, round=pilot, guidelines="Read both.")
+    draft = following.validation_draft(pilot)
+    drafts.change(draft, cluster="topic" if by == "topic" else "", stop="at each record")
+    drafts.add_judge(draft, judge)
+    used = {row[by] for row in rows if row["id"] in keys(pilot)}
+    assert drawn(scene, draft) == {row["id"] for row in rows if row[by] not in used}
+    assert (draft.design.guidelines, draft.design.known_as) == ("Read both.", pilot.design.known_as)
+
+
+def test_one_context_for_all_items_is_no_cluster_to_leave_out(scene):
+    rows = [row | {"question": "The same for all."} for row in items(8)]
+    first = finished_pilot(scene, dataset=scene.cast.dataset(rows))
+    second = scene.work(following.another_pilot(actor=scene.lead, round=first))
+    assert keys(second) == {row["id"] for row in rows} - keys(first)
+    with pytest.raises(BadInput, match="no item left for a pilot"):
+        following.another_pilot(actor=scene.lead, round=first)
+
+
+def test_a_pilot_that_was_ended_early_gives_back_the_items_that_nobody_came_to(scene):
+    first = start_pilot(scene, size=12)
+    scene.label(first, count=3)
+    starting.end(actor=scene.lead, round=first)
+    assert len(keys(scene.work(following.another_pilot(actor=scene.lead, round=first)))) == 9
+
+
+def test_a_pilot_leaves_the_labelled_items_of_a_closed_validation_alone(scene):
+    dataset = scene.cast.dataset(items(100))
+    closed = handed_out(scene, dataset)
+    scene.label(closed, count=5)
+    pilot = starting.start(
+        actor=scene.lead, dataset=dataset, fields=closed.fields, annotator_ids=[scene.cast.annotator.pk], size=100
+    )
+    sample.draw(pilot, 100)
+    assert keys(closed) - keys(pilot) == set(closed.sample.filter(rank__lt=5).values_list("key", flat=True))
+
+
+@pytest.mark.parametrize("questions", [[WHICH.model_copy(update={"rubric": "In other words?"})], []])
+def test_items_that_a_validation_shares_with_a_pilot_certify_no_judge_from_after_the_pilot(scene, questions):
+    dataset = scene.cast.dataset(items(100))
+    closed = scene.draft(dataset=dataset)
+    drawn(scene, closed)
+    pilot = starting.start(
+        actor=scene.lead,
+        dataset=dataset,
+        fields=closed.fields,
+        annotator_ids=[scene.cast.annotator.pk],
+        questions=questions,
+        size=2,
+    )
+    reconciler.advance(pilot)
+    scene.label(pilot, choose=lambda user, row: row["truth"] if questions else "noted")
+    before = scene.judge(model="before")
+    starting.end(actor=scene.lead, round=pilot)
+    its_items = list(map(Fingerprint._make, closed.sample.values_list("candidates", "context")))
+    assert [openings.is_tuned(closed, judge, 2, its_items) for judge in (before, scene.judge(model="after"))] == [
+        False,
+        True,
+    ]
+
+
+def test_a_question_stays_the_same_one_when_both_its_name_and_its_words_change(scene):
+    first = finished_pilot(scene, questions=[WHICH.model_copy(update={"name": "right"})])
+    versions.revise(
+        actor=scene.lead, round=first, questions=[WHICH.model_copy(update={"name": "better", "rubric": "Better?"})]
+    )
+    second = following.another_pilot(actor=scene.lead, round=first)
+    assert (second.design.known_as, second.pilot.version) == (["better", "right"], 2)
+    assert first.question.rubric == first.queue.asked[0].rubric == WHICH.rubric
+
+
+def test_a_version_is_not_saved_over_one_that_its_author_has_not_seen_nor_twice(scene):
+    pilot = finished_pilot(scene)
+    for _ in range(2):
+        assert versions.revise(actor=scene.lead, round=pilot, guidelines="One.", after=1).number == 2
+    with pytest.raises(Refused, match="Version 2 was saved meanwhile"):
+        versions.revise(actor=scene.lead, round=pilot, guidelines="Another.", after=1)

@@ -1,0 +1,71 @@
+"""What follows a pilot: another pilot, or a validation. Both take its columns and its latest questions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from accounts.models import User
+from blindcheck.errors import BadInput, Refused
+from labelling import queries as labelling
+from labelling.models import Assignment, Dataset
+from validation.models import Round
+from validation.pilots import starting, versions
+from validation.rounds import drafts
+from validation.rules.history import State
+
+
+def another_pilot(
+    *,
+    actor: User,
+    round: Round,
+    dataset: Dataset | None = None,
+    annotator_ids: Sequence[int] | None = None,
+    size: int | None = None,
+    **choices: Any,
+) -> Round:
+    """On other items, so that agreement cannot rise just because people remember what was settled."""
+    version = versions.current(_finished(round))
+    return starting.start(
+        actor=actor,
+        dataset=dataset or round.dataset,
+        fields=round.fields,
+        annotator_ids=people(round) if annotator_ids is None else annotator_ids,
+        questions=versions.anonymous(version.questions),
+        guidelines=version.guidelines,
+        size=round.goal.least_items if size is None else size,
+        show_anyway=round.design.show_anyway,
+        simulated=round.simulated,
+        follows=round,
+        version=version.number,
+        **choices,
+    )
+
+
+def validation_draft(round: Round, dataset: Dataset | None = None) -> Round:
+    """It has no judge yet. Like every validation, it will draw neither the pilot's items nor their clusters."""
+    version = versions.current(_finished(round))
+    if not version.questions:
+        raise BadInput("A validation needs a question, and this pilot has only notes. Add a question first.")
+    drafts.require_columns(dataset or round.dataset, round.fields.columns)
+    return drafts.create(
+        dataset=dataset or round.dataset,
+        simulated=round.simulated,
+        questions=versions.anonymous(version.questions),
+        guidelines=version.guidelines,
+        annotator_ids=people(round),
+        stop="when clear",
+        **round.design.model_dump(include={"mode", "fields", "show_anyway"}),
+    )
+
+
+def people(round: Round) -> list[int]:
+    """Those of its annotators who turned up and may still label. If nobody turned up, all of them."""
+    eligible = drafts.annotators(round.project_id).filter(pk__in=labelling.kept_on(round.queue))
+    answers = Assignment.objects.filter(entry__queue=round.queue_id, state__in=Assignment.ANSWERED)
+    turned_up = eligible.filter(pk__in=answers.values("annotator__user"))
+    return [user.pk for user in turned_up or eligible]
+
+
+def _finished(round: Round) -> Round:
+    if round.state != State.FINISHED:
+        raise Refused("This pilot is still running. End it first.")
+    return round
