@@ -165,6 +165,13 @@ class Design(Choices):
         """Those that it reads beyond the judge's own."""
         return (*self.group_by, *([self.cluster] if self.cluster not in ("", NO_CLUSTERS) else []))
 
+    @property
+    def cluster_columns(self) -> tuple[str, ...]:
+        """Items belong together if they are the same in all of these."""
+        if self.cluster == NO_CLUSTERS or not self.fields:
+            return ()
+        return (self.cluster,) if self.cluster else self.fields.context
+
     def guess_for(self, question_name: str) -> Guess:
         return self.by_question.get(question_name, QuestionChoices()).guess or self.guess or Guess()
 

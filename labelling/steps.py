@@ -62,6 +62,8 @@ def title(question: Asked) -> str:
 
 def choices(queue: Queue, question: Asked) -> list[Choice]:
     """One for each button, in their order."""
+    if question.is_note_only:
+        return [Choice("Enter", "Save and go on", "")]
     texts = list(question.classes)
     descriptions = [question.descriptions.get(answer, "") for answer in question.answers()]
     if question.compares:

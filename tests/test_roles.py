@@ -26,8 +26,8 @@ PAGES = [
     (LEAD, "dataset dataset-item pilot-practice pilot-practice-of"),
     (LEAD, "import-labels label-import discard-import delete-imported-record"),
     (READERS, "imported-record"),
-    (READERS, "pilots pilot"),
-    (LEAD, "new-pilot"),
+    (READERS, "pilots pilot pilot-splits pilot-notes"),
+    (LEAD, "new-pilot pilot-act pilot-settle pilot-tag pilot-questions"),
 ]
 API = [
     (SIGNED_IN, "GET", "get-me list-projects"),
@@ -51,6 +51,10 @@ API = [
     (LEAD, "POST", "start-comparison add-comparison-verdicts label-more-pairs stop-comparison export-comparison"),
     (LEAD, "PUT", "set-comparison-annotators"),
     (LEAD, "DELETE", "delete-comparison"),
+    (READERS, "GET", "list-pilots get-pilot get-agreement list-pilot-items list-notes get-tags"),
+    (LEAD, "POST", "start-pilot end-pilot settle-gold revise-pilot ask-about-tag repeat-pilot validate-after-pilot"),
+    (LEAD, "PUT", "set-pilot-annotators tag-note"),
+    (LEAD, "DELETE", "delete-pilot"),
     (LEAD, "POST", "create-runner-token"),
     (set(), "POST", "connect-runner exchange-calls"),  # Only a runner's token: see judging/code/test_runner_routes.py.
     (LEAD, "PUT", "set-annotators"),

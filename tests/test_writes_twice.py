@@ -18,6 +18,7 @@ from tests.cast import PASSWORD, Tab, client_of
 from tests.routes import Visitor, World, imported_labels, routes, undone
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
 from tests.validation.comparing.made import judged_comparison
+from tests.validation.pilots.writes import pilot_writes, stage_pilots
 from validation.models import Round
 from validation.pilots import practice
 
@@ -33,7 +34,8 @@ READS = """
     comparisons comparison comparison-regressions comparison-gains comparison-unmatched
     api:list-comparisons api:get-comparison api:list-unmatched
     imported-record api:list-label-imports api:get-label-import
-    pilots pilot new-pilot
+    pilots pilot pilot-splits pilot-notes api:list-pilots api:get-pilot api:get-agreement api:list-pilot-items
+    api:list-notes api:get-tags
 """.split()  # noqa: SIM905
 # These take none from a person's token. tests/judging/code/test_relay.py repeats a runner's requests.
 READS += ["api:connect-runner", "api:exchange-calls"]
@@ -194,6 +196,7 @@ def writes(at):
         "api:recheck-record": [Send()],
         "api:start-scoring": [Send({"record_id": at.record_id, "dataset_id": at.fresh_dataset})],
         "api:start-spot-check": [Send(spot_check)],
+        **pilot_writes(at, Send),
     }
 
 
@@ -216,6 +219,7 @@ class Stage:
         at.checked_comparison = judged_comparison(
             scene, self.world.record.entrant.judge, 4100, annotator_ids=at.people
         ).pk
+        at.running_pilot, at.noted_item = stage_pilots(scene, at.pilot_id)
         at.own_import = imported_labels(scene, self.user).pk
 
         first, at.second_judge, at.spare_judge = (scene.judge(name, model=name).pk for name in ("a", "b", "c"))

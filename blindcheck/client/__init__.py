@@ -2,7 +2,7 @@
 
 client       the server as a whole: who you are, your projects, the gate
 projects     what a project holds, and how each thing is added
-validations, records, scorings, comparisons, imports, datasets, judges, gate:
+pilots, validations, records, scorings, comparisons, imports, datasets, judges, gate:
              a class for each thing, and a method for each route
 resources    what those classes share
 uploads      DataFrames and judges, as the server takes them
@@ -16,6 +16,7 @@ from blindcheck.client.connection import Unreachable
 from blindcheck.client.datasets import Dataset
 from blindcheck.client.imports import LabelImport
 from blindcheck.client.judges import Endpoint, Judge
+from blindcheck.client.pilots import Pilot
 from blindcheck.client.projects import Project
 from blindcheck.client.records import StoredRecord
 from blindcheck.client.resources import Listing
@@ -30,6 +31,7 @@ __all__ = [
     "LabelImport",
     "Listing",
     "Member",
+    "Pilot",
     "Project",
     "Scoring",
     "StoredComparison",

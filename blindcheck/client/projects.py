@@ -9,6 +9,7 @@ from blindcheck.client.comparisons import StoredComparison, start_comparison
 from blindcheck.client.datasets import Dataset
 from blindcheck.client.imports import LabelImport
 from blindcheck.client.judges import Endpoint, Judge, endpoint_id
+from blindcheck.client.pilots import Pilot
 from blindcheck.client.records import StoredRecord
 from blindcheck.client.resources import Addressed, Listing, R, Resource, id_of, listing
 from blindcheck.client.scorings import Scoring
@@ -29,6 +30,21 @@ class Project(Resource):
     collection = "projects"
     name: str
     roles: list[str]
+
+    def start_pilot(
+        self,
+        items: "Dataset | int | uploads.Rows",
+        fields: Mapping[str, Any],
+        questions: Sequence[Mapping[str, Any]] = (),
+        **choices: Any,
+    ) -> Pilot:
+        """Has everyone label the same few items, with no judge. With no `questions`, they write notes.
+
+        `fields` and each question are as in a judge file. It also takes `guidelines`, `annotator_ids`, `size`, `name`,
+        `seed` and `show_anyway`.
+        """
+        body = {"fields": fields, "questions": questions, "dataset_id": self._dataset_id(items)}
+        return self._create(Pilot, choices | body)
 
     def validate(
         self,
@@ -186,6 +202,12 @@ class Project(Resource):
 
     def judge(self, id: int) -> Judge:
         return self._one(Judge, id)
+
+    def pilots(self) -> Listing[Pilot]:
+        return self._all(Pilot)
+
+    def pilot(self, id: int) -> Pilot:
+        return self._one(Pilot, id)
 
     def validations(self) -> Listing[Validation]:
         return self._all(Validation)

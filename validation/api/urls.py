@@ -16,7 +16,18 @@ from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 from pydantic_core import from_json
 
-from validation.api import browsing, comparisons, imported, judges, projects, records, runners, scorings, validations
+from validation.api import (
+    browsing,
+    comparisons,
+    imported,
+    judges,
+    pilots,
+    projects,
+    records,
+    runners,
+    scorings,
+    validations,
+)
 from validation.api.reference import Reference
 
 
@@ -53,6 +64,7 @@ for routes in (projects.people, projects.datasets, judges.routes, validations.ro
 api.add_router("", browsing.routes)
 api.add_router("", imported.routes)
 api.add_router("", comparisons.routes)
+api.add_router("", pilots.routes)
 for routes in (runners.tokens, runners.routes):
     api.add_router("", routes)
 
@@ -69,7 +81,7 @@ def no_token(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Any) -> HttpResponse:
-    missing = re.match(r"No (Comparison|Dataset|Endpoint|Judge|Record|Run|Scoring|Round) ", str(error))
+    missing = re.match(r"No (Comparison|Dataset|Endpoint|Judge|Pilot|Record|Run|Scoring|Round) ", str(error))
     if not missing:
         raise error  # The site's own answer, which is the same for a project of others as for none.
     return problem(404, f"This project has no {missing[1].lower().replace('round', 'validation')} with that id.")

@@ -13,7 +13,7 @@ from labelling import queries as labelling
 from labelling.exposure import Fingerprint, Fingerprints, batches
 from labelling.items import walk
 from validation.models import Event, OpenedItem, Opening, Round
-from validation.rounds import events, queue_sync
+from validation.rounds import events, piloted, queue_sync
 from validation.rules import certifying
 from validation.rules.history import Act
 
@@ -116,14 +116,17 @@ def fresh_count(round: Round, opening_ids: Iterable[int]) -> int:
 
 
 def count_fresh(round: Round, opening_ids: Sequence[int], up_to: int) -> int:
-    """The items of its first file that are outside these openings, by content. It stops once it has enough."""
-    if not opening_ids:
+    """The items of its first file that are outside these openings and not reserved. It stops once it has enough."""
+    reserved = piloted.Reserved(round)
+    if not opening_ids and reserved.is_empty:
         return round.dataset.size
     count = 0
     for chunk in walk(round.dataset):
         fingerprints = [Fingerprint.of_item(item, round.fields) for item in chunk]
         opened = opened_among(opening_ids, fingerprints)
-        if (count := count + sum(each not in opened for each in fingerprints)) >= up_to:
+        for item, fingerprint in zip(chunk, fingerprints, strict=True):
+            count += fingerprint not in opened and not reserved.has(item, fingerprint)
+        if count >= up_to:
             break
     return count
 

@@ -147,8 +147,8 @@ def _check_items(draft: Round) -> None:
     if (fresh := openings.count_fresh(draft, to_pass_over(draft), up_to=least)) < least:
         raise BadInput(
             f"Only {fresh:,} of these items are fresh, and this design needs {least:,}. The rest were opened in an "
-            "earlier validation, so they may have shaped this judge or been seen with verdicts. Choose another file in "
-            "the first step or, if this is another question, give it a name of its own."
+            "earlier validation, or were in a pilot or in a cluster of one, so they may have shaped this judge. Choose "
+            "another file in the first step or, if this is another question, give it a name of its own."
         )
 
 

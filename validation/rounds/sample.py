@@ -14,7 +14,7 @@ from labelling import items
 from labelling.exposure import Fingerprint, Fingerprints
 from labelling.models import Dataset, Item
 from validation.models import Round, Sampled, Segment, Stratum
-from validation.rounds import openings, planning, secrecy
+from validation.rounds import openings, piloted, planning, secrecy
 from validation.rules.snapshot import Sample
 
 
@@ -68,7 +68,7 @@ def draw(round: Round, up_to: int) -> bool:
     order = sampling.random_order(file.dataset.size, round.design.seed + number)
     chunk = next(items.at_positions(file.dataset.pk, order[file.turns : file.turns + wanted].tolist()))
     fingerprints = [Fingerprint.of_item(item, round.fields) for item in chunk]
-    fresh = _fresh(round, fingerprints, added=number > 0)
+    fresh = _fresh(round, chunk, fingerprints, added=number > 0)
     earlier = Item.objects.filter(dataset__in=round.dataset_ids[:number], key__in=[item.key for item in chunk])
     repeated_ids = set(earlier.values_list("key", flat=True))
     turns_before = sum(each.turns for each in found)
@@ -95,8 +95,10 @@ def draw(round: Round, up_to: int) -> bool:
 
 def has_new_items(round: Round, dataset: Dataset) -> bool:
     """Whether the file has any item that the sample could take."""
-    chunks = ([Fingerprint.of_item(item, round.fields) for item in chunk] for chunk in items.walk(dataset))
-    return any(any(_fresh(round, fingerprints, added=True)) for fingerprints in chunks)
+    return any(
+        any(_fresh(round, chunk, [Fingerprint.of_item(item, round.fields) for item in chunk], added=True))
+        for chunk in items.walk(dataset)
+    )
 
 
 def stratify(round: Round, run: Run) -> bool:
@@ -184,8 +186,8 @@ def _cut(round: Round, dataset: Dataset, calls: Sequence[int], unanimous: Sequen
     ]
 
 
-def _fresh(round: Round, fingerprints: list[Fingerprint], *, added: bool) -> list[bool]:
-    """An item is not fresh if its labels were opened, or if an added file repeats it."""
+def _fresh(round: Round, chunk: list[items.StoredItem], fingerprints: list[Fingerprint], *, added: bool) -> list[bool]:
+    """An item is not fresh if its labels were opened, if it is reserved, or if an added file repeats it."""
     used = [openings.opened_among(round.passes_over.values_list("pk", flat=True), fingerprints)]
     if added:
         earlier = round.sample.filter(candidates__in={each.candidates for each in fingerprints})
@@ -193,7 +195,8 @@ def _fresh(round: Round, fingerprints: list[Fingerprint], *, added: bool) -> lis
     seen = [False] * len(fingerprints)
     if round.kind == Round.Kind.SPOT_CHECK:  # Its result allows for the few that nobody may label.
         seen = secrecy.seen_by_all(round.design.annotator_ids, fingerprints, round.design.known_as)
+    reserved = piloted.Reserved(round)
     return [
-        not is_seen and not any(each in known for known in used)
-        for each, is_seen in zip(fingerprints, seen, strict=True)
+        not is_seen and not any(each in known for known in used) and not reserved.has(item, each)
+        for item, each, is_seen in zip(chunk, fingerprints, seen, strict=True)
     ]
