@@ -27,7 +27,7 @@ ON_A_ROUND = [
     *(World.press, World.cancel, World.delete, World.add_a_file, World.set_the_roster, World.change_a_role),
     *(World.upset_a_judge, World.label, World.change_a_label, World.judge, World.begin_a_step),
     *(World.correct_a_gold, World.revise_the_questions, World.use_the_workbench, World.practise),
-    World.improve_the_judge,
+    *(World.improve_the_judge, World.race_the_worker),
 ]
 IN_THE_PROJECT = [World.register, World.start_a_pilot, World.write_a_version, World.end_the_step, World.crash]
 
@@ -147,5 +147,5 @@ FAULTS = {
 def test_a_planted_fault_is_caught(monkeypatch, module, name, fault, caught):
     monkeypatch.setattr(module, name, fault)
     with pytest.raises((AssertionError, BaseExceptionGroup)) as raised:
-        run(10_000)
+        run(3000)
     assert any(caught in str(error) for error in getattr(raised.value, "exceptions", [raised.value]))

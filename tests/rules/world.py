@@ -180,6 +180,15 @@ class World:
             if round in self.rounds and round.history.state != State.DELETING:
                 round.carry_out(now, order)
 
+    def race_the_worker(self, round):
+        """People label and change their minds between the worker's look at the round and its writes."""
+        self.end_the_step()
+        for _ in range(8):
+            for step in (self.label, self.judge, self.begin_a_step, self.change_a_label):
+                if round in self.rounds:
+                    step(round)
+            self.end_the_step()
+
     def crash(self):
         self.in_hand = None
 
