@@ -14,9 +14,9 @@ from labelling.models import Assignment, Exercise, Exposure, Label
 from tests.cast import Tab, client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, items
 from tests.validation import several
-from tests.validation.pilots.piloting import finished_pilot, start_pilot
+from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
 from validation import deleting
-from validation.pilots import practice
+from validation.pilots import practice, versions
 from validation.rounds import decisions
 
 pytestmark = BOTH_DATABASES
@@ -113,25 +113,26 @@ def test_practice_makes_no_label(scene, pilot, newcomer):
     assert (Assignment.objects.count(), Label.objects.count()) == before
 
 
-def test_whoever_saw_an_agreed_answer_is_never_handed_that_content_on_any_question(scene, pilot, newcomer):
-    tab = offer(scene, pilot, newcomer)
-    seen = re.search(r"Question (\d+)", tab.answer(0)["html"])[1]
+def test_whoever_saw_an_agreed_answer_is_never_handed_that_content_on_any_question(scene, newcomer):
+    rows = items(100)
+    people, judge = [newcomer, scene.cast.annotator], scene.judge(rubric="Which is more polite?")
+    validation = scene.start(rows, people=people, judges=[judge], question_name="polite")
+    renamed = scene.cast.dataset([row | {"id": f"other-{row['id']}"} for row in rows])
+    pilot = finished_pilot(scene, dataset=renamed, questions=[WHICH.model_copy(update={"name": "right"})])
+    seen = re.search(r"Question (\d+)", offer(scene, pilot, newcomer).answer(0)["html"])[1]
     practice.withdraw(actor=scene.lead, pilot=pilot, annotator_id=newcomer.pk)
-    renamed = scene.cast.dataset([row | {"id": f"other-{row['id']}"} for row in items(12, start=8000)])
-    other = Question(name="polite", rubric="Which is more polite?", classes=CANDIDATES, compares=True, positive=())
-    later = start_pilot(scene, [newcomer, scene.cast.annotator], renamed, questions=[other], size=12)
     handed = []
-    scene.label(later, newcomer, choose=lambda user, row: handed.append(row["id"]) or row["truth"])
-    assert len(handed) == 11 and f"other-hidden-id-{seen}" not in handed
+    scene.label(validation, newcomer, choose=lambda user, row: handed.append(row["id"]) or row["truth"])
+    assert len(handed) == 99 and f"hidden-id-{seen}" not in handed
 
 
 def test_an_item_in_hand_elsewhere_no_longer_counts_once_practice_has_shown_it(scene, newcomer):
-    dataset = scene.cast.dataset(items(1))
-    pilot, running = start_pilot(scene, dataset=dataset), start_pilot(scene, [newcomer], dataset)
-    with desk.visit(newcomer, running.queue_id) as visit:
-        (held,) = visit.hand()
-    offer(scene, scene.finish(pilot), newcomer).answer(0)
-    with desk.visit(newcomer, running.queue_id) as visit:
+    validation = scene.start(items(100), people=[newcomer])
+    with desk.visit(newcomer, validation.queue_id) as visit:
+        held = visit.hand()[0]
+    same = scene.cast.dataset([importing.fields(held.entry.item, ["id", "truth", *validation.fields.columns])])
+    offer(scene, finished_pilot(scene, dataset=same), newcomer).answer(0)
+    with desk.visit(newcomer, validation.queue_id) as visit:
         assert visit.label(held.token, [0]).state == "barred"
 
 
@@ -141,6 +142,17 @@ def test_a_later_decision_reaches_only_what_is_yet_to_be_answered(scene, pilot, 
         settle(scene, pilot, rank, reason="On second thoughts.")
     reasons = Exercise.objects.order_by("entry__rank").values_list("reasons", flat=True)
     assert list(reasons) == [[""], ["On second thoughts."], [""]]
+
+
+def test_new_guidelines_reach_a_practice_that_is_under_way(scene, pilot, newcomer):
+    tab = offer(scene, pilot, newcomer)
+    versions.revise(actor=scene.lead, round=pilot, guidelines="Check the number.")
+    assert "Check the number." in tab.client.get(tab.url).text
+
+
+def test_practice_is_on_the_start_page(scene, pilot, newcomer):
+    tab = offer(scene, pilot, newcomer)
+    assert f'href="{tab.url}"' in tab.client.get("/").text
 
 
 def test_the_lead_sees_how_each_did_by_question(scene, newcomer):
