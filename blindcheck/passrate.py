@@ -38,6 +38,7 @@ METHODS = {
     "items as it did on the validated ones. A blind spot check needs no such assumption.",
     "spot check": "Corrected with a blind spot check on this very data (prediction-powered inference, PPI++).",
 }
+ASSUMES = {"transfer": "if the judge errs here as it did on the validated items"}  # It follows the rate itself.
 LABELS_ALONE = (
     "From the labels on this very data. The record names no item, so they cannot be set beside this run's verdicts. "
     "Scoring on the record's server can do that, and may give a narrower interval."
@@ -184,6 +185,7 @@ def summary(
         "raw": asdict(counted_rate(*scored)),
         "corrected": asdict(corrected),
         "method": method,
+        "assumes": ASSUMES.get(method, ""),
         "note": LABELS_ALONE if validated_data and "id" not in rows.stored["items"] else METHODS[method],
         "record": record.get("hash"),
         "tuned": record["tuned"],
@@ -198,10 +200,11 @@ class _Segments(NamedTuple):
     of_rows: np.ndarray  # The segment of each of the record's items.
     scored: Mapping[str, Counts]
 
-    def listed(self) -> list[str]:
-        """The largest first. A very small segment's rate would give its items' verdicts away."""
-        sizes = Counter({name: sum(n) for name, (_, n) in self.scored.items()})
-        return [name for name, size in sizes.most_common(MOST_SEGMENTS) if size >= LEAST_IN_SEGMENT]
+
+def largest(segments: Mapping[str, Counts]) -> list[str]:
+    """The segments to list, largest first. A very small one's rate would give its items' verdicts away."""
+    sizes = Counter({name: sum(n) for name, (_, n) in segments.items()})
+    return [name for name, size in sizes.most_common(MOST_SEGMENTS) if size >= LEAST_IN_SEGMENT]
 
 
 def _with_labels(rows: Rows, tally: Tally, scored: Scored, segments: _Segments | None) -> Corrected:
@@ -211,7 +214,7 @@ def _with_labels(rows: Rows, tally: Tally, scored: Scored, segments: _Segments |
     calls = np.array([item_id in called for item_id in rows.column("id")])
     by_segment = {}
     if segments:
-        for name in segments.listed():
+        for name in largest(segments.scored):
             among, counts = segments.of_rows == name, segments.scored[name]
             if among.sum() >= LEAST_IN_SEGMENT:
                 corrected = _powered(rows.positive[among], calls[among], rows.design_of(among), counts)
@@ -225,7 +228,7 @@ def _with_error_rates(rows: Rows, scored: Scored, segments: _Segments | None) ->
         x, n = scored
         return correction.rogan_gladen(gold, calls, x, n, rows.design).corrected, {}
     found = segment_correction.by_segment(gold, calls, segments.of_rows, segments.scored, rows.design)
-    return found.corrected, {name: found.segments[name] for name in segments.listed()}
+    return found.corrected, {name: found.segments[name] for name in largest(segments.scored)}
 
 
 def _pooling_warning(record: Mapping[str, Any], by_segments: bool) -> str:
@@ -253,6 +256,22 @@ def spot_check(
     design = clustered(None, clusters) if clusters else None
     corrected = _powered(np.array(gold, bool), np.array(calls, bool), design, scored)
     return {"n": len(gold), "corrected": asdict(corrected), "method": "spot check", "note": METHODS["spot check"]}
+
+
+def spot_checked_segment(
+    scored: Counts, gold: Sequence[bool], calls: Sequence[bool], clusters: Sequence[Hashable]
+) -> dict[str, Any]:
+    """One segment's `raw` rate, and its rate as `corrected` by those of a spot check's labels that fell in it."""
+    corrected = undefined(f"it has fewer than {LEAST_IN_SEGMENT} labels", len(gold))
+    if len(gold) >= LEAST_IN_SEGMENT:
+        corrected = _powered(np.array(gold, bool), np.array(calls, bool), clustered(None, clusters), scored)
+    return {"raw": asdict(counted_rate(*scored)), "corrected": asdict(corrected)}
+
+
+def headline(rate: Mapping[str, Any], spot: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The rate to quote, from a `summary` and its `spot_check`. Labels on the data itself always come first."""
+    method = "spot check" if spot else rate["method"]
+    return {"corrected": (spot or rate)["corrected"], "method": method, "assumes": ASSUMES.get(method, "")}
 
 
 def _powered(gold: Flags, calls: Flags, design: Design | None, scored: Scored) -> Figure:

@@ -20,6 +20,8 @@ class Scoring(Addressed):
     model_column: str
     run: dict[str, Any]
     standing: dict[str, Any]
+    size: int
+    headline: dict[str, Any] | None  # The rate to quote: a spot check's, if there is one.
     result: dict[str, Any] | None
     spot_check_id: int | None
     spot_result: dict[str, Any] | None
@@ -68,6 +70,10 @@ class Scoring(Addressed):
     def scores(self) -> "DataFrame":
         """A row for each item. You will not be asked to label them afterwards, so label any spot check first."""
         return download_frame(self._connection, f"{self._path}/export")
+
+    def disagreements(self) -> "DataFrame":
+        """The items on which the judge and the spot check's people differ. Reading them opens the spot check."""
+        return download_frame(self._connection, f"{self._path}/disagreements")
 
     def export(self, path: FilePath) -> Path:
         """Saves the scores as .csv or .jsonl."""

@@ -80,6 +80,19 @@ def export_scores(
     return download(scorings.export(request.user, found, format), f"{found.dataset.name} scores", format)
 
 
+@routes.route("POST", f"{SCORING}/disagreements", READERS, TABLES)
+def export_disagreements(
+    request: Request, project_id: int, scoring_id: int, format: Literal["csv", "jsonl"] = "jsonl"
+) -> StreamingHttpResponse:
+    """Download the items on which the judge and the spot check's people disagree
+
+    This opens the spot check, so its items can no longer certify a judge that is written afterwards.
+    """
+    found = get_object_or_404(_all(request), pk=scoring_id)
+    lines = spot_checks.export_disagreements(request.user, spot_checks.require_labelled(found), format)
+    return download(lines, f"{found.dataset.name} disagreements", format)
+
+
 def _all(request: Request) -> QuerySet[Scoring]:
     return scorings.of_project(request.project.pk)
 
@@ -87,6 +100,8 @@ def _all(request: Request) -> QuerySet[Scoring]:
 def _described(found: Scoring) -> dict[str, Any]:
     check = spot_checks.current(found)
     return vars(found) | {
+        "size": found.size,
+        "headline": scorings.headline(found),
         "run": progress.of_run(found.run, found.run.judge.name),
         "standing": described(record_status.check(found.record).status),
         "spot_check_id": check and check.pk,

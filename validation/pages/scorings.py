@@ -1,7 +1,7 @@
 """Scoring a dataset with a judge whose record holds."""
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -21,7 +21,7 @@ from validation.pages.live import watching
 from validation.pages.projects import chosen_dataset, posted_id
 from validation.pages.reports import case_list
 from validation.rounds import drafts, movements, planning, progress, record_status, versions
-from validation.scoring import scorings, spot_checks
+from validation.scoring import scorings, spot_checks, spot_results
 
 
 @project_view(*READERS)
@@ -31,7 +31,7 @@ def scoring_list(request: Request) -> HttpResponse:
     moved = movements.reasons(records)
     holding = [record for record in records if record.pk not in moved]
     context = {
-        "scorings": scorings.of_project(request.project.pk).order_by("-pk"),
+        "scorings": scorings.of_project(request.project.pk).filter(period=None).order_by("-pk"),
         # With none named, the newest that would pass the gate comes first.
         "records": sorted(holding, key=lambda record: record.tuned or record.headline["result"] != "met"),
         "chosen": posted_id(request, "record"),
@@ -78,12 +78,15 @@ def page(request: Request, scoring_id: int) -> HttpResponse:
     found = _find(request, scoring_id)
     scorings.show_rates(request.user, found)
     title = versions.titles(request.project.pk)[found.run.judge_id]
-    run, spot = progress.of_run(found.run, title), scorings.by_question(found.spot_result)
+    names = [question.name for question in found.record.entrant.round.design.questions]
+    run, spot = progress.of_run(found.run, title), scorings.in_order(found.spot_result, names)
     context = {
         "scoring": found,
         "run": run,
-        "rates": [(name, rate, spot.get(name)) for name, rate in scorings.by_question(found.result).items()],
-        "calls": found.dataset.size * found.run.judge.settings.calls_per_item,
+        "rates": [(name, rate, spot.get(name)) for name, rate in scorings.in_order(found.result, names).items()],
+        "assumes": passrate.ASSUMES["transfer"],
+        "period": getattr(found, "period", None),
+        "calls": found.size * found.run.judge.settings.calls_per_item,
         "status": None if request.htmx else record_status.check(found.record).status,
         "check": spot_checks.current(found),
         "form": SpotCheckForm(project_id=request.project.pk),
@@ -103,6 +106,23 @@ def doubtful(request: Request, scoring_id: int) -> HttpResponse:
         return render(request, "validation/open_scoring.html", context)
     listed = case_list(request, ids, settings, lambda shown: scorings.cases(request.user, found, list(shown)))
     return render(request, "validation/cases.html", listed | {"title": "Items for people to look at", "scoring": found})
+
+
+@project_view(*READERS)
+@require_safe
+def disagreements(request: Request, scoring_id: int) -> HttpResponse:
+    found = _find(request, scoring_id)
+    check = spot_checks.require_labelled(found)
+    if not check.history.opened:
+        return render(request, "validation/open_spot_check.html", {"scoring": found, "check": check})
+    names = [question.name for question in check.design.questions]
+    if (name := request.GET.get("question", names[0])) not in names:
+        raise Http404
+    number = names.index(name)
+    ids, settings = spot_results.disagreements(check, number), found.run.judge.settings
+    listed = case_list(request, ids, settings, lambda shown: spot_checks.cases(request.user, check, shown, number))
+    context = {"title": "Where the judge and the people disagree", "scoring": found, "question": name}
+    return render(request, "validation/cases.html", listed | context | {"questions": len(names) > 1 and names})
 
 
 @project_view(*LEADS)

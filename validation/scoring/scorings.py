@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -14,6 +14,7 @@ from blindcheck import passrate
 from blindcheck.breakdown import Breakdown
 from blindcheck.errors import BadInput, Refused
 from blindcheck.questions import UNNAMED
+from blindcheck.stats import alarm, sampling
 from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
@@ -21,10 +22,10 @@ from judging.models import DATABASE, Run
 from labelling import exposure, importing, items
 from labelling.exposure import Fingerprint
 from labelling.models import Dataset
-from validation.models import Record, Scoring
+from validation.models import Record, Scoring, Watch
 from validation.rounds import disclosure, drafts, exports, jobs, judge_supply, movements, record_status, secrecy
 from validation.rules.history import State
-from validation.scoring import rechecks, spot_checks
+from validation.scoring import rechecks, spot_results
 
 COLUMNS = ["id", "outcome", "value", "positive", "confidence", "doubtful", "self_judged", "config_hash"]
 FEW = 20  # The rate of fewer items than this gives their verdicts away.
@@ -37,6 +38,11 @@ class Count(NamedTuple):
     part: dict[str, Any]  # Of the record.
     tally: passrate.Tally
     breakdown: Breakdown
+    swaps: list[tuple[bool, Hashable]]  # For each item that was judged in two orders: whether they agreed; its cluster.
+
+    def swap_rate(self) -> alarm.Rate:
+        clusters = spot_results.numbered([cluster for _, cluster in self.swaps], self.breakdown)
+        return alarm.rate([agreed for agreed, _ in self.swaps], clusters)
 
 
 def of_project(project_id: int) -> QuerySet[Scoring]:
@@ -56,20 +62,34 @@ def require_can_score(record: Record) -> dict[str, Any]:
 def start(
     *, actor: User, record: Record, dataset: Dataset, model_column: str = "", caps: Caps | None = None
 ) -> Scoring:
-    judge, summary = record.entrant.judge, require_can_score(record)
-    drafts.require_columns(dataset, [*judge.settings.fields.columns, *filter(None, [model_column])])
+    require_can_score(record)
+    fresh = movements.of_judge(record.entrant.judge).exists()
+    return _start(actor, Scoring(record=record, model_column=model_column), dataset, caps, fresh=fresh)
+
+
+def start_on_traffic(*, actor: User, record: Record, dataset: Dataset, caps: Caps, sample_size: int) -> Scoring:
+    """For a watch. It asks how the judge answers now, so it reuses no reply. Uploaded verdicts must be there."""
+    scoring = Scoring(record=record, sample_size=sample_size if sample_size < dataset.size else None)
+    return _start(actor, scoring, dataset, caps, fresh=True)
+
+
+def _start(actor: User, scoring: Scoring, dataset: Dataset, caps: Caps | None, *, fresh: bool) -> Scoring:
+    record, judge = scoring.record, scoring.record.entrant.judge
+    summary = record_status.require_holds(record)
+    drafts.require_columns(dataset, [*judge.settings.fields.columns, *filter(None, [scoring.model_column])])
     secrecy.require_unsealed(actor, judge, items.walk(dataset, stop=judge_supply.CHUNK))
     with transaction.atomic(DATABASE):
-        run = judging.start_run(
+        scoring.run = judging.start_run(
             judge=judge,
             key=f"scoring {uuid.uuid4()}",
             caps=caps,
-            fresh=movements.of_judge(judge).exists(),
+            fresh=fresh,
             served_models=summary["served_models"],
-            usual_failures=rechecks.usual_failures(record),
+            usual_failures=None if judge.imported else rechecks.usual_failures(record),
         )
-        model_column = model_column or passrate.model_column(dataset.columns)
-        scoring = Scoring.objects.create(record=record, dataset_id=dataset.pk, model_column=model_column, run=run)
+        scoring.dataset_id = dataset.pk
+        scoring.model_column = scoring.model_column or passrate.model_column(dataset.columns)
+        scoring.save()
         jobs.wake(scoring)
     audit.log(actor, dataset.project_id, "started scoring", f"{dataset.name} with {judge.name}")
     return scoring
@@ -84,32 +104,40 @@ def cancel(*, actor: User, scoring: Scoring) -> None:
 
 
 def advance(scoring: Scoring) -> jobs.Next:
-    if scoring.result:
-        if not scoring.spot_result and (check := scoring.spot_checks.filter(state=State.RECORDED).first()):
-            counts = _counted(scoring)
-            found = {
-                each.name: spot_checks.result(check, number, each.tally, each.breakdown)
-                for number, each in enumerate(counts)
-            }
-            Scoring.objects.filter(pk=scoring.pk, spot_checks__state=State.RECORDED).update(spot_result=_joined(found))
-        return jobs.Rest.FINISHED
+    following = _add_spot_result(scoring) if scoring.result else _score(scoring)
+    if following == jobs.Rest.FINISHED:
+        for watch in Watch.objects.filter(periods__scoring=scoring).only("pk"):
+            jobs.wake(watch)
+    return following
+
+
+def _score(scoring: Scoring) -> jobs.Next:
     if scoring.run.state == Run.State.CANCELLED:
         return jobs.Rest.FINISHED
     movements.note_other_model(scoring.run)
-    cursor = judge_supply.give_dataset(scoring.run, scoring.dataset, scoring.dataset_cursor)
+    cursor = judge_supply.give_dataset(scoring.run, scoring.dataset, scoring.dataset_cursor, _positions(scoring))
     if cursor > scoring.dataset_cursor:
         Scoring.objects.filter(pk=scoring.pk).update(dataset_cursor=cursor)
         return jobs.NOW
-    if queries.progress(scoring.run).items_done < scoring.dataset.size:
+    if queries.progress(scoring.run).items_done < scoring.size:
         return jobs.Rest.WATCHING
 
     counts, results = _counted(scoring), {}
-    for name, part, tally, breakdown in counts:
-        results[name] = passrate.summary(
-            part, tally, validated_data=_is_validated_data(scoring, part), breakdown=breakdown
-        )
+    for each in counts:
+        validated = _is_validated_data(scoring, each.part)
+        results[each.name] = passrate.summary(each.part, each.tally, validated_data=validated, breakdown=each.breakdown)
     doubtful = list(dict.fromkeys(item_id for each in counts for item_id in each.tally.doubtful))
     Scoring.objects.filter(pk=scoring.pk).update(tally={"doubtful": doubtful}, result=_joined(results))
+    return jobs.Rest.FINISHED
+
+
+def _add_spot_result(scoring: Scoring) -> jobs.Next:
+    if not scoring.spot_result and (check := scoring.spot_checks.filter(state=State.RECORDED).first()):
+        found = {
+            each.name: spot_results.result(check, number, each.tally, each.breakdown, each.swap_rate())
+            for number, each in enumerate(_counted(scoring))
+        }
+        Scoring.objects.filter(pk=scoring.pk, spot_checks__state=State.RECORDED).update(spot_result=_joined(found))
     return jobs.Rest.FINISHED
 
 
@@ -118,12 +146,29 @@ def by_question(result: dict[str, Any] | None) -> dict[str, dict[str, Any]]:
     return result.get("questions") or {UNNAMED: result} if result else {}
 
 
+def in_order(result: dict[str, Any] | None, names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """The same, under the design's own names and in their order, which PostgreSQL does not keep."""
+    return {name: result["questions"][name] if len(names) > 1 else result for name in names} if result else {}
+
+
+def headline(scoring: Scoring) -> dict[str, Any] | None:
+    """The rate to quote, in the shape of its `result`."""
+    spots = by_question(scoring.spot_result)
+    found = {name: passrate.headline(rate, spots.get(name)) for name, rate in by_question(scoring.result).items()}
+    return _joined(found) if found else None
+
+
+def tells_verdicts(rate: dict[str, Any]) -> bool:
+    """The rate of a handful of items does, and so does that of items that all came out alike."""
+    return bool(rate["n"] < FEW or rate["raw"]["estimate"] in (0, 1))
+
+
 def show_rates(user: User, scoring: Scoring) -> None:
-    """Call it before they are shown. Those of a handful of items, or of items that all came out alike, are verdicts."""
-    judge, rates = scoring.run.judge, by_question(scoring.result).values()
+    """Call it before they are shown."""
+    judge = scoring.run.judge
     secrecy.require_unsealed(user, judge, items.walk(scoring.dataset, stop=judge_supply.CHUNK))
-    if any(rate["n"] < FEW or rate["raw"]["estimate"] in (0, 1) for rate in rates):
-        for chunk in items.walk(scoring.dataset, stop=judge_supply.CHUNK):
+    if any(map(tells_verdicts, by_question(scoring.result).values())):
+        for chunk in items.at_positions(scoring.dataset_id, _positions(scoring)[: judge_supply.CHUNK]):
             seen = (Fingerprint.of_item(item, judge.settings.fields) for item in chunk)
             exposure.expose(user, seen, _questions(scoring))
 
@@ -151,7 +196,7 @@ def export(user: User, scoring: Scoring, form: str) -> Iterator[str]:
     markers = [passrate.Marker(part) for part in scoring.record.parts().values()]
 
     def lines() -> Iterator[dict[str, Any]]:
-        for chunk in items.walk(scoring.dataset):
+        for chunk in items.at_positions(scoring.dataset_id, _positions(scoring)):
             texts = {item.key: importing.fields(item, judge.settings.fields.columns) for item in chunk}
             (judged,) = disclosure.judgements(user, [scoring.run], texts, _questions(scoring))
             for item in chunk:
@@ -168,9 +213,9 @@ def export(user: User, scoring: Scoring, form: str) -> Iterator[str]:
 
 def _counted(scoring: Scoring) -> list[Count]:
     columns, parts = scoring.dataset.columns, scoring.record.parts()
-    counts = [Count(name, part, passrate.Tally(), Breakdown(part, columns)) for name, part in parts.items()]
+    counts = [Count(name, part, passrate.Tally(), Breakdown(part, columns), []) for name, part in parts.items()]
     markers, asked = [passrate.Marker(part) for part in parts.values()], scoring.record.entrant.round.judge_questions
-    for chunk in items.walk(scoring.dataset):
+    for chunk in items.at_positions(scoring.dataset_id, _positions(scoring)):
         fields = [
             importing.fields(item, [name for each in counts for name in each.breakdown.columns]) for item in chunk
         ]
@@ -181,7 +226,16 @@ def _counted(scoring: Scoring) -> list[Count]:
             for item, texts, model in zip(chunk, fields, models, strict=True):
                 marks = marker.count(count.tally, item.key, found.judgements[item.key], model)
                 count.breakdown.add(texts, marks["positive"])
+                if (agreed := found.judgements[item.key].consistent) is not None:
+                    count.swaps.append((agreed, count.breakdown.cluster_of(texts)))
     return counts
+
+
+def _positions(scoring: Scoring) -> Sequence[int]:
+    """Of the items to score. A sample is the start of the order that a spot check draws from, so it holds those too."""
+    if scoring.sample_size is None:
+        return range(scoring.dataset.size)
+    return sorted(sampling.random_order(scoring.dataset.size, scoring.seed)[: scoring.sample_size].tolist())
 
 
 def _model_of(item: items.StoredItem, column: str) -> str:
@@ -194,6 +248,8 @@ def _joined(results: dict[str, dict[str, Any]]) -> dict[str, Any]:
 
 def _is_validated_data(scoring: Scoring, record: dict[str, Any]) -> bool:
     """Whether the record's items are a fair sample of exactly these."""
+    if scoring.sample_size:
+        return False
     if record["format"] == 1:  # It names no file.
         validated, sample = scoring.record.entrant.round.dataset, record["sample"]
         return validated.pk == scoring.dataset_id and sample["dataset_size"] == validated.size

@@ -1,23 +1,21 @@
 """A few blind labels on a random sample of scored items, which correct the pass rate with no assumption."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from django.db import transaction
 
 from accounts.models import User
-from blindcheck import passrate
-from blindcheck.breakdown import Breakdown
 from blindcheck.errors import BadInput, Refused
 from blindcheck.stats import sampling
-from judging import queries
 from judging.models import DATABASE
-from labelling import importing, items
+from labelling import items
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint
 from validation.models import Round, Scoring
 from validation.models.rounds import MOST_DROPPED
-from validation.rounds import drafts, events, queue_sync, registration, sample, secrecy
-from validation.rules.history import State
+from validation.rounds import disclosure, drafts, events, exports, jobs, queue_sync, registration, secrecy
+from validation.rules.history import Act, State
+from validation.scoring import spot_results
 
 SIZES = range(20, 5001)
 LOOKED_AT = 2000  # Items by which to tell how much of the file the annotators have seen.
@@ -27,18 +25,18 @@ def current(scoring: Scoring) -> Round | None:
     return scoring.spot_checks.exclude(state__in=[State.CANCELLED, State.DELETING]).first()
 
 
-def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int]) -> Round:
-    """It goes to the same desk as any other round."""
-    if size not in SIZES or size > scoring.dataset.size:
-        most = min(SIZES[-1], scoring.dataset.size)
+def start(
+    *, actor: User, scoring: Scoring, size: int, annotator_ids: list[int], labels_per_item: int = 1, shown_as: str = ""
+) -> Round:
+    """It goes to the same desk as any other round. Leads know it by its file, whose name annotators never see."""
+    if size not in SIZES or size > scoring.size:
+        most = min(SIZES[-1], scoring.size)
         raise BadInput(f"A spot check takes at least {SIZES[0]} items, and here at most {most:,}.")
     if not annotator_ids:
         raise BadInput("Choose at least one annotator.")
     drafts.require_annotators(scoring.dataset.project_id, annotator_ids)
     validated = scoring.record.entrant.round
-    # The seed is fixed, so that starting again cannot choose the items.
-    seed = (int(scoring.record.hash[:7], 16) + scoring.dataset_id) % 2**31
-    _require_mostly_unseen(scoring, seed, annotator_ids)
+    _require_mostly_unseen(scoring, annotator_ids)
     asked = validated.design.model_dump(include={"mode", "fields", "questions", "guidelines", "show_anyway"})
     drafts.require_blind(scoring.dataset, validated.design)
     with transaction.atomic(DATABASE):
@@ -48,50 +46,67 @@ def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int])
         check = drafts.create(
             dataset=scoring.dataset,
             simulated=validated.simulated,
-            name=validated.design.name and f"{validated.design.name[:180]} (spot check)",
+            name=shown_as or (validated.design.name and f"{validated.design.name[:180]} (spot check)"),
             criteria={},
             size=size,
-            seed=seed,
+            seed=scoring.seed,
             annotator_ids=annotator_ids,
-            labels_per_item=1,
+            labels_per_item=labels_per_item,
             **asked,
         )
-        about = {"kind": Round.Kind.SPOT_CHECK, "scoring": scoring, "name": f"{validated.name[:180]} (spot check)"}
-        Round.objects.filter(pk=check.pk).update(**about)
+        name = f"{scoring.dataset.name[:180]} (spot check)"
+        Round.objects.filter(pk=check.pk).update(kind=Round.Kind.SPOT_CHECK, scoring=scoring, name=name)
         with events.locked(check):
             registration.start(actor=actor, round=check)
     queue_sync.apply_events(check)
     return check
 
 
-def result(check: Round, question: int, tally: passrate.Tally, breakdown: Breakdown) -> dict[str, Any]:
+def end_early(check: Round) -> bool:
+    """Takes it off the desks, and lets the labels that it has count. False if it has none."""
+    with events.locked(check):
+        if check.is_under_way and not (covered := labelling.settled_run(check.queue)):
+            events.add(check, Act.CANCELLED)
+        elif check.is_under_way:
+            if check.state == State.PAUSED:
+                events.add(check, Act.RESUMED)
+            events.add(check, Act.RECORDED, covered=covered)
+            assert check.scoring
+            jobs.wake(check.scoring)
+    queue_sync.apply_events(check)
+    return check.state == State.RECORDED
+
+
+def require_labelled(scoring: Scoring) -> Round:
+    if not (check := scoring.spot_checks.filter(state=State.RECORDED).first()):
+        raise Refused("Disagreements can be read once a spot check of this scoring is labelled.")
+    return check
+
+
+def cases(user: User, check: Round, ids: Sequence[str], question: int) -> list[disclosure.Case]:
+    """Items beside their labels and verdicts, which opens the spot check."""
     assert check.scoring
-    covered = check.history.covered
-    keys = dict(check.sample.filter(rank__lt=covered).values_list("rank", "key"))
-    asked = check.design.questions[question]
-    judgements, passes = (
-        queries.judgements(check.scoring.run, keys.values(), check.judge_questions[question]),
-        asked.positive,
-    )
-    gold, calls, clusters = [], [], []
-    for entry in labelling.labelled(check.queue, range(covered)):
-        if entry.golds[question]:
-            gold.append(entry.golds[question] in passes)
-            calls.append(judgements[keys[entry.rank]].value in passes)
-            clusters.append(breakdown.cluster_of(importing.fields(entry, breakdown.columns)))
-    found = passrate.spot_check(tally, gold, calls, breakdown=breakdown, clusters=clusters)
-
-    # The judge may be wrong on every item that was passed over, either way, so the interval grows by their share.
-    (file,) = sample.files(check)
-    left_out, rate = 1 - len(file.positions) / file.turns, found["corrected"]
-    if rate["lower"] is not None:
-        rate |= {"lower": max(rate["lower"] - left_out, 0), "upper": min(rate["upper"] + left_out, 1)}
-    return found | {"dropped": covered - len(gold), "left_out": left_out}
+    run = check.scoring.run
+    item_ids = check.sample.filter(key__in=ids).values_list("item_id", flat=True)
+    secrecy.require_unsealed(user, run.judge, items.with_ids(item_ids))
+    return disclosure.cases_of(user, check, {run.judge.name: run}, ids, question, check.history.covered)
 
 
-def _require_mostly_unseen(scoring: Scoring, seed: int, user_ids: list[int]) -> None:
+def export_disagreements(user: User, check: Round, form: str) -> Iterator[str]:
+    """A row for each item and question on which the judge and the people differ."""
+    exports.require_form(form)
+    rows = [
+        {"id": case.id, "question": asked.name, "gold": case.gold, "judge": said.value, "fields": dict(case.fields)}
+        for number, asked in enumerate(check.design.questions)
+        for case in cases(user, check, spot_results.disagreements(check, number), number)
+        for said in case.judgements.values()
+    ]
+    return exports.lines(["id", "question", "gold", "judge"], rows, form)
+
+
+def _require_mostly_unseen(scoring: Scoring, user_ids: list[int]) -> None:
     validated = scoring.record.entrant.round
-    positions = sampling.random_order(scoring.dataset.size, seed)[:LOOKED_AT].tolist()
+    positions = sampling.random_order(scoring.dataset.size, scoring.seed)[:LOOKED_AT].tolist()
     chunks = items.at_positions(scoring.dataset_id, positions)
     prints = [Fingerprint.of_item(item, validated.fields) for chunk in chunks for item in chunk]
     if (seen := sum(secrecy.seen_by_all(user_ids, prints, validated.design.known_as))) > MOST_DROPPED * len(prints):

@@ -1,0 +1,49 @@
+"""A watch's periods with their figures, as pages and the API show them. It reads no item, however many there were."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from validation.models import Period, Point, Round, Watch
+from validation.rules.history import State
+
+STATES = ("importing", "scoring", "labelling", "labelled", "some labels missing", "labels missing", "failed")
+
+
+class Shown(NamedTuple):
+    period: Period
+    state: str  # One of STATES.
+    spot_check_id: int | None
+    level: float | None  # Of the evidence for an alarm, if the period added to it.
+
+
+def describe(watch: Watch, periods: Sequence[Period]) -> list[Shown]:
+    scoring_ids = [period.scoring_id for period in periods if period.scoring_id]
+    checks = Round.objects.filter(scoring__in=scoring_ids).exclude(state__in=[State.CANCELLED, State.DELETING])
+    check_of = dict(checks.values_list("scoring", "pk"))
+    found = []
+    for period in periods:
+        check_id = check_of.get(period.scoring_id)
+        found.append(Shown(period, _state(period, check_id), check_id, watch.levels.get(str(period.pk))))
+    return found
+
+
+def points(watch: Watch) -> QuerySet[Point]:
+    return Point.objects.filter(period__watch=watch)
+
+
+def segments(watch: Watch, question: str) -> list[str]:
+    named = points(watch).filter(question=question).exclude(segment="")
+    return sorted(named.values_list("segment", flat=True).distinct())
+
+
+def _state(period: Period, check_id: int | None) -> str:
+    """A lead may have cancelled or deleted what it waits for, which the worker learns only at its next step."""
+    if period.state == Period.State.SCORING and not period.scoring_id:
+        return Period.State.FAILED.value
+    if period.state == Period.State.CLOSED or (period.state == Period.State.LABELLING and not check_id):
+        if period.labelled >= period.wanted:
+            return "labelled"
+        return "some labels missing" if period.labelled else "labels missing"
+    return period.state
