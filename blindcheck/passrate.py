@@ -33,10 +33,10 @@ LEAST_IN_SEGMENT = 10
 MODEL_COLUMNS = ("source_model", "model", "model_name", "generator")
 
 METHODS = {
-    "labels": "Corrected with the labels on this very data (prediction-powered inference, PPI++).",
-    "transfer": "Corrected with the record's error rates (Rogan–Gladen). This assumes that the judge errs on these "
+    "labels": "Corrected with the labels on this very data.",
+    "transfer": "Corrected with the record's error rates. This assumes that the judge errs on these "
     "items as it did on the validated ones. A blind spot check needs no such assumption.",
-    "spot check": "Corrected with a blind spot check on this very data (prediction-powered inference, PPI++).",
+    "spot check": "Corrected with a blind spot check on this very data.",
 }
 ASSUMES = {"transfer": "if the judge errs here as it did on the validated items"}  # It follows the rate itself.
 LABELS_ALONE = (
@@ -232,7 +232,7 @@ def _with_error_rates(rows: Rows, scored: Scored, segments: _Segments | None) ->
 
 
 def _pooling_warning(record: Mapping[str, Any], by_segments: bool) -> str:
-    if not (failing := words.failing(current(record))):
+    if not (failing := words.standing_out(current(record))):
         return ""
     why, cure = "these items do not say which they are", "Add that column, or label a spot check."
     if not by_segments:

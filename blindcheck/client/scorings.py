@@ -73,7 +73,9 @@ class Scoring(Addressed):
 
     def disagreements(self) -> "DataFrame":
         """The items on which the judge and the spot check's people differ. Reading them opens the spot check."""
-        return download_frame(self._connection, f"{self._path}/disagreements")
+        if self.refresh().spot_check_id is None:
+            raise Refused("This scoring has no spot check.")
+        return download_frame(self._connection, f"{self._parent}spot-checks/{self.spot_check_id}/disagreements")
 
     def export(self, path: FilePath) -> Path:
         """Saves the scores as .csv or .jsonl."""

@@ -115,6 +115,6 @@ class Watch(Addressed):
 
 
 def chosen_settings(annotators: Iterable[Member | int] | None, settings: dict[str, Any]) -> dict[str, Any]:
-    return (
-        settings if annotators is None else settings | {"annotator_ids": [id_of(each, Member) for each in annotators]}
-    )
+    if annotators is None:
+        return settings
+    return settings | {"annotator_ids": [id_of(each, Member) for each in annotators]}

@@ -126,7 +126,7 @@ def test_scoring_is_refused_before_any_call_on_sealed_items_and_stops_on_another
     record, dataset = scene.record(), scene.cast.dataset(items(150, start=1000))
     judge, calls = record.entrant.judge, scene.server.calls
     running = scene.start(dataset=dataset, judges=[judge], caps={"calls": 0})
-    with pytest.raises(Refused, match="sealed until"):
+    with pytest.raises(Refused, match="hidden until"):
         scorings.start(actor=scene.lead, record=record, dataset=dataset)
     assert (scene.server.calls, Scoring.objects.count()) == (calls, 0)
 
@@ -160,8 +160,6 @@ def test_a_recheck_tells_drift_from_noise_and_a_stale_record_is_refused(scene, l
     assert scene.server.calls - calls >= 4 * record.covered
     assert Recheck.objects.get().moved is moved
     assert gate(scene, record.entrant.judge) == ("stale" if moved else "passed")
-    assert ("The judge has moved" in client_of(scene.cast.reviewer).get(record.get_absolute_url()).text) is moved
-    assert (
-        "the judge has moved" in client_of(scene.lead).get(f"/projects/{scene.cast.project.pk}/judges/").text
-    ) is moved
+    assert ("No, not any longer" in client_of(scene.cast.reviewer).get(record.get_absolute_url()).text) is moved
+    assert ("no longer holds" in client_of(scene.lead).get(f"/projects/{scene.cast.project.pk}/judges/").text) is moved
     assert scene.start(judges=[record.entrant.judge]).entrants.get().run.fresh is moved

@@ -13,7 +13,7 @@ from validation.api.records import described, find_record
 from validation.api.routes import PROJECT, Routes
 from validation.api.validations import TABLES
 from validation.downloads import download
-from validation.models import Scoring
+from validation.models import Round, Scoring
 from validation.rounds import progress, record_status
 from validation.scoring import scorings, spot_checks
 
@@ -80,17 +80,18 @@ def export_scores(
     return download(scorings.export(request.user, found, format), f"{found.dataset.name} scores", format)
 
 
-@routes.route("POST", f"{SCORING}/disagreements", READERS, TABLES)
+@routes.route("POST", f"{PROJECT}/spot-checks/{{int:spot_check_id}}/disagreements", READERS, TABLES)
 def export_disagreements(
-    request: Request, project_id: int, scoring_id: int, format: Literal["csv", "jsonl"] = "jsonl"
+    request: Request, project_id: int, spot_check_id: int, format: Literal["csv", "jsonl"] = "jsonl"
 ) -> StreamingHttpResponse:
-    """Download the items on which the judge and the spot check's people disagree
+    """Download the items on which the judge and a labelled spot check's people disagree
 
     This opens the spot check, so its items can no longer certify a judge that is written afterwards.
     """
-    found = get_object_or_404(_all(request), pk=scoring_id)
-    lines = spot_checks.export_disagreements(request.user, spot_checks.require_labelled(found), format)
-    return download(lines, f"{found.dataset.name} disagreements", format)
+    check = get_object_or_404(Round.objects.of_project(project_id), pk=spot_check_id)
+    return download(
+        spot_checks.export_disagreements(request.user, check, format), f"{check.name} disagreements", format
+    )
 
 
 def _all(request: Request) -> QuerySet[Scoring]:

@@ -47,7 +47,12 @@ def start(request: Request) -> HttpResponse:
     record = get_object_or_404(record_status.records([request.project.pk]), pk=posted_id(request, "record"))
     scorings.require_can_score(record)
     if request.method == "POST" and request.POST.get("do") != "start":
-        return redirect(f"{request.path}?record={record.pk}&dataset={chosen_dataset(request).pk}")
+        try:
+            chosen = chosen_dataset(request, needs=record.entrant.judge.settings.fields.columns)
+        except BadInput as error:
+            messages.error(request, str(error))
+            return _choose_again(request, record.pk)
+        return redirect(f"{request.path}?record={record.pk}&dataset={chosen.pk}")
     dataset, judge = get_object_or_404(request.project.datasets, pk=posted_id(request, "dataset")), record.entrant.judge
     form = CapsForm(request.POST or None)
     if form.is_valid():
@@ -110,9 +115,9 @@ def doubtful(request: Request, scoring_id: int) -> HttpResponse:
 
 @project_view(*READERS)
 @require_safe
-def disagreements(request: Request, scoring_id: int) -> HttpResponse:
-    found = _find(request, scoring_id)
-    check = spot_checks.require_labelled(found)
+def disagreements(request: Request, spot_check_id: int) -> HttpResponse:
+    check = get_object_or_404(spot_checks.labelled(request.project.pk), pk=spot_check_id)
+    found = _find(request, check.scoring_id or 0)
     if not check.history.opened:
         return render(request, "validation/open_spot_check.html", {"scoring": found, "check": check})
     names = [question.name for question in check.design.questions]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.models import User
 from blindcheck.errors import BadInput, Refused
@@ -77,10 +78,8 @@ def end_early(check: Round) -> bool:
     return check.state == State.RECORDED
 
 
-def require_labelled(scoring: Scoring) -> Round:
-    if not (check := scoring.spot_checks.filter(state=State.RECORDED).first()):
-        raise Refused("Disagreements can be read once a spot check of this scoring is labelled.")
-    return check
+def labelled(project_id: int) -> QuerySet[Round]:
+    return Round.objects.of_project(project_id).filter(state=State.RECORDED).exclude(scoring=None)
 
 
 def cases(user: User, check: Round, ids: Sequence[str], question: int) -> list[disclosure.Case]:
@@ -95,6 +94,8 @@ def cases(user: User, check: Round, ids: Sequence[str], question: int) -> list[d
 def export_disagreements(user: User, check: Round, form: str) -> Iterator[str]:
     """A row for each item and question on which the judge and the people differ."""
     exports.require_form(form)
+    if not labelled(check.project_id).filter(pk=check.pk).exists():
+        raise Refused("Disagreements can be read once a spot check is labelled.")
     rows = [
         {"id": case.id, "question": asked.name, "gold": case.gold, "judge": said.value, "fields": dict(case.fields)}
         for number, asked in enumerate(check.design.questions)

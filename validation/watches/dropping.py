@@ -27,7 +27,7 @@ def discard_if_unused(actor: User, dataset_id: int, but_by: Period | None = None
     if dataset is None or others.exists():
         return
     uses = dataset_uses.uses_of(dataset)
-    if not uses.rounds and not uses.scorings:
-        judging.delete_runs(Run.objects.filter(dataset_id=dataset_id, judge__entrants__isnull=False).distinct())
+    if not (uses.rounds or uses.scorings or uses.comparisons):
+        judging.delete_runs(Run.objects.filter(dataset_id=dataset_id))  # Its uploaded verdicts.
     with suppress(Refused):
         deleting.delete_dataset(actor=actor, dataset=dataset, shown="")  # It refuses if anything would go with it.

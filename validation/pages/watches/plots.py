@@ -1,4 +1,4 @@
-"""Where a plot's marks go. Places are percentages of its box, so the marks and the text keep their size at any width."""
+"""Where a plot's marks go. Places are percentages of its box, so marks and text keep their size at any width."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
