@@ -24,6 +24,13 @@ class BadChoice(BadInput):
         super().__init__(f"`{name}`: {problem}")
         self.name, self.problem = name, problem
 
+    @classmethod
+    def of(cls, error: ValidationError) -> Self:
+        """Names the first value that cannot be used."""
+        problem = error.errors()[0]
+        name = [part for part in problem["loc"] if isinstance(part, str)][-1]
+        return cls(name, problem["msg"].removeprefix("Value error, ") + ".")
+
 
 def random_seed() -> int:
     return secrets.randbelow(10**9)
@@ -147,9 +154,7 @@ class Design(Choices):
         try:
             return self.model_validate(self.model_dump() | dict(changes))
         except ValidationError as error:
-            problem = error.errors()[0]
-            name = [part for part in problem["loc"] if isinstance(part, str)][-1]
-            raise BadChoice(name, problem["msg"].removeprefix("Value error, ") + ".") from None
+            raise BadChoice.of(error) from None
 
     @property
     def labels(self) -> int:

@@ -24,6 +24,7 @@ COMMANDS = {
     "gate": Command("For CI: pass only if the record holds and its criteria were met.", False),
     "score": Command("Judge new items with a judge whose record holds, and correct its pass rate.", True),
     "compare": Command("Say whether one system is better than another, corrected by people's labels.", False),
+    "push": Command("Send a period's traffic to a watch on a server. It is safe to repeat.", False),
     "run": Command("Answer a server's calls to a judge that is your own code. It shows no verdict.", False),
     "web": Command("Run the web server alone.", False),
     "worker": Command("Run a worker alone.", True),

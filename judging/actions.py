@@ -29,6 +29,7 @@ __all__ = [
     "fail_stuck",
     "import_verdicts",
     "pause_run",
+    "require_caps_can_hold",
     "resume_run",
     "retry_failed",
     "retry_stuck",
@@ -235,10 +236,14 @@ def _pack(config: JudgeConfig, name: str, texts: Mapping[str, str]) -> str:
     return json.dumps({column: texts[column] for column in config.fields.columns}, ensure_ascii=False)
 
 
-def _cap_columns(judge: Judge, caps: Caps) -> dict[str, Any]:
+def require_caps_can_hold(judge: Judge, caps: Caps) -> None:
     model = judge.settings.model
     if judge.runs_code and caps.depend_on_replies:
         raise BadInput("A [code] judge makes its own requests, so a cap on tokens or money could not hold. Cap calls.")
     if caps.usd is not None and judge.endpoint and prices.price(judge.endpoint.provider, model, 1, 1) is None:
         raise BadInput(f"The price of {model!r} is unknown, so a cap on money could not hold. Cap tokens or calls.")
+
+
+def _cap_columns(judge: Judge, caps: Caps) -> dict[str, Any]:
+    require_caps_can_hold(judge, caps)
     return {"max_calls": caps.calls, "max_tokens": caps.tokens, "max_usd": caps.usd}

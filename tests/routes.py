@@ -18,6 +18,7 @@ from tests.scene import items
 from tests.validation.comparing.made import judged_comparison
 from tests.validation.pilots.piloting import finished_pilot
 from tests.validation.pilots.practising import begun_practice
+from tests.validation.watches.watching import watch_ids
 from validation.imported import actions as imported
 from validation.imported.choices import Choices
 from validation.models import Record
@@ -94,6 +95,7 @@ class World:
             "annotator_id": scene.cast.annotator.pk,
             "comparison_id": judged_comparison(scene, improved, start=4000).pk,
             "number": 1,
+            **watch_ids(scene, record),
             "step": "items",
             "kind": "fixed",
         }

@@ -28,6 +28,8 @@ PAGES = [
     (READERS, "imported-record"),
     (READERS, "pilots pilot pilot-splits pilot-notes"),
     (LEAD, "new-pilot pilot-act pilot-settle pilot-tag pilot-questions"),
+    (READERS, "watches watch disagreements"),
+    (LEAD, "new-watch watch-settings watch-act"),
 ]
 API = [
     (SIGNED_IN, "GET", "get-me list-projects"),
@@ -49,6 +51,11 @@ API = [
     (READERS, "GET", "list-comparisons get-comparison list-unmatched"),
     (READERS, "POST", "read-changes"),
     (LEAD, "POST", "start-comparison add-comparison-verdicts label-more-pairs stop-comparison export-comparison"),
+    (READERS, "GET", "list-watches get-watch list-periods get-period"),
+    (READERS, "POST", "export-disagreements"),
+    (LEAD, "POST", "start-watch push-period"),
+    (LEAD, "PATCH", "change-watch"),
+    (LEAD, "DELETE", "delete-watch remove-period"),
     (LEAD, "PUT", "set-comparison-annotators"),
     (LEAD, "DELETE", "delete-comparison"),
     (READERS, "GET", "list-pilots get-pilot get-agreement list-pilot-items list-notes get-tags"),

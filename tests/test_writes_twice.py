@@ -31,6 +31,7 @@ READS = """
     api:openapi-json api:openapi-view api:api-root api:get-me api:list-projects api:list-members api:list-datasets
     api:get-dataset api:list-endpoints api:list-judges api:get-judge api:list-validations api:get-validation
     api:get-progress api:get-plan api:list-records api:get-record api:list-scorings api:get-scoring
+    watches watch disagreements api:list-watches api:get-watch api:list-periods api:get-period
     comparisons comparison comparison-regressions comparison-gains comparison-unmatched
     api:list-comparisons api:get-comparison api:list-unmatched
     imported-record api:list-label-imports api:get-label-import
@@ -48,6 +49,7 @@ ANSWERS_AGAIN = {
     "api:download-record": {},
     "api:export-validation": {},
     "api:export-scores": {},
+    "api:export-disagreements": {},
     "api:export-comparison": {},
     "api:read-changes": {},
     "api:gate": {"config": JUDGE},
@@ -82,6 +84,8 @@ def writes(at):
     checking, awaiting = {"comparison_id": at.checked_comparison}, {"comparison_id": at.awaiting_comparison}
     pair_verdicts = {"verdicts": ("verdicts.csv", "item_id,order,draw,verdict\n" + "".join(calls[:40]))}
     columns = {"baseline_column": CANDIDATES[0], "other_column": CANDIDATES[1], "readings": 20}
+    watch = spot_check | {"name": "Another", "label_days": 7}
+    traffic = {"file": ("traffic.jsonl", "\n".join(map(json.dumps, items(20, start=9100))))}
     return {
         "sign-in": [Send({"username": "lead", "password": PASSWORD}, as_stranger=True)],
         "sign-out": [Send()],
@@ -195,6 +199,14 @@ def writes(at):
         "api:confirm-record": [Send()],
         "api:recheck-record": [Send()],
         "api:start-scoring": [Send({"record_id": at.record_id, "dataset_id": at.fresh_dataset})],
+        "new-watch": [Send(watch | {"record": at.record_id})],
+        "watch-settings": [Send(watch)],
+        "watch-act": [Send(files=traffic), Send({"remove": at.period_id}), Send({"do": "delete"})],
+        "api:start-watch": [Send({"record_id": at.record_id})],
+        "api:change-watch": [Send({"size": 30}, method="PATCH")],
+        "api:delete-watch": [Send(method="DELETE")],
+        "api:push-period": [Send(files=traffic)],
+        "api:remove-period": [Send(method="DELETE")],
         "api:start-spot-check": [Send(spot_check)],
         **pilot_writes(at, Send),
     }

@@ -13,7 +13,7 @@ from judging.models import Judge
 from labelling import ids
 from labelling.models import Annotator, Assignment, Dataset
 from validation.comparing import comparisons, purging
-from validation.models import Comparison, Record, Round, Scoring
+from validation.models import Comparison, Record, Round, Scoring, Watch
 from validation.rules.history import State
 from validation.scoring import scorings
 
@@ -41,12 +41,14 @@ class Uses:
     scorings: list[Scoring]
     uploaded_judges: list[Judge]
     comparisons: list[Comparison]
+    watches: list[Watch]
 
     def described(self) -> list[str]:
         scored = [f"the scoring of {each.dataset.name} by {each.run.judge.name}" for each in self.scorings]
         uploads = [f"the uploaded verdicts of {judge.name}" for judge in self.uploaded_judges]
         compared = [f"the comparison “{each.name}”, with any labels of its spot checks" for each in self.comparisons]
-        return [*map(str, self.rounds), *scored, *uploads, *compared]
+        watches = [f"the watch “{watch.name}”, with its figures" for watch in self.watches]
+        return [*map(str, self.rounds), *scored, *uploads, *compared, *watches]
 
     @property
     def digest(self) -> str:
@@ -88,7 +90,9 @@ def uses_of(dataset: Dataset) -> Uses:
     rounds += Round.objects.filter(scoring__in=scored).exclude(pk__in=[each.pk for each in rounds])
     uploaded = Judge.objects.filter(project_id=dataset.project_id, runs__dataset_id=dataset.pk).distinct()
     losses = [_loss(round, dataset) for round in rounds if round.state != State.DELETING]
-    return Uses(losses, list(scored.select_related("run__judge")), list(uploaded), list(purging.on_dataset(dataset)))
+    watches = list(Watch.objects.filter(record__entrant__round__in=rounds).order_by("pk"))
+    compared = list(purging.on_dataset(dataset))
+    return Uses(losses, list(scored.select_related("run__judge")), list(uploaded), compared, watches)
 
 
 def set_id_column(*, actor: User, dataset: Dataset, column: str) -> None:

@@ -10,9 +10,10 @@ from django.db import close_old_connections
 from validation import waking
 from validation.comparing import steps as comparing
 from validation.imported import steps as imported
-from validation.models import Comparison, Delivery, Job, LabelImport, Recheck, Round, Scoring
+from validation.models import Comparison, Delivery, Job, LabelImport, Recheck, Round, Scoring, Watch
 from validation.rounds import jobs, reconciler, webhook
 from validation.scoring import rechecks, scorings
+from validation.watches import steps as watches
 
 RESEND_SECONDS = 2
 STEPS: dict[str, tuple[type[Job], Callable[[Any], jobs.Next]]] = {
@@ -21,6 +22,7 @@ STEPS: dict[str, tuple[type[Job], Callable[[Any], jobs.Next]]] = {
     "recheck": (Recheck, rechecks.advance),
     "label import": (LabelImport, imported.advance),
     "comparison": (Comparison, comparing.advance),
+    "watch": (Watch, watches.advance),
     "delivery": (Delivery, webhook.advance),
 }
 

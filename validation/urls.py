@@ -53,7 +53,9 @@ in_project = [
     path("scoring/new/", scorings.start, name="new-scoring"),
     path("scoring/<int:scoring_id>/", scorings.page, name="scoring"),
     path("scoring/<int:scoring_id>/items/", scorings.doubtful, name="doubtful"),
+    path("scoring/spot-checks/<int:spot_check_id>/", scorings.disagreements, name="disagreements"),
     path("scoring/<int:scoring_id>/act/", scorings.act, name="scoring-act"),
+    path("watches/", include("validation.pages.watches.urls")),
 ]
 
 urlpatterns = [

@@ -2,7 +2,7 @@
 
 client       the server as a whole: who you are, your projects, the gate
 projects     what a project holds, and how each thing is added
-pilots, validations, records, scorings, comparisons, imports, datasets, judges, gate:
+pilots, validations, records, scorings, comparisons, watches, imports, datasets, judges, gate:
              a class for each thing, and a method for each route
 resources    what those classes share
 uploads      DataFrames and judges, as the server takes them
@@ -22,6 +22,7 @@ from blindcheck.client.records import StoredRecord
 from blindcheck.client.resources import Listing
 from blindcheck.client.scorings import Scoring
 from blindcheck.client.validations import Member, Validation
+from blindcheck.client.watches import Period, Watch
 
 __all__ = [
     "Client",
@@ -31,6 +32,7 @@ __all__ = [
     "LabelImport",
     "Listing",
     "Member",
+    "Period",
     "Pilot",
     "Project",
     "Scoring",
@@ -38,4 +40,5 @@ __all__ = [
     "StoredRecord",
     "Unreachable",
     "Validation",
+    "Watch",
 ]

@@ -14,6 +14,8 @@ from blindcheck.client.records import StoredRecord
 from blindcheck.client.resources import Addressed, Listing, R, Resource, id_of, listing
 from blindcheck.client.scorings import Scoring
 from blindcheck.client.validations import Member, Validation, chosen
+from blindcheck.client.watches import Watch, chosen_settings
+from blindcheck.errors import BadInput
 from blindcheck.judges import JudgeConfig
 
 if TYPE_CHECKING:
@@ -125,6 +127,16 @@ class Project(Resource):
             self, [baseline] if other is None else [baseline, other], judge, endpoint, verdicts, choices
         )
 
+    def start_watch(
+        self, record: StoredRecord | int, *, annotators: Iterable[Member | int] | None = None, **settings: Any
+    ) -> Watch:
+        """A standing job on the record's judge, to which you `push` each period's traffic.
+
+        The settings are `name`, `size`, `labels_per_item`, `label_days`, `most_scored`, `caps`, `recheck_days` and
+        `keep_days`.
+        """
+        return self._create(Watch, chosen_settings(annotators, settings) | {"record_id": id_of(record, StoredRecord)})
+
     def gate(self, judge: Judge | uploads.JudgeSettings, *, question: str | Sequence[str] = ()) -> "Decision":
         """As `Client.gate`, on this project's records alone."""
         return gate.ask(self._connection, judge, question, self.id)
@@ -232,6 +244,20 @@ class Project(Resource):
 
     def comparison(self, id: int) -> StoredComparison:
         return self._one(StoredComparison, id)
+
+    def watches(self) -> Listing[Watch]:
+        return self._all(Watch)
+
+    def watch(self, which: str | int | None = None) -> Watch:
+        """By its id, or the newest of that name. With neither, all of the project's watches must share one name."""
+        if not isinstance(which, str | None):
+            return self._one(Watch, which)
+        every = self.watches()
+        found = [each for each in every if which in (None, each.name)]
+        if len({each.name for each in found}) == 1:
+            return found[0]
+        names = ", ".join(dict.fromkeys(f"“{each.name}”" for each in every))
+        raise BadInput(f"Name one of this project's watches: {names}." if every else "This project has no watch yet.")
 
     def label_imports(self) -> Listing[LabelImport]:
         return self._all(LabelImport)

@@ -6,7 +6,7 @@ that moment, signed and dated, under `signature.status`. The record's hash leave
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 import rfc8785
@@ -31,6 +31,7 @@ class Status:
     unconfirmed: str = ""  # A sentence on why nobody can say whether it has moved. Only a file can be unconfirmed.
     known_at: datetime | None = None  # When `moved` was known to be so.
     source: str = ""  # Who knew it.
+    confirmed_on: date | None = None  # The date of the latest period in which a watch's labels bore the record out.
 
     @property
     def holds(self) -> bool:

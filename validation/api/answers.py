@@ -1,7 +1,7 @@
 """What responses hold. None has an item's verdict or label: those leave only as downloads, through `disclosure`."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from ninja import Field, Schema
@@ -176,11 +176,12 @@ class Headlines(Answer):
 
 
 class Standing(Answer):
-    holds: bool = Field(description="It is intact, and its judge has not moved.")
+    holds: bool = Field(description="It is intact, and nothing has ended it.")
     intact: bool
     changed: list[str] = Field(description="Always empty: a record is about its own judge, whatever came after it.")
-    stale: bool = Field(description="The judge has moved.")
+    stale: bool = Field(description="A re-check, another served model or a watch's alarm has ended it.")
     moved: str = Field(description="The evidence for that.")
+    confirmed_on: date | None = Field(None, description="The date of a watch's latest clean period.")
 
 
 class FileStatus(Answer):
@@ -282,12 +283,43 @@ class PassRate(Answer):
     warning: str = ""
 
 
+class Agreement(Answer):
+    """Between the judge and the people, on whether an item passes."""
+
+    agrees: Figure
+    sensitivity: Figure = Field(description="The share of passes that the judge passed.")
+    specificity: Figure = Field(description="The share of fails that it caught.")
+    kappa: Figure
+
+
+class SpotSegment(Answer):
+    name: str
+    n: int
+    raw: Figure
+    corrected: Figure
+    agreement: Agreement
+
+
 class SpotResult(Answer):
     n: int
     dropped: int
     left_out: float = Field(0, description="The share of items that no annotator was blind to. It widens the interval.")
     corrected: Figure
     note: str
+    agreement: Agreement | None = Field(None, description="Null for a spot check from before it was measured.")
+    disagreements: int | None = None
+    segment_by: str | None = None
+    segments: list[SpotSegment] = []
+
+
+class RateToQuote(Answer):
+    corrected: Figure
+    method: Literal["spot check", "labels", "transfer"]
+    assumes: str = Field(description="Words that must follow the rate. Empty if it rests on labels of this very data.")
+
+
+class RatesToQuote(Answer):
+    questions: dict[str, RateToQuote]
 
 
 class PassRates(Answer):
@@ -309,6 +341,8 @@ class ListedScoring(Answer):
 class Scoring(ListedScoring):
     run: progress.Judging
     standing: Standing = Field(description="Of its record, as it is now.")
+    size: int = Field(description="The items that are scored. A watch may score a sample.")
+    headline: RateToQuote | RatesToQuote | None = Field(description="To quote: a spot check's rate, if any.")
     result: PassRate | PassRates | None = Field(description="Null until every item is judged.")
     spot_check_id: int | None = Field(description="The validation that collects the spot check's labels.")
     spot_result: SpotResult | SpotResults | None

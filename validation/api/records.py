@@ -115,7 +115,7 @@ def find_record(request: Request, record_id: int) -> Record:
 
 
 def described(now: Status) -> dict[str, Any]:
-    return {"holds": now.holds, "intact": now.intact, "changed": [], "stale": bool(now.moved), "moved": now.moved}
+    return vars(now) | {"holds": now.holds, "changed": [], "stale": bool(now.moved)}
 
 
 def _canonical(config: Mapping[str, Any]) -> Mapping[str, Any]:

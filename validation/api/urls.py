@@ -27,6 +27,7 @@ from validation.api import (
     runners,
     scorings,
     validations,
+    watches,
 )
 from validation.api.reference import Reference
 
@@ -63,6 +64,7 @@ for routes in (projects.people, projects.datasets, judges.routes, validations.ro
     api.add_router("", routes)
 api.add_router("", browsing.routes)
 api.add_router("", imported.routes)
+api.add_router("", watches.routes)
 api.add_router("", comparisons.routes)
 api.add_router("", pilots.routes)
 for routes in (runners.tokens, runners.routes):
@@ -81,7 +83,9 @@ def no_token(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Any) -> HttpResponse:
-    missing = re.match(r"No (Comparison|Dataset|Endpoint|Judge|Pilot|Record|Run|Scoring|Round) ", str(error))
+    missing = re.match(
+        r"No (Comparison|Dataset|Endpoint|Judge|Period|Pilot|Record|Run|Scoring|Round|Watch) ", str(error)
+    )
     if not missing:
         raise error  # The site's own answer, which is the same for a project of others as for none.
     return problem(404, f"This project has no {missing[1].lower().replace('round', 'validation')} with that id.")

@@ -10,6 +10,7 @@ from validation.models.pilots import NoteTag, Pilot, Revision
 from validation.models.records import Check, Movement, Reading, Recheck, Record, Scoring
 from validation.models.rounds import Entrant, Event, Round, Wording
 from validation.models.samples import Sampled, Segment, Stratum
+from validation.models.watches import Period, Point, Watch
 from validation.models.webhook import Delivery, Webhook
 
 __all__ = [
@@ -28,7 +29,9 @@ __all__ = [
     "Pair",
     "PairCheck",
     "PairVerdicts",
+    "Period",
     "Pilot",
+    "Point",
     "Reading",
     "Recheck",
     "Record",
@@ -39,6 +42,7 @@ __all__ = [
     "Segment",
     "Stratum",
     "Unmatched",
+    "Watch",
     "Webhook",
     "Wording",
     "random_seed",

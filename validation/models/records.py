@@ -90,13 +90,14 @@ class Movement(models.Model):
 
 
 class Scoring(Job):
-    """A whole dataset, judged by a judge whose record holds."""
+    """A dataset or a random sample of it, judged by a judge whose record holds."""
 
     record = models.ForeignKey(Record, models.CASCADE, related_name="scorings")
     dataset_id = models.BigIntegerField()
     model_column = models.TextField(blank=True)
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")  # It is deleted only to delete the scoring.
-    dataset_cursor = models.PositiveIntegerField(default=0)  # How much of the dataset the run has been handed.
+    sample_size = models.PositiveIntegerField(null=True)  # Null if all of the dataset is scored.
+    dataset_cursor = models.PositiveIntegerField(default=0)  # How many of those items the run has been handed.
     tally = models.JSONField(default=dict)
     result = models.JSONField(null=True)
     spot_result = models.JSONField(null=True)
@@ -107,6 +108,15 @@ class Scoring(Job):
     @property
     def name(self) -> str:
         return f"a scoring by {self.run.judge.name}"
+
+    @property
+    def size(self) -> int:
+        return self.sample_size or self.dataset.size
+
+    @property
+    def seed(self) -> int:
+        """Of its sample and its spot check. It is fixed, so that starting again cannot choose the items."""
+        return (int(self.record.hash[:7], 16) + self.dataset_id) % 2**31
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -19,7 +19,7 @@ from labelling import exposure, importing
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint
 from labelling.models import Queue
-from validation.models import Reading, Record
+from validation.models import Reading, Record, Round
 from validation.rounds import gathering, openings, record_status, versions
 
 
@@ -70,18 +70,21 @@ def record_file(user: User, record: Record, form: str) -> Iterator[str]:
 def cases(user: User, records: Sequence[Record], ids: Sequence[str], question: int = 0) -> list[Case]:
     """Items of these records, which share their labels, on the question with that place in the design."""
     round = records[0].entrant.round
+    titles = versions.titles(round.project_id)
+    runs = {titles[each.entrant.judge_id]: each.entrant.started_run for each in records}
+    note_reading(user, *records)
+    return cases_of(user, round, runs, ids, question, max(record.covered for record in records))
+
+
+def cases_of(
+    user: User, round: Round, runs: Mapping[str, Run], ids: Sequence[str], question: int, covered: int
+) -> list[Case]:
+    """Items that are ranked below `covered`, beside the verdicts of these runs, which are by their judges' names."""
     openings.open_round(round, user)
-    queue, titles = round.queue, versions.titles(round.project_id)
-    covered = max(record.covered for record in records)
+    queue = round.queue
     sample = list(round.sample.filter(key__in=ids, rank__lt=covered).order_by("rank"))
     exposure.expose(user, (Fingerprint(each.candidates, each.context) for each in sample), round.design.known_as)
-    note_reading(user, *records)
-    judged = {
-        titles[each.entrant.judge_id]: judging.judgements(
-            each.entrant.started_run, ids, round.judge_questions[question]
-        )
-        for each in records
-    }
+    judged = {name: judging.judgements(run, ids, round.judge_questions[question]) for name, run in runs.items()}
     names = gathering.pseudonyms(queue)
     entries = labelling.labelled(queue, [sampled.rank or 0 for sampled in sample], detailed=True)
     return [

@@ -30,12 +30,19 @@ def give_sample(run: Run, sample: QuerySet[Sampled]) -> None:
         judging.add_items(run=run, items=chunk.items())
 
 
-def give_dataset(run: Run, dataset: Dataset, start: int) -> int:
-    """Keeps the run supplied from the dataset, a chunk at a time. Returns the position to go on from."""
+def give_dataset(run: Run, dataset: Dataset, start: int, positions: Sequence[int] | None = None) -> int:
+    """Keeps the run supplied with the dataset's items, or those at `positions`, a chunk at a time.
+
+    It has had `start` of them. Returns how many it has had now.
+    """
+    positions = range(dataset.size) if positions is None else positions
     run.refresh_from_db(fields=["items_total", "items_done"])
-    if start >= dataset.size or run.items_total - run.items_done > CHUNK:
+    if start >= len(positions) or run.items_total - run.items_done > CHUNK:
         return start
-    chunk, columns = next(items.walk(dataset, start, start + CHUNK)), run.judge.settings.fields.columns
+    chunk = next(items.at_positions(dataset.pk, positions[start : start + CHUNK]))
+    if run.judge.imported:
+        _copy_from_upload(run, dataset.pk, {item.key: item.key for item in chunk})
+    columns = run.judge.settings.fields.columns
     judging.add_items(run=run, items=[(item.key, importing.fields(item, columns)) for item in chunk])
     return start + len(chunk)
 
@@ -45,13 +52,18 @@ def _copy_verdicts(run: Run, sample: QuerySet[Sampled]) -> None:
     keys = dict(sample.values_list("item_id", "key"))
     found = Item.objects.filter(pk__in=keys).order_by("dataset").values_list("dataset", "key", "pk")
     for dataset_id, own in groupby(found, key=lambda row: row[0]):
-        names, upload = {key: keys[pk] for _, key, pk in own}, uploads.run_of(run.judge, dataset_id)
-        assert upload
-        rows = [
-            (names[key], verdict.order, verdict.draw, verdict.value, verdict.reason, question)
-            for key, by_question in queries.by_question(upload, names).items()
-            for question, judgement in by_question.items()
-            for verdict in judgement.verdicts
-        ]
-        if rows:
-            judging.import_verdicts(run=run, rows=rows)
+        _copy_from_upload(run, dataset_id, {key: keys[pk] for _, key, pk in own})
+
+
+def _copy_from_upload(run: Run, dataset_id: int, names: dict[str, str]) -> None:
+    """`names` has each item's id in the run, by its id in the file."""
+    upload = uploads.run_of(run.judge, dataset_id)
+    assert upload
+    rows = [
+        (names[key], verdict.order, verdict.draw, verdict.value, verdict.reason, question)
+        for key, by_question in queries.by_question(upload, names).items()
+        for question, judgement in by_question.items()
+        for verdict in judgement.verdicts
+    ]
+    if rows:
+        judging.import_verdicts(run=run, rows=rows)

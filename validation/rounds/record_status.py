@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import rfc8785
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from blindcheck import keys
@@ -52,7 +52,9 @@ def check(record: Record) -> Checked:
     if stamp(record) != record.stamp:
         return Checked({"title": record.entrant.round.name}, {}, Status(intact=False))
     page = json.loads(record.page)
-    status = Status(changed=[], moved=why_moved(record), known_at=timezone.now(), source="this server")
+    moved = why_moved(record)
+    confirmed_on = None if moved else record.watches.aggregate(on=Max("confirmed_on"))["on"]
+    status = Status(changed=[], moved=moved, known_at=timezone.now(), source="this server", confirmed_on=confirmed_on)
     return Checked(page["record"], page["plots"], status)
 
 

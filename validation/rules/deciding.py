@@ -203,6 +203,8 @@ def _set_queue(now: Snapshot, queue: Queue, *, enough: bool) -> Iterator[Order]:
     labels = queue.labels
     if now.goal.until_clear:
         end, limit = checking.next_end(now.goal, now.sample, labels), checking.limit(now.goal, now.sample, labels)
+    elif now.goal.half_will_do:
+        end, limit = None, stopping.exact_end(now.goal, labels)
     else:
         end, limit = stopping.likely_end(now.goal, now.sample, labels.golds), None
     if enough or (limit and labels.settled >= limit):

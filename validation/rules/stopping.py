@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from validation.rules.snapshot import FAIL, PASS, Goal, Labels, Sample
+from validation.rules.snapshot import FAIL, NEITHER, PASS, Goal, Labels, Sample
 
 LEAST_FROM_A_FILE = 50  # Each file is weighted by its size, so a few labels must not speak for a large one.
 
@@ -27,6 +27,11 @@ def likely_end(goal: Goal, sample: Sample, golds: Sequence[str]) -> int | None:
     if ends and goal.budget:
         options.append(max(reachable(sample, goal.budget), min(ends)))
     return min(options, default=None)
+
+
+def exact_end(goal: Goal, labels: Labels) -> int:
+    """A spot check hands out its size and no more, but for one more in place of each that could not be labelled."""
+    return goal.least_items + min(golds.count(NEITHER) for golds in labels.settled_golds)
 
 
 def cover(goal: Goal, sample: Sample, labels: Labels) -> int | None:

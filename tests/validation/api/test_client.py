@@ -106,7 +106,10 @@ def test_the_client_reaches_every_route_but_the_runners_own(scene, network, proj
     scoring = project.score(dataset, record)
     imported = project.import_labels(table(20))
     compared = project.compare(dataset, judge=judge, annotators=[])
+    watch = project.start_watch(record)
+    period = watch.push(items(20, start=7000))
     calls = [
+        *(project.watches, watch.refresh, watch.periods, period.refresh, period.remove, watch.change, watch.delete),
         *(lead.me, project.members, project.datasets, project.validations, project.records, project.scorings),
         *(project.label_imports, project.create_runner_token, dataset.refresh, scoring.refresh),
         lambda: project.invite("newcomer", "annotator"),
@@ -119,6 +122,7 @@ def test_the_client_reaches_every_route_but_the_runners_own(scene, network, proj
         ),
         lambda: project.steer_run(scoring.run["run_id"], "resume", caps=design.Caps(calls=100)),
         lambda: scoring.spot_check(30, [scene.cast.annotator.pk]),
+        scoring.disagreements,
         *(scoring.scores, scoring.cancel, record.start_recheck, record.cancel_recheck, record.confirm, record.delete),
         lambda: draft.change(name="Again"),
         *(draft.plan, draft.register, draft.pause, draft.resume, draft.carry_on, draft.extend),
