@@ -23,11 +23,23 @@ def settings_asking(config: JudgeConfig | None, questions: Sequence[Question]) -
     stated = settings_for(questions)
     if config is None:
         return stated
-    replaced = {"rubric", "grades", "ordinal", "positive", "questions"}
+    if examples := _examples_on(config, questions):
+        stated["examples"] = examples
+    replaced = {"rubric", "grades", "ordinal", "positive", "questions", "examples"}
     rules = {table.name: table.rule_settings for table in config.questions}
     for table in stated.get("questions", ()):
         table |= rules.get(table["name"], {})
     return config.model_dump(by_alias=True, exclude=replaced, exclude_defaults=True) | stated
+
+
+def _examples_on(config: JudgeConfig, questions: Sequence[Question]) -> list[dict[str, Any]]:
+    """Those of the judge's examples whose question, and whose answer to it, are still there."""
+    by_name, kept = {question.name: question for question in questions}, []
+    for example in config.examples:
+        question = by_name.get(example.question) if config.several else questions[0]
+        if question and example.verdict in question.answers:
+            kept.append(example.model_dump() | {"question": question.name if len(questions) > 1 else ""})
+    return kept
 
 
 def counterparts(config: JudgeConfig, questions: Sequence[Question]) -> dict[str, Question]:

@@ -2,6 +2,7 @@
 
 from blindcheck.judges.code import Code
 from blindcheck.judges.endpoint import EndpointConfig
+from blindcheck.judges.examples import Example
 from blindcheck.judges.hashes import changed_parts, hash_of
 from blindcheck.judges.judge import TIE, JudgeConfig
 from blindcheck.judges.parsing import (
@@ -22,6 +23,7 @@ __all__ = [
     "Answer",
     "Code",
     "EndpointConfig",
+    "Example",
     "Fields",
     "JudgeConfig",
     "answer_in",

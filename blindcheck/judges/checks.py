@@ -8,7 +8,7 @@ from blindcheck.judges.sections import folded
 if TYPE_CHECKING:
     from blindcheck.judges.judge import JudgeConfig
 
-_FOR_OUR_PROMPT = ("prompt", "reply_schema", "call_per_question")
+_FOR_OUR_PROMPT = ("prompt", "reply_schema", "call_per_question", "examples")
 _FOR_A_MODEL = ("template", "system", "temperature", "top_p", "seed", "max_tokens", "reasoning_effort", "extra")
 _FOR_A_REPLY = ("reply_pattern", "reply_path")
 

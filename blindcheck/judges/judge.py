@@ -12,6 +12,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from blindcheck.errors import BadInput
 from blindcheck.judges import checks
 from blindcheck.judges.code import Code
+from blindcheck.judges.examples import MOST_EXAMPLES, Example, check_examples
 from blindcheck.judges.hashes import hash_of
 from blindcheck.judges.question import MOST_QUESTIONS, NOT_APPLICABLE, UNNAMED, Question, QuestionTable, table_for
 from blindcheck.judges.rules import ReplyRule
@@ -69,6 +70,7 @@ class JudgeConfig(ReplyRule):
     call_per_question: bool = False
     fields: Fields
     questions: tuple[QuestionTable, ...] = Field(default=(), max_length=MOST_QUESTIONS)
+    examples: tuple[Example, ...] = Field(default=(), max_length=MOST_EXAMPLES)
     code: Code | None = None
 
     @property
@@ -107,6 +109,9 @@ class JudgeConfig(ReplyRule):
         if question is not None and question not in names:
             raise BadInput(f"The judge has no question named {question!r}. It has: {', '.join(names)}.")
         return 0 if question is None else names.index(question)
+
+    def examples_for(self, question: Question) -> list[Example]:
+        return [example for example in self.examples if example.question in ("", question.name)]
 
     @cached_property
     def choices_for(self) -> dict[str, tuple[str, ...]]:
@@ -162,6 +167,8 @@ class JudgeConfig(ReplyRule):
         settings.pop("prompt", None)  # These two are written out below, as the judge gets them.
         settings.pop("reply_schema", None)
         settings |= {"fields": _hashed(self.fields, ALWAYS_HASHED_FIELDS), **VERSIONS}
+        if self.examples:
+            settings["examples"] = [_hashed(example, set()) for example in self.examples]
         if self.code:
             settings["code"] = _hashed(self.code, set())
         elif not self.template:
@@ -245,6 +252,7 @@ class JudgeConfig(ReplyRule):
         checks.check_questions(self)
         checks.check_kind(self)
         checks.check_reply_rules(self)
+        check_examples(self)
         if self._schema_enum and set(map(folded, self._schema_enum)) != set(map(folded, self.choices)):
             raise ValueError(f"the enum of `verdict` in `schema` must hold exactly: {', '.join(self.choices)}.")
         return self

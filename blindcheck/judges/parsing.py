@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from blindcheck.errors import BadInput
 from blindcheck.judges.code import Code
 from blindcheck.judges.endpoint import EndpointConfig
+from blindcheck.judges.examples import Example
 from blindcheck.judges.judge import JudgeConfig
 from blindcheck.judges.question import QuestionTable
 from blindcheck.judges.sections import Fields, Section
@@ -24,6 +25,7 @@ _TABLES: dict[str, type[Section]] = {
     "[endpoint]": EndpointConfig,
     "[code]": Code,
     "[[questions]]": QuestionTable,
+    "[[examples]]": Example,
 }
 
 S = TypeVar("S", bound=Section)
@@ -102,8 +104,9 @@ def _parse(section: type[S], settings: Mapping[str, Any], what: str, **context: 
 
 def _explain(problem: Mapping[str, Any]) -> str:
     where = ".".join(part for part in problem["loc"] if isinstance(part, str))
-    if problem["loc"][:1] == ("questions",) and len(problem["loc"]) > 1:
-        return f"In question {problem['loc'][1] + 1}, {_explain({**problem, 'loc': problem['loc'][2:]})}"
+    if len(problem["loc"]) > 1 and problem["loc"][0] in ("questions", "examples"):
+        tables, place, *inside = problem["loc"]
+        return f"In {tables.removesuffix('s')} {place + 1}, {_explain({**problem, 'loc': inside})}"
     if problem["type"] == "missing":
         return f"`{where}` is missing."
     if problem["type"] == "extra_forbidden":

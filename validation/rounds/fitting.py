@@ -63,6 +63,8 @@ def following(config: JudgeConfig, before: Design, after: Design, *, imported: b
     if config.code:  # The team's own file says what it is.
         return config
     settings = settings_asking(config, as_asked_of(config, before.questions, after.questions))
+    if set(after.fields.columns) != set(config.fields.columns):
+        settings.pop("examples", None)  # They have the old columns.
     try:
         return parse_config(settings | {"mode": after.mode, "fields": after.fields}, imported=imported)
     except BadInput:
