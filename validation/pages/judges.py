@@ -1,19 +1,16 @@
 """A project's judges: their versions, what each one measured, and the form for the next."""
 
-import difflib
-import json
 from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
-from django.utils.text import capfirst
 from django.views.decorators.http import require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.errors import Refused, UserError
-from blindcheck.judges import changed_parts, to_toml
+from blindcheck.judges import to_toml
 from blindcheck.records import whole
 from judging import queries
 from judging.judge_form import JudgeForm, UploadedJudgeForm
@@ -21,6 +18,7 @@ from judging.models import Judge
 from judging.question_forms import QuestionForms
 from labelling.models import Dataset
 from validation.models import Record, Round
+from validation.pages import differences
 from validation.pages.kept import forget_typed
 from validation.pages.projects import posted_id
 from validation.rounds import actions, disclosure, drafts, movements, planning, record_status, uploads, versions
@@ -57,7 +55,7 @@ def judge(request: Request, judge_id: int) -> HttpResponse:
         {
             "number": number,
             "judge": version,
-            "changes": _changes(before, version) if before else [],
+            "changes": differences.between(before, version) if before else [],
             "records": [_measured(each, records, family, titles) for each in records if each.entrant.judge == version],
         }
         for number, (before, version) in enumerate(zip([None, *family], family, strict=False), 1)
@@ -166,36 +164,6 @@ def trial(request: Request, form: JudgeForm, questions: QuestionForms) -> HttpRe
         except UserError as error:
             context["trouble"] = str(error)
     return render(request, "validation/trial.html", context)
-
-
-def _changes(old: Judge, new: Judge) -> list[tuple[str, list[tuple[str, str]]]]:
-    """Each changed part as a word-by-word difference: "+", "-" or " ", with its words."""
-    found = []
-    settings = [_flat(old), _flat(new)]
-    for part in changed_parts(*settings):
-        before, after = (_words(each, part) for each in settings)
-        pieces = []
-        for kind, a, b, c, d in difflib.SequenceMatcher(None, before, after).get_opcodes():
-            spans = [(" ", after[c:d])] if kind == "equal" else [("-", before[a:b]), ("+", after[c:d])]
-            pieces += [(sign, " ".join(words)) for sign, words in spans if words]
-        is_setting = part in old.config or part in new.config
-        found.append((capfirst(part.replace("_", " ")) if is_setting else part, pieces))
-    return found
-
-
-def _flat(judge: Judge) -> dict[str, Any]:
-    """Its settings, with each question's among them."""
-    settings = dict(judge.config)
-    for question in settings.pop("questions", ()):
-        settings |= {f"{question['name']}: {name}": value for name, value in question.items() if name != "name"}
-    return settings
-
-
-def _words(settings: dict[str, Any], part: str) -> list[str]:
-    """Of a setting or, for a file of the judge's code, of its digest."""
-    digests = settings.get("code", {}).get("digests", {})
-    value = settings.get(part, digests.get(part, "")[:12])
-    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()
 
 
 def _measured(

@@ -1,0 +1,98 @@
+"""A project's open labels. The workbench learns of a label only here, so no closed round's label can reach it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from labelling import queries as labelling
+from labelling.exposure import Fingerprints
+from validation.models import GoldDecision, OpenedItem, Round, Sampled
+from validation.pilots import answers as pilot_answers
+from validation.pilots.starting import takes_notes_only
+from validation.rounds import decisions
+from validation.rules.history import UNDER_WAY, Act, State
+
+
+class OpenItem(NamedTuple):
+    rank: int
+    item_id: int
+    fingerprint: tuple[str, str]
+    golds: tuple[str, ...]  # One for each of its round's questions. It is "" where the workbench may use none.
+
+
+class OpenRound(NamedTuple):
+    round: Round
+    items: list[OpenItem]
+    decisions: dict[tuple[int, str], GoldDecision]  # By rank and question. `golds` already has their values.
+    unsettled: int  # Labels on which a pilot's people split, and which nobody has settled.
+    withheld: int  # Labels on items that are also in a closed round.
+
+
+def open_labels(project_id: int) -> list[OpenRound]:
+    """The opened pilots and validations, newest first, each as far as it was opened and its labels are final.
+
+    Where a closed round asks the same question of the same content, the label is withheld. It would stand in for
+    that round's own, and the verdict beside it is still sealed.
+    """
+    rounds = Round.objects.of_every_kind(project_id).filter(kind__in=[Round.Kind.PILOT, Round.Kind.VALIDATION])
+    opened = list(rounds.filter(events__act=Act.OPENED).distinct().order_by("-pk").with_events())
+    closed = _closed_items(project_id) if opened else {}
+    return [_open_round(round, closed) for round in opened if not takes_notes_only(round)]
+
+
+def _open_round(round: Round, closed: dict[str, Fingerprints]) -> OpenRound:
+    questions, decided = round.design.questions, decisions.latest(round)
+    golds = dict(_pilot_golds(round) if round.is_pilot else _validation_golds(round))
+    places = {question.name: place for place, question in enumerate(questions)}
+    for (rank, name), decision in decided.items():
+        if rank in golds:
+            golds[rank] = _with_gold(golds[rank], places[name], decision.value)
+    unsettled = sum(each.count("") for each in golds.values())
+
+    positions = OpenedItem.objects.filter(event__round=round).values("position")
+    sample = round.sample.filter(rank__lte=max(golds, default=-1), position__in=positions).order_by("rank")
+    items = [
+        OpenItem(rank, item_id, (candidates, context), golds[rank])
+        for rank, item_id, candidates, context in sample.values_list("rank", "item_id", "candidates", "context")
+        if rank in golds
+    ]
+    withheld = 0
+    for place, question in enumerate(questions):
+        for still_closed in (closed[name] for name in question.known_as if name in closed):
+            for index, item in enumerate(items):
+                if item.golds[place] and item.fingerprint in still_closed:
+                    items[index] = item._replace(golds=_with_gold(item.golds, place, ""))
+                    withheld += 1
+    return OpenRound(round, items, decided, unsettled, withheld)
+
+
+def _pilot_golds(pilot: Round) -> Iterator[tuple[int, tuple[str, ...]]]:
+    for answered in pilot_answers.of(pilot) if pilot.state == State.FINISHED else ():
+        if any(gold.labels or gold.decision for gold in answered.golds.values()):
+            yield answered.rank, tuple(gold.value or "" for gold in answered.golds.values())
+
+
+def _validation_golds(round: Round) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Those in its records. Later labels can still change, unless it was cancelled."""
+    final = labelling.settled_run(round.queue) if round.state == State.CANCELLED else round.history.covered
+    return ((rank, golds) for rank, golds in labelling.golds(round.queue) if rank < final)
+
+
+def _closed_items(project_id: int) -> dict[str, Fingerprints]:
+    """By question, the items that look like open ones and are closed, or still being labelled, in some round."""
+    opened = OpenedItem.objects.filter(event__project_id=project_id).values("candidates")
+    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for round in Round.objects.of_every_kind(project_id).filter(state__in=[*UNDER_WAY, State.RECORDED]).with_events():
+        if round.history.opened and not round.is_under_way:
+            continue
+        alike = Sampled.objects.filter(round=round, candidates__in=opened)
+        if round.history.opened:
+            alike = alike.exclude(rank__lt=round.history.covered)
+        fingerprints = list(alike.values_list("candidates", "context"))
+        for name in round.design.known_as if fingerprints else ():
+            found[name] += fingerprints
+    return {name: Fingerprints(fingerprints) for name, fingerprints in found.items()}
+
+
+def _with_gold(golds: tuple[str, ...], place: int, gold: str) -> tuple[str, ...]:
+    return (*golds[:place], gold, *golds[place + 1 :])

@@ -1,0 +1,75 @@
+"""Measuring one version of a judge on its project's open labels."""
+
+import uuid
+from dataclasses import asdict
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from blindcheck.errors import Refused
+from judging import actions as judging
+from judging import queries
+from judging.caps import Caps
+from judging.models import DATABASE, Judge, Run
+from validation.models import Measure
+from validation.rounds import jobs, movements
+from validation.workbench import answers, matching
+from validation.workbench.answers import Answers
+from validation.workbench.matching import JudgeLabels
+
+
+def measure(*, actor: User, judge: Judge, caps: Caps | None = None) -> Measure:
+    """Asks it about the open items that it has not been asked about. Without `caps`, the usual ones hold."""
+    if judge.imported:
+        raise Refused("This judge's verdicts were uploaded, so it cannot be asked about the open items.")
+    labels = JudgeLabels(judge)
+    if not (found := labels.by_item()):
+        raise Refused("This project has no open label on this judge's questions. Run a pilot, or open a validation.")
+    with transaction.atomic(DATABASE):
+        Judge.objects.select_for_update().only("pk").get(pk=judge.pk)
+        if measure := of(judge):
+            judging.resume_run(measure.run, caps)
+        else:
+            fresh = movements.of_judge(judge).exists()
+            run = judging.start_run(
+                judge=judge, key=f"measure {uuid.uuid4()}", caps=caps or usual_caps(labels), fresh=fresh
+            )
+            measure = Measure.objects.create(judge=judge, run=run)
+        measure.rounds.add(*matching.rounds_of(found.values()))
+        jobs.wake(measure)
+    audit.log(actor, judge.project_id, "measured on the open labels", judge.name)
+    measure.refresh_from_db()
+    return measure
+
+
+def of(judge: Judge) -> Measure | None:
+    return Measure.objects.filter(judge=judge, run__deleting=False).select_related("run__judge").first()
+
+
+def answers_of(measure: Measure | None) -> Answers | None:
+    return Answers(**measure.answers) if measure and measure.answers else None
+
+
+def usual_caps(labels: JudgeLabels) -> Caps:
+    """Those of the judge's last measure or, before its first, of the newest validation that its labels are from."""
+    last = (
+        Run.objects.filter(pk__in=Measure.objects.filter(judge__in=labels.family).values("run")).order_by("pk").last()
+    )
+    rounds = [source.round for source in labels.sources(labels.config.asked[0]) if not source.round.is_pilot]
+    caps = last.caps if last else Caps(**rounds[0].design.caps.model_dump()) if rounds else Caps()
+    return Caps(calls=caps.calls) if labels.judge.runs_code else caps
+
+
+def advance(measure: Measure) -> jobs.Next:
+    if not queries.progress(measure.run).finished:
+        return jobs.Rest.WATCHING
+    # A round that was opened since the lead asked would cost calls that they did not ask for.
+    asked_for = set(measure.rounds.all())
+    labels = {
+        pk: label for pk, label in JudgeLabels(measure.judge).by_item().items() if label.source.round in asked_for
+    }
+    if (found := answers.gather(measure.run, labels)) is None:
+        return jobs.Rest.WATCHING
+    Measure.objects.filter(pk=measure.pk).update(answers=asdict(found))
+    return jobs.Rest.FINISHED

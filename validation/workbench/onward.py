@@ -1,0 +1,39 @@
+"""From the workbench to a record: on a validation that is still closed, or on a new one."""
+
+from django.db import transaction
+
+from blindcheck.errors import Refused
+from judging.models import DATABASE, Judge
+from validation.models import Round
+from validation.pilots import following
+from validation.rounds import drafts, fitting
+from validation.rules.history import State
+from validation.workbench.matching import JudgeLabels
+
+
+def closed_validations(labels: JudgeLabels) -> list[Round]:
+    """Those of the judge's versions whose labels nobody has seen, newest first."""
+    rounds = Round.objects.of_project(labels.judge.project_id or 0).filter(state=State.RECORDED)
+    entered = rounds.filter(entrants__judge__in=labels.family).distinct().order_by("-pk").with_events()
+    return [each for each in entered if not each.history.opened and not fitting.problem(each.design, labels.config)]
+
+
+def model_round(labels: JudgeLabels) -> Round | None:
+    """The newest round whose questions and people a new validation of this judge can take over."""
+    sources = [source.round for source in labels.sources(labels.config.asked[0])]
+    for round in sorted({*labels.entered, *sources}, key=lambda each: each.pk, reverse=True):
+        if round.is_pilot or not fitting.problem(round.design, labels.config):
+            return round
+    return None
+
+
+def validation_draft(judge: Judge) -> Round:
+    """People are asked their own question, however the judge now words it."""
+    if not (round := model_round(JudgeLabels(judge))):
+        raise Refused("No round asks this judge's questions yet. Set up a validation, and choose this judge in it.")
+    if not round.is_pilot:
+        return drafts.copy(round, only=judge)
+    with transaction.atomic(DATABASE):
+        draft = following.validation_draft(round)
+        drafts.add_judge(draft, judge)
+    return draft
