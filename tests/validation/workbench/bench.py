@@ -11,7 +11,7 @@ from blindcheck.judges import Fields
 from blindcheck.questions import Question
 from tests.endpoint import parts, says
 from tests.validation.pilots.piloting import finished_pilot
-from validation.workbench import editing, measures
+from validation.workbench import editing, measures, suggestions
 
 FIELDS = Fields(context=["question"], candidates=["response"])
 ASKED = "Is the reply right?"
@@ -65,6 +65,15 @@ def measured(scene, judge, **options):
     measures.measure(actor=scene.lead, judge=judge, **options)
     scene.work()
     return judge
+
+
+def suggestion_for(scene, judge):
+    """A measured one, for a judge that the scene's own endpoint answers."""
+    respond = scene.server.respond
+    scene.server.respond = lambda request: (model() if is_writers(request) else respond)(request)
+    suggestion = scene.work(suggestions.suggest(actor=scene.lead, judge=measured(scene, judge)))
+    scene.server.respond = respond
+    return suggestion
 
 
 def url(judge, rest=""):
