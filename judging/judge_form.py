@@ -78,7 +78,7 @@ class JudgeForm(forms.Form):
     model = forms.CharField(help_text="As the endpoint names it, such as gpt-4o-mini.")
     name = forms.CharField(label="Judge's name", max_length=180, required=False, help_text="By default, the model.")
 
-    orders = forms.IntegerField(required=False, help_text="Two reveal position bias. By default, two.")
+    orders = forms.IntegerField(required=False, help_text="Two show whether its verdict flips with the order.")
     draws = forms.IntegerField(required=False, help_text="Several give each item a confidence.")
     temperature = forms.FloatField(required=False, help_text="Sent only if set.")
     max_tokens = forms.IntegerField(required=False, help_text="For a reply, with its reasoning.")
