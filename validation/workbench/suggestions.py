@@ -51,7 +51,7 @@ def suggest(
     model: str = "",
     caps: Caps | None = None,
 ) -> Suggestion:
-    """By default the judge's own model writes it, under the usual caps. They hold for writing and measuring together."""
+    """By default the judge's own model writes it, under the usual caps. They cover writing and measuring together."""
     config, labels, measure = judge.settings, JudgeLabels(judge), measures.of(judge)
     if config.code:
         raise Refused("This judge's wording is in your own code, where the server can neither read nor change it.")
@@ -164,7 +164,7 @@ def changes(suggestion: Suggestion, labels: JudgeLabels) -> dict[str, scores.Cha
 
 
 def note_shown(user: User, suggestion: Suggestion, labels: JudgeLabels) -> None:
-    """Call it before the writer's words are shown, since they can tell what the judge said of the items that it read."""
+    """Call it before the writer's words are shown, since they can tell the verdicts on the items that it read."""
     question = labels.config.asked[labels.config.place_of(suggestion.question)]
     read = [each for each in labels.on(question) if each.item_id in suggestion.read]
     if measure := measures.of(suggestion.judge):

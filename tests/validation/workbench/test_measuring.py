@@ -43,7 +43,7 @@ def test_one_step_makes_a_first_judge_from_a_pilot_and_shows_its_mistakes(scene,
     scene.work()
     page = lead.get(made.url)
     assert page.context["judge"].settings.rubric == ASKED
-    assert {card["case"].key for card in page.context["cases"]} == {"item-3", "item-7"}
+    assert {card.case.key for card in page.context["cases"]} == {"item-3", "item-7"}
     assert "JUDGES-REASON" in page.text
 
 
@@ -60,7 +60,7 @@ def test_an_edit_shows_what_it_fixed_and_broke_against_any_earlier_version(scene
     worse = edit(scene, lead, better["judge"], WORSE).context
     assert (worse["change"].fixed, worse["change"].broken) == (0, 4)
     against_first = lead.get(url(worse["judge"], f"?against={judge.pk}&show=broken")).context
-    assert {card["case"].key for card in against_first["cases"]} == {"item-2", "item-6"}
+    assert {card.case.key for card in against_first["cases"]} == {"item-2", "item-6"}
 
 
 def test_a_refused_edit_keeps_what_was_typed_and_leaves_no_version(scene, lead, judge):
@@ -76,7 +76,7 @@ def test_a_measure_stops_at_its_cap(scene, lead, judge):
 
 
 def test_a_pinned_item_enters_the_prompt_and_leaves_the_measure(scene, lead, judge):
-    case = lead.get(url(judge)).context["cases"][0]["case"]
+    case = lead.get(url(judge)).context["cases"][0].case
     scene.server.requests.clear()
     pinned = lead.post(url(judge, "act/"), {"do": "pin", "item": case.label.item_id}).url
     scene.work()

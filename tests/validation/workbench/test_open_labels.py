@@ -69,7 +69,7 @@ def test_an_open_item_is_withheld_while_a_closed_round_has_the_same_content(scen
     assert opened.withheld > 50
     assert [item for item in opened.items if item.golds[0] and item.fingerprint in drawn] == []
     shown = lead.get(url(judge, "?show=all")).context.get("cases", [])
-    assert [card for card in shown if card["case"].label.item.fingerprint in drawn] == []
+    assert [card for card in shown if card.case.label.item.fingerprint in drawn] == []
 
     second = scene.finish(second, scene.cast.annotators[1:2])
     assert open_labels(second.project_id)[0].withheld > 50
@@ -85,7 +85,7 @@ def test_a_correction_counts_at_the_workbench_and_leaves_the_record_as_it_was(sc
     scene.work()
     assert scene.server.calls == calls  # The validation has paid for these replies.
     before = lead.get(url(judge)).context
-    case = next(card["case"] for card in before["cases"] if card["case"].judgements[0].value)
+    case = next(card.case for card in before["cases"] if card.case.judgements[0].value)
     correction = {"item": case.label.item_id, "value": case.judgements[0].value, "reason": "A slip."}
     lead.post(url(judge, "act/"), {"do": "correct"} | correction)
     scene.work()

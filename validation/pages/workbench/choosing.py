@@ -18,7 +18,7 @@ from validation.workbench.matching import JudgeLabels
 
 @project_view(*LEADS)
 def choose(request: Request) -> HttpResponse:
-    """It offers the pilot that `pilot` names, or else the newest. A lone judge that answers that one is opened at once."""
+    """It offers the pilot that `pilot` names, or else the newest. A lone judge that answers it opens at once."""
     project_id = request.project.pk
     judges = [family[-1] for family in reversed(versions.families(project_id))]
     finished = Round.objects.pilots(project_id).filter(state=State.FINISHED).order_by("-pk")

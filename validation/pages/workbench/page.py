@@ -1,7 +1,7 @@
 """One version's workbench, on one of its questions."""
 
 import hashlib
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.paginator import Page, Paginator
 from django.db import transaction
@@ -11,12 +11,14 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from accounts.access import LEADS, Request, project_view
+from blindcheck.combine import Judgement
 from blindcheck.errors import UserError
 from blindcheck.judges import JudgeConfig
 from blindcheck.questions import Question
 from judging.code import offers
-from judging.models import DATABASE, Judge
+from judging.models import DATABASE, Judge, Run
 from labelling import rendering
+from labelling.showing import Pane
 from validation.models import Measure, Round
 from validation.pages import differences
 from validation.pages.kept import forget_typed
@@ -30,6 +32,13 @@ from validation.workbench.matching import JudgeLabels, Label
 
 PAGE_SIZE = 10
 TEMPLATES = ("validation/workbench/progress.html", "validation/workbench/page.html")
+
+
+class Card(NamedTuple):
+    case: cases.Case
+    judgements: list[tuple[int, Judgement, bool]]  # Each with its judge's id, and whether it is right.
+    context: list[Pane]
+    candidates: list[Pane]
 
 
 @project_view(*LEADS)
@@ -176,19 +185,17 @@ def _results(
     return context | {"cases": [_card(labels.config, question, case, runs) for case in shown]}
 
 
-def _card(config: JudgeConfig, question: Question, case: cases.Case, runs: list[Any]) -> dict[str, Any]:
-    def pane(column: str, html: str) -> dict[str, str]:
-        return {"title": column, "text": case.fields[column], "html": html}
-
-    rivals = config.fields.candidates
+def _card(config: JudgeConfig, question: Question, case: cases.Case, runs: list[Run]) -> Card:
+    texts, rivals = case.fields, config.fields.candidates
     others = [column for column in config.fields.columns if column not in rivals]
-    return {
-        "case": case,
-        "context": [pane(column, rendering.render_context(column, case.fields[column])) for column in others],
-        "candidates": list(map(pane, rivals, rendering.render_alike([case.fields[column] for column in rivals]))),
-        "judgements": [
+    formatted = rendering.render_alike([texts[column] for column in rivals])
+    return Card(
+        case=case,
+        judgements=[
             (run.judge_id, judgement, scores.is_right(question, case.label.gold, judgement.value))
             for run, judgement in zip(runs, case.judgements, strict=True)
             if judgement
         ],
-    }
+        context=[Pane(column, texts[column], rendering.render_context(column, texts[column])) for column in others],
+        candidates=[Pane(column, texts[column], html) for column, html in zip(rivals, formatted, strict=True)],
+    )
