@@ -76,7 +76,7 @@ def suggest(
         Judge.objects.select_for_update().only("pk").get(pk=judge.pk)
         if any(each.is_under_way for each in judge.suggestions.filter(dismissed=False, question=asked.name)):
             raise Refused("A suggestion for this version is under way. Wait for it, or dismiss it.")
-        judging.require_caps_hold(judge, caps)
+        judging.require_caps_can_hold(judge, caps)
         settings = writer.config_for(model or config.model, config)
         author = judging.create_judge(
             project_id=None, name="Writing the suggestion", config=settings, endpoint=endpoint or judge.endpoint
@@ -131,7 +131,7 @@ def resume(*, actor: User, suggestion: Suggestion, caps: Caps | None = None) -> 
     with transaction.atomic(DATABASE):
         current = _locked(suggestion)
         if caps:
-            judging.require_caps_hold(current.judge, caps)
+            judging.require_caps_can_hold(current.judge, caps)
             current.caps = asdict(caps)
             current.save(update_fields=["caps"])
         *earlier, last = runs(current)
