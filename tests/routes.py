@@ -19,6 +19,7 @@ from tests.validation.comparing.made import judged_comparison
 from tests.validation.pilots.piloting import finished_pilot
 from tests.validation.pilots.practising import begun_practice
 from tests.validation.watches.watching import watch_ids
+from tests.validation.workbench.bench import suggestion_for
 from validation.imported import actions as imported
 from validation.imported.choices import Choices
 from validation.models import Record
@@ -70,6 +71,7 @@ class World:
         actions.measure(actor=scene.lead, round=first.entrant.round, judge=improved)
         scene.work()
         record = Record.objects.get(entrant__judge=improved)
+        suggestion = suggestion_for(scene, improved)
         scored = scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(20, start=3000)))
         running = scene.start(items(start=5000), judges=[improved], people=people, labels_per_item=labels_per_item)
         pilot = finished_pilot(scene)
@@ -82,6 +84,7 @@ class World:
             "judge_id": improved.pk,
             "run_id": running.entrants.get().run_id,
             "record_id": record.pk,
+            "suggestion_id": suggestion.pk,
             "other_id": first.pk,
             "scoring_id": scored.pk,
             "endpoint_id": scene.endpoint.pk,

@@ -23,6 +23,7 @@ PAGES = [
     (READERS, "comparisons comparison comparison-regressions comparison-gains comparison-unmatched"),
     (LEAD, "new-comparison comparison-act"),
     (LEAD, "runners"),
+    (LEAD, "workbench judge-workbench workbench-act suggestion"),
     (LEAD, "dataset dataset-item pilot-practice pilot-practice-of"),
     (LEAD, "import-labels label-import discard-import delete-imported-record"),
     (READERS, "imported-record"),
@@ -64,6 +65,8 @@ API = [
     (LEAD, "DELETE", "delete-pilot"),
     (LEAD, "POST", "create-runner-token"),
     (set(), "POST", "connect-runner exchange-calls"),  # Only a runner's token: see judging/code/test_runner_routes.py.
+    (LEAD, "GET", "get-measure get-suggestion"),
+    (LEAD, "POST", "start-measure suggest-wording steer-suggestion"),
     (LEAD, "PUT", "set-annotators"),
     (LEAD, "PATCH", "change-draft set-id-column"),
     (LEAD, "DELETE", "delete-dataset delete-validation"),

@@ -28,6 +28,7 @@ pytestmark = BOTH_DATABASES
 READS = """
     health home unsent-form people audit admin-audit label-item own-labels project-start project queue-outcome
     validation report cell changes judges judge judge-file scorings scoring doubtful
+    api:get-measure api:get-suggestion
     api:openapi-json api:openapi-view api:api-root api:get-me api:list-projects api:list-members api:list-datasets
     api:get-dataset api:list-endpoints api:list-judges api:get-judge api:list-validations api:get-validation
     api:get-progress api:get-plan api:list-records api:get-record api:list-scorings api:get-scoring
@@ -129,6 +130,13 @@ def writes(at):
         "steer-run": [Send({"do": "pause"}, {"run_id": at.unstarted_run})],
         "record-act": [Send({"do": do}) for do in ("confirm", "recheck")],
         "edit-judge": [Send(judge | {"do": do}) for do in ("save", "measure")],
+        "workbench": [Send({"endpoint": at.endpoint_id, "model": "another"})],
+        "judge-workbench": [Send({"wording": "Which, then?", "model": "another"})],
+        "workbench-act": [Send({"do": "measure"}), Send(judge | {"do": "suggest"}), Send({"do": "validate"})],
+        "suggestion": [Send({"do": do}) for do in ("apply", "dismiss")],
+        "api:start-measure": [Send()],
+        "api:suggest-wording": [Send()],
+        "api:steer-suggestion": [Send({"step": "apply"})],
         "new-scoring": [
             Send({"record": at.record_id}, files=uploaded),
             Send({"record": at.record_id, "dataset": at.fresh_dataset, "do": "start"}),

@@ -10,15 +10,29 @@ from django.db import close_old_connections
 from validation import waking
 from validation.comparing import steps as comparing
 from validation.imported import steps as imported
-from validation.models import Comparison, Delivery, Job, LabelImport, Recheck, Round, Scoring, Watch
+from validation.models import (
+    Comparison,
+    Delivery,
+    Job,
+    LabelImport,
+    Measure,
+    Recheck,
+    Round,
+    Scoring,
+    Suggestion,
+    Watch,
+)
 from validation.rounds import jobs, reconciler, webhook
 from validation.scoring import rechecks, scorings
 from validation.watches import steps as watches
+from validation.workbench import measures, suggestions
 
 RESEND_SECONDS = 2
 STEPS: dict[str, tuple[type[Job], Callable[[Any], jobs.Next]]] = {
     "round": (Round, reconciler.advance),
     "scoring": (Scoring, scorings.advance),
+    "measure": (Measure, measures.advance),
+    "suggestion": (Suggestion, suggestions.advance),
     "recheck": (Recheck, rechecks.advance),
     "label import": (LabelImport, imported.advance),
     "comparison": (Comparison, comparing.advance),

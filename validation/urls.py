@@ -48,6 +48,7 @@ in_project = [
     path("judges/<int:judge_id>/", judges.judge, name="judge"),
     path("judges/<int:judge_id>/judge.toml", judges.judge_file, name="judge-file"),
     path("judges/<int:judge_id>/edit/", judges.edit, name="edit-judge"),
+    path("workbench/", include("validation.pages.workbench.urls")),
     path("runners/", runners.runners, name="runners"),
     path("scoring/", scorings.scoring_list, name="scorings"),
     path("scoring/new/", scorings.start, name="new-scoring"),

@@ -13,11 +13,20 @@ from django.utils import timezone
 
 from accounts.models import Membership, Role
 from labelling.models import Annotator
-from validation.models import Comparison, Job, Recheck, Round, Scoring
+from validation.models import Comparison, Job, Measure, Recheck, Round, Scoring, Suggestion
 
 BUSY_SECONDS, IDLE_SECONDS = 0.4, 2.0
 IDLE_AFTER_SECONDS = 60
 RUN_COLUMNS = ("state", "pause_kind", "items_done", "calls_done")
+# The way from each kind of job to the runs that it waits for.
+RUNS: list[tuple[type[Job], str]] = [
+    (Scoring, "run"),
+    (Recheck, "runs"),
+    (Comparison, "run"),
+    (Measure, "run"),
+    (Suggestion, "writer__runs"),
+    (Suggestion, "proposed__runs"),
+]
 
 Key = tuple[type[Job], int]
 
@@ -35,7 +44,7 @@ class Waker:
         if now - self.looked_at < (BUSY_SECONDS if now - self.busy_at < IDLE_AFTER_SECONDS else IDLE_SECONDS):
             return
         self.looked_at, signs = now, read_signs()
-        for model in (Round, Scoring, Recheck, Comparison):
+        for model in {kind for kind, _ in signs}:
             if changed := [
                 pk for (kind, pk), sign in signs.items() if kind is model and sign != self.seen.get((kind, pk))
             ]:
@@ -60,7 +69,7 @@ def _signs() -> Iterator[tuple[Key, object]]:
     for pk, queue_id, state in Comparison.objects.filter(watched=True).values_list("pk", *checks):
         waiting_on[queue_id].append((Comparison, pk))
         yield (Comparison, pk), (queue_id, state)
-    for model, path in ((Scoring, "run"), (Recheck, "runs"), (Comparison, "run")):
+    for model, path in RUNS:
         for pk, *run in model.objects.filter(watched=True).values_list("pk", *_of(path)):
             yield (model, pk), tuple(run)
     # Each request at the desk renews the annotator's lease.

@@ -23,6 +23,7 @@ from blindcheck.client.resources import Listing
 from blindcheck.client.scorings import Scoring
 from blindcheck.client.validations import Member, Validation
 from blindcheck.client.watches import Period, Watch
+from blindcheck.client.workbench import Suggestion
 
 __all__ = [
     "Client",
@@ -38,6 +39,7 @@ __all__ = [
     "Scoring",
     "StoredComparison",
     "StoredRecord",
+    "Suggestion",
     "Unreachable",
     "Validation",
     "Watch",

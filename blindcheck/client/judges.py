@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from blindcheck.client import uploads
+from blindcheck.client import uploads, workbench
 from blindcheck.client.connection import Connection
 from blindcheck.client.resources import Addressed, Resource, id_of, listing
 from blindcheck.errors import BadInput
@@ -32,6 +32,30 @@ class Judge(Addressed):
         if endpoint is not None:
             body["endpoint_id"] = endpoint_id(self._connection, self._parent, endpoint)
         return Judge(self._connection, self._parent, self._connection.write("POST", f"{self._path}/versions", body))
+
+    def measure(
+        self, *, against: "Judge | None" = None, caps: workbench.Caps = None, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """Its figures on the project's open labels. With `against`, also what it fixed and broke against that one."""
+        if against is None:
+            return workbench.measure(self._connection, self._path, caps, timeout)
+        against.measure(caps=caps, timeout=timeout)
+        return workbench.measure(self._connection, self._path, caps, timeout, against=against.id)
+
+    def suggest(
+        self,
+        question: str | None = None,
+        *,
+        model: str = "",
+        endpoint: Endpoint | int | str | None = None,
+        caps: workbench.Caps = None,
+    ) -> workbench.Suggestion:
+        """Has a model, by default the judge's own, suggest wording. This version must have been measured."""
+        body: dict[str, Any] = {"question": question, "model": model, "caps": caps}
+        if endpoint is not None:
+            body["endpoint_id"] = endpoint_id(self._connection, self._parent, endpoint)
+        started = self._connection.write("POST", f"{self._path}/suggestions", body)
+        return workbench.Suggestion(self._connection, self._parent, started)
 
 
 def endpoint_id(connection: Connection, parent: str, endpoint: Endpoint | int | str | None) -> Any:

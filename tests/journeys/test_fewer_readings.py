@@ -83,7 +83,7 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
     def improve(model, version):
         submit(lead, "Improve the judge")
         lead.get_by_label("Model").fill(model)
-        submit(lead, "Save and measure")
+        submit(lead, "Measure on the closed labels")
         expect(lead.get_by_role("link", name="Read the report")).to_have_count(version)
         lead.goto(f"{server.url}/projects/1/records/{version}/")
 

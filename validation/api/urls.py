@@ -28,6 +28,7 @@ from validation.api import (
     scorings,
     validations,
     watches,
+    workbench,
 )
 from validation.api.reference import Reference
 
@@ -62,6 +63,7 @@ api = Api(
 )
 for routes in (projects.people, projects.datasets, judges.routes, validations.routes, records.routes, scorings.routes):
     api.add_router("", routes)
+api.add_router("", workbench.routes)
 api.add_router("", browsing.routes)
 api.add_router("", imported.routes)
 api.add_router("", watches.routes)
@@ -84,7 +86,7 @@ def no_token(request: HttpRequest, error: Any) -> HttpResponse:
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Any) -> HttpResponse:
     missing = re.match(
-        r"No (Comparison|Dataset|Endpoint|Judge|Period|Pilot|Record|Run|Scoring|Round|Watch) ", str(error)
+        r"No (Comparison|Dataset|Endpoint|Judge|Period|Pilot|Record|Run|Scoring|Suggestion|Round|Watch) ", str(error)
     )
     if not missing:
         raise error  # The site's own answer, which is the same for a project of others as for none.

@@ -12,6 +12,7 @@ from validation.models.rounds import Entrant, Event, Round, Wording
 from validation.models.samples import Sampled, Segment, Stratum
 from validation.models.watches import Period, Point, Watch
 from validation.models.webhook import Delivery, Webhook
+from validation.models.workbench import Measure, Suggestion
 
 __all__ = [
     "Check",
@@ -22,6 +23,7 @@ __all__ = [
     "GoldDecision",
     "Job",
     "LabelImport",
+    "Measure",
     "Movement",
     "NoteTag",
     "OpenedItem",
@@ -41,6 +43,7 @@ __all__ = [
     "Scoring",
     "Segment",
     "Stratum",
+    "Suggestion",
     "Unmatched",
     "Watch",
     "Webhook",

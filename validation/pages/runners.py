@@ -37,7 +37,7 @@ class Use(NamedTuple):
 def runners(request: Request) -> HttpResponse:
     project, step = request.project, request.POST.get("do")
     if step == "add":
-        _add_judge(request)
+        add_judge(request)
         return redirect("runners", project.pk)
     if step == "use":
         return redirect(_use_labels(request))
@@ -52,14 +52,15 @@ def runners(request: Request) -> HttpResponse:
     return render(request, "validation/runner_list.html" if request.htmx else "validation/runners.html", context)
 
 
-def _add_judge(request: Request) -> None:
-    """A judge that runs the same function or command as an earlier one is its next version."""
+def add_judge(request: Request, after: Judge | None = None) -> Judge:
+    """It is the next version of `after` or, by default, of an earlier judge that runs the same function or command."""
     if not (upload := request.FILES.get("judge")):
         raise BadInput("Choose the file that `blindcheck run JUDGE.toml --describe` printed.")
     config, project_id = read_judge_file(upload.read(MAX_FILE_BYTES + 1)).config, request.project.pk
     if not config.code:
         raise BadInput("This judge file has no [code] table. Add such a judge while you set up a validation.")
-    earlier = next((judge for judge in offers.code_judges(project_id) if judge.settings.model == config.model), None)
+    same_code = (judge for judge in offers.code_judges(project_id) if judge.settings.model == config.model)
+    earlier = after or next(same_code, None)
     judge = versions.create(
         actor=request.user,
         project_id=project_id,
@@ -68,8 +69,9 @@ def _add_judge(request: Request) -> None:
         endpoint=offers.endpoint_for(project_id, config),
         after=earlier,
     )
-    further = "" if any(use.judge == judge for use in _uses(project_id)) else " Choose it in a validation."
+    further = "" if after or any(use.judge == judge for use in _uses(project_id)) else " Choose it in a validation."
     messages.success(request, f"{versions.titles(project_id)[judge.pk]} is added.{further}")
+    return judge
 
 
 def _uses(project_id: int) -> list[Use]:

@@ -9,7 +9,7 @@ from accounts import audit, disk
 from accounts.models import User
 from blindcheck.errors import Refused
 from judging import actions as judging
-from judging.models import Run
+from judging.models import Judge, Run
 from labelling import queues
 from validation.models import Recheck, Round, Scoring
 from validation.rounds import events, uploads
@@ -25,6 +25,7 @@ def mark(round: Round, actor: User | None) -> None:
 
 
 def purge(round: Round) -> None:
+    _purge_workbench(round)
     purge_scorings(Scoring.objects.filter(record__entrant__round=round))
     with transaction.atomic():
         deleted_by = round.events.filter(act=Act.DELETED).values_list("actor_id", flat=True).first()
@@ -45,3 +46,12 @@ def purge_scorings(scorings: QuerySet[Scoring]) -> None:
         mark(check, None)
         purge(check)
     judging.delete_runs(Run.objects.filter(pk__in=scorings.values("run")))
+
+
+def _purge_workbench(round: Round) -> None:
+    """Measures and suggestions hold copies of its items. A measure goes with its run, a suggestion with its judges."""
+    judging.delete_runs(Run.objects.filter(pk__in=round.measures.values("run")))
+    round.suggestions.update(dismissed=True)  # So that no worker gives one another judge meanwhile.
+    judges = {pk for pair in round.suggestions.values_list("writer", "proposed") for pk in pair if pk}
+    judging.delete_runs(Run.objects.filter(judge__in=judges))
+    Judge.objects.filter(pk__in=judges).delete()

@@ -132,6 +132,7 @@ def test_the_client_reaches_every_route_but_the_runners_own(scene, network, proj
         lambda: validation.measure(other),
         lambda: validation.leave_out(other),
         *(draft.unseal, draft.cancel, draft.delete, validation.open, validation.labels),
+        *(judge.measure, lambda: judge.suggest().dismiss().refresh()),
         *(imported.confirm, imported.delete),
         lambda: compared.add_verdicts(verdicts_of(rows)),
         *(project.comparisons, compared.unmatched, compared.regressions, compared.rows),
