@@ -17,7 +17,7 @@ FURTHER_CEILINGS = {"all_classes": "Difference, all classes", "weighted": "Diffe
 
 
 def raters(record: Record) -> Section:
-    title, ceiling = "Agreement between raters", record["ceiling"]
+    title, ceiling = "Agreement between annotators", record["ceiling"]
     if not ceiling:
         lead = (
             "Each item has one label, so how well people agree with each other is unknown. A hard task caps any judge."

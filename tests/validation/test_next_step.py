@@ -1,5 +1,7 @@
 """A project's page suggests one next step, which follows the project's state."""
 
+from django.urls import reverse
+
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES
 from validation.models import Record
@@ -32,6 +34,14 @@ def test_a_round_under_way_is_followed_until_it_is_held_up(scene):
     assert suggested(scene) == "Follow the labelling"
     actions.pause(actor=scene.lead, round=round)
     assert suggested(scene) == "See what is held up"
+
+
+def test_the_desk_leads_to_a_lone_judges_last_record(scene):
+    record = scene.record()
+    record.pk, record.look = None, 2
+    record.save()
+    outcome = reverse("queue-outcome", args=[scene.cast.project.pk, record.entrant.round.queue_id])
+    assert client_of(scene.lead).get(outcome)["Location"] == record.get_absolute_url()
 
 
 def test_what_follows_a_record_depends_on_its_result(scene):

@@ -74,6 +74,8 @@ def _after(record: Record, *, has_moved: bool) -> NextStep:
         )
     if record.tuned:
         return _read(record, "Confirm on fresh items", "It met its criteria, but on labels that may have shaped it.")
+    if judge.imported:  # It cannot be asked about other items.
+        return _read(record, "Read the report", "It met its criteria.")
     url = reverse("scorings", args=[round.project_id]) + f"?record={record.pk}"
     return NextStep("Put the judge to work", f"{judge.name} met its criteria, and its record holds.", "Score data", url)
 
