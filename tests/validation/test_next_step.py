@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES
+from tests.validation.pilots.piloting import finished_pilot
 from validation.models import Record
 from validation.rounds import actions
 
@@ -34,6 +35,11 @@ def test_a_round_under_way_is_followed_until_it_is_held_up(scene):
     assert suggested(scene) == "Follow the labelling"
     actions.pause(actor=scene.lead, round=round)
     assert suggested(scene) == "See what is held up"
+
+
+def test_a_finished_pilot_is_counted_and_is_to_be_talked_over(scene):
+    finished_pilot(scene)
+    assert (suggested(scene), ">1 pilot<" in page_of(scene, scene.lead).text) == ("Talk the pilot over", True)
 
 
 def test_the_desk_leads_to_a_lone_judges_last_record(scene):

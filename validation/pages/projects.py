@@ -15,6 +15,7 @@ from blindcheck.errors import BadInput
 from labelling import importing
 from labelling.models import Dataset
 from validation import dataset_uses, deleting, draft_files
+from validation.comparing import comparisons
 from validation.models import Entrant, Round
 from validation.pages import next_step
 from validation.rounds import disclosure, drafts, movements, record_status, versions
@@ -82,6 +83,7 @@ def validations(request: Request) -> HttpResponse:
         "next": next_step.of(request, rounds, records, moved),
         "rounds": [round for round in rounds if round.kind in (Round.Kind.VALIDATION, Round.Kind.IMPORTED)],
         "pilots": sum(round.is_pilot for round in rounds),
+        "comparisons": comparisons.of_project(request.project.pk).count(),
         "titles": titles,
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
     }
