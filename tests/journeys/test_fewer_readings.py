@@ -118,5 +118,6 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         assert (result := gate()).returncode != 0
         assert "chosen with the help of these labels" in result.stdout + result.stderr
         submit(lead, "Confirm on fresh items")
-        expect(lead.get_by_role("alert")).to_contain_text("Only 0 of these items are fresh")
+        fresh = int(lead.get_by_text("of the 400 items are fresh").inner_text().split()[0])
+        assert 0 < fresh <= 400 - second["n"]
     assert '"level": "error"' not in server.output

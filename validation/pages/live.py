@@ -87,7 +87,7 @@ def outcome(request: Request, queue_id: UUID) -> HttpResponse:
     records = record_status.records([request.project.pk]).filter(entrant__round=round)
     if round.state != State.RECORDED:
         return redirect(round)
-    return redirect(round.scoring or (records[0] if len(records) == 1 else round))
+    return redirect(round.scoring or (records[0] if len({each.entrant_id for each in records}) == 1 else round))
 
 
 @project_view(*LEADS)
