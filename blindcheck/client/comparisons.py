@@ -32,7 +32,7 @@ class StoredComparison(Addressed):
     other_dataset_id: int
     page: str
     choices: dict[str, Any]
-    matching: dict[str, Any] | None
+    matching: dict[str, Any]
     run: dict[str, Any]
     awaits_verdicts: bool
     readings: int

@@ -72,7 +72,7 @@ def test_blind_labels_overturn_the_judge_and_the_gate_follows(server, browser, t
     check(lead, "labelling")
     steps.open_desk(lead)
     assert not [word for word in ("branch", "main.jsonl", "ticket-", "SEALED") if word in lead.content()]
-    # Fifty pairs settle it, a quarter of the budget. The desk then closes by itself.
+    # The first check, at thirty pairs, settles it. The desk then closes by itself.
     assert steps.label_all(lead, lambda item: "1" if "good" in item["Response"] else "2", most=100) >= 60
     until(lambda: lead.reload() and lead.get_by_text("See the result").count())
     click(lead, "See the result")

@@ -50,7 +50,7 @@ class ListedComparison(answers.Answer):
 class Comparison(ListedComparison):
     page: str = Field(description="The path of its page on this server.")
     choices: dict[str, Any] = Field(description="As they were given, with the names and the columns written out.")
-    matching: dict[str, Any] | None = Field(description="Counts of the pairs, and of the items that found no partner.")
+    matching: dict[str, Any] = Field(description="Counts of the pairs, and of the items that found no partner.")
     run: progress.Judging
     awaits_verdicts: bool = Field(description="Its judge runs elsewhere, and nothing happens until they are uploaded.")
     readings: int = Field(description="Given so far.")
@@ -181,8 +181,8 @@ def read_changes(
     comparison_id: int,
     kind: changes.Kind = "regressions",
     question: str = "",
-    limit: int = Query(20, ge=1, le=100),  # type: ignore[type-arg, call-overload]
-    offset: int = Query(0, ge=0, le=10**9),  # type: ignore[type-arg, call-overload]
+    limit: int = Query(20, ge=1, le=100),
+    offset: int = Query(0, ge=0, le=10**9),
 ) -> dict[str, Any]:
     """Read regressions or gains, with the judge's reasons
 
@@ -190,7 +190,7 @@ def read_changes(
     """
     found = _find(request, comparison_id)
     place = changes.place_of(found, question)
-    ranks, held_back = changes.listed(found, place, kind)
+    ranks, held_back = changes.listed(request.user, found, place, kind)
     read = changes.read(request.user, found, place, ranks[offset : offset + limit])
     return {"items": [_changed(found, each) for each in read], "count": len(ranks), "held_back": held_back}
 
@@ -214,7 +214,7 @@ def _find(request: Request, comparison_id: int) -> models.Comparison:
 def _described(request: Request, comparison_id: int) -> dict[str, Any]:
     found = _find(request, comparison_id)
     now = comparisons.view(found, request.user)
-    waiting = now.labelling.waiting_for if now.labelling else None
+    waiting = now.waiting_for
     about = {
         "name": found.name,
         "page": found.get_absolute_url(),

@@ -13,7 +13,6 @@ from accounts import audit
 from accounts.models import User
 from blindcheck.combine import Judgement
 from blindcheck.errors import BadInput, Refused
-from blindcheck.questions import NOT_APPLICABLE
 from labelling import exposure
 from labelling.exposure import Fingerprints
 from validation.comparing import labels, outputs, results, spot_checks, verdicts
@@ -23,7 +22,7 @@ from validation.rules.comparing import BASELINE, OTHER
 
 Kind = Literal["regressions", "gains"]
 COLUMNS = ["id", "system", "question", "judge", "human", "verdict", "reason"]
-WORDS = dict(zip(verdicts.CODES.values(), ["pass", "fail", NOT_APPLICABLE, None], strict=True))
+WORDS = dict(zip(verdicts.CODES.values(), ["pass", "fail", "not applicable", None], strict=True))
 
 
 class Listed(NamedTuple):
@@ -47,10 +46,12 @@ def place_of(comparison: Comparison, question: str | None) -> int:
     return places[question] if question else min(places.values())
 
 
-def listed(comparison: Comparison, place: int, kind: Kind) -> Listed:
+def listed(user: User, comparison: Comparison, place: int, kind: Kind) -> Listed:
     """Those that a further spot check would reach last come first, so that reading a few spoils none of it."""
     if comparison.state not in (Comparison.State.LABELLING, Comparison.State.DONE):
         raise Refused("The regressions and gains can be read once every pair is judged.")
+    if spot_checks.is_labelled_by(comparison, user):
+        raise Refused("These would show you how each system writes, so they wait until you have finished labelling.")
     differences = verdicts.differences(verdicts.codes(comparison, place))
     ranks = np.flatnonzero(differences > 0 if kind == "gains" else differences < 0)[::-1]
     check = spot_checks.latest(comparison) if comparison.state == Comparison.State.LABELLING else None

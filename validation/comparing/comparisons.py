@@ -1,7 +1,7 @@
 """What a lead can do to a comparison once it has started, and how far it has come, as one person may know it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet, Sum
 
@@ -11,10 +11,13 @@ from blindcheck.comparing import result
 from blindcheck.errors import Refused
 from blindcheck.stats.comparison import MOST_LABELLED
 from judging import actions as judging
+from labelling import queries
 from labelling.models import Annotator
 from validation.comparing import purging, results, spot_checks, uploaded
 from validation.models import Comparison, Round
-from validation.rounds import actions, jobs, progress, versions
+from validation.rounds import actions, jobs, movements, progress, versions
+from validation.rounds.waiting import Waiting
+from validation.rules.waiting import Reason
 
 State = Comparison.State
 
@@ -26,7 +29,9 @@ class View:
     awaits_verdicts: bool
     readings: int  # Given so far, in all of its spot checks.
     round: Round | None  # The spot check that is under way.
-    labelling: progress.Progress | None
+    you_label: bool
+    waiting_for: Waiting | None  # Only a lead is told.
+    problem: str  # What stopped the last step of a worker.
     most_readings: int  # With those that this spot check may yet take.
     figures: result.Comparison | None  # None for someone who is labelling, as it would sway them.
 
@@ -41,9 +46,10 @@ def view(comparison: Comparison, user: User) -> View:
     places = Annotator.objects.filter(queue__in=[check.round.queue_id for check in checks if check.round])
     round = checks[-1].round if comparison.state == State.LABELLING else None
     earlier = places.exclude(queue=round.queue_id) if round else places
-    figures, items = figures_for(comparison, user), (comparison.matching or {}).get("pairs", 0)
+    figures, items = figures_for(comparison, user), comparison.matching.get("pairs", 0)
     if not comparison.pairwise and items:
         items += items - comparison.matching["identical"]
+    labelling = progress.of(round, user) if round else None
     title = versions.titles(comparison.project_id)[comparison.judge_id]
     return View(
         run=progress.of_run(comparison.run, title, blind=bool(comparison.result) and not figures),
@@ -51,7 +57,9 @@ def view(comparison: Comparison, user: User) -> View:
         awaits_verdicts=uploaded.are_awaited(comparison) and not comparison.due_at,
         readings=_answered(places),
         round=round,
-        labelling=progress.of(round, user) if round else None,
+        you_label=bool(labelling and labelling.you_label),
+        waiting_for=_waiting_for(round, labelling.waiting_for) if round and labelling else None,
+        problem=comparison.problem or (round.problem if round else ""),
         most_readings=_answered(earlier) + (len(checks[-1].turns) if round else 0),
         figures=figures,
     )
@@ -59,14 +67,9 @@ def view(comparison: Comparison, user: User) -> View:
 
 def figures_for(comparison: Comparison, user: User) -> result.Comparison | None:
     """Those of the latest check. Anyone who has had a place on a spot check gets none until it has ended."""
-    if comparison.state == State.DONE:
-        return results.stored(comparison)
-    if comparison.state != State.LABELLING:
+    if comparison.state not in (State.LABELLING, State.DONE) or spot_checks.is_labelled_by(comparison, user):
         return None
-    queue_ids = comparison.spot_checks.order_by("-pk").values_list("round__queue_id", flat=True)[:1]
-    return (
-        None if Annotator.objects.filter(queue__in=list(queue_ids), user=user).exists() else results.stored(comparison)
-    )
+    return results.stored(comparison)
 
 
 def why_no_more_labels(comparison: Comparison) -> str:
@@ -97,16 +100,11 @@ def set_annotators(*, actor: User, comparison: Comparison, user_ids: Collection[
     actions.set_annotators(actor=actor, round=spot_checks.require_under_way(comparison), user_ids=user_ids)
 
 
-def carry_on(*, actor: User, comparison: Comparison) -> None:
-    """Goes on without the labels that nobody on the roster may give."""
-    actions.carry_on(actor=actor, round=spot_checks.require_under_way(comparison))
-    jobs.wake(comparison)
-
-
 def stop(*, actor: User, comparison: Comparison) -> None:
     """Before the judge has finished, this cancels it. During a spot check, the labels so far give the answer."""
     early = Comparison.objects.filter(pk=comparison.pk, state__in=[State.MATCHING, State.JUDGING])
     if early.update(state=State.CANCELLED):
+        movements.note_other_model(comparison.run)  # Before the pause that shows it is gone.
         judging.cancel_run(comparison.run)
         audit.log(actor, comparison.project_id, "cancelled the comparison", comparison.name)
     elif round := spot_checks.under_way(comparison):
@@ -120,6 +118,16 @@ def stop(*, actor: User, comparison: Comparison) -> None:
 def delete(*, actor: User, comparison: Comparison) -> None:
     audit.log(actor, comparison.project_id, "deleted the comparison", comparison.name)
     purging.delete(comparison)
+
+
+def _waiting_for(round: Round, waiting: Waiting | None) -> Waiting | None:
+    """Unlike a validation, it goes on without the items that nobody may label."""
+    if not waiting or waiting.reason == Reason.LABELS:
+        return waiting
+    if not queries.roster(round.queue):
+        return replace(waiting, cure="Add an annotator, or stop the spot check.")
+    cure = "Unless you add an annotator, it goes on without them, and its interval is wider."
+    return replace(waiting, cure=cure, stuck=False) if waiting.reason == Reason.ANNOTATOR else None
 
 
 def _labelled(figures: result.Comparison) -> int:

@@ -6,10 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from labelling import queries as labelling
+from labelling.models import Entry, Queue
 from validation.comparing import verdicts
 from validation.models import Comparison, PairCheck
 from validation.rounds import sample
 from validation.rules.comparing import BASELINE, OTHER, Turn
+
+
+def entries_over(queue: Queue) -> int:
+    """How many entries from the start need no more waiting for. One that nobody may label holds up no other."""
+    waiting = queue.entries.filter(state=Entry.State.OPEN).exclude(pk__in=labelling.stalled(queue).values("pk"))
+    first = waiting.order_by("rank").values_list("rank", flat=True).first()
+    return labelling.length(queue) if first is None else first
 
 
 class Reading:
@@ -25,7 +33,7 @@ class Reading:
         drawn = sample.files(round)[0].turns  # Read first, as the reconciler may be drawing more.
         sampled = round.sample.order_by("rank").values_list("position", "passed_over")
         self.turn_of_entry = [position + passed_over for position, passed_over in sampled]
-        settled = labelling.settled_run(round.queue) if round.is_under_way else round.history.covered
+        settled = entries_over(round.queue) if round.is_under_way else round.history.covered
         self.turns_over = self.turn_of_entry[settled] if settled < len(self.turn_of_entry) else drawn
         golds = labelling.golds(round.queue)
         self.golds = {self.turn_of_entry[rank]: found for rank, found in golds if rank < settled}
@@ -56,7 +64,10 @@ class Labels(NamedTuple):
 
 
 def codes(comparison: Comparison, readings: Sequence[Reading], place: int, count: int) -> np.ndarray:
-    """As `verdicts.codes`, for the first `count` pairs. They are NaN where nobody labelled."""
+    """As `verdicts.codes`, for the first `count` pairs. They are NaN where a label is missing.
+
+    The question is not put to identical outputs, which are a tie whatever the answer.
+    """
     found, question = np.full((count, 2), np.nan), comparison.design.questions[place]
     for reading in readings:
         found[reading.check.start :] = np.nan  # An earlier check may have begun pairs that this one has taken over.
@@ -66,12 +77,13 @@ def codes(comparison: Comparison, readings: Sequence[Reading], place: int, count
             # The turn's own system comes first. A pairwise label speaks of its rival too.
             for column, letter in zip((system, 1 - system), letters if pair < count else "", strict=False):
                 found[pair, column] = verdicts.CODES[letter]
+    identical = comparison.pairs.filter(rank__lt=count, identical=True).values_list("rank", flat=True)
+    found[list(identical)] = verdicts.CODES[verdicts.NEITHER]
     return found
 
 
 def differences(comparison: Comparison, readings: Sequence[Reading], place: int, count: int) -> Labels:
     known = codes(comparison, readings, place, count)
-    identical = list(comparison.pairs.filter(rank__lt=count, identical=True).values_list("rank", flat=True))
-    known[identical], known[verdicts.are_ties(known)] = 0, 0
+    known[verdicts.are_ties(known)] = 0
     middle = np.nan_to_num(known, nan=0.5)
     return Labels(middle[:, OTHER] - middle[:, BASELINE], np.isnan(known).sum(axis=1) / 2)

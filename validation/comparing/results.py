@@ -40,7 +40,7 @@ def work_out(comparison: Comparison, readings: Sequence[labels.Reading], count: 
         budget = count if last else stats.MOST_LABELLED
         checked = stats.checked(judge, people, np.arange(count), clusters, budget=budget, doubt=doubt)
         used = checked.difference.labelled
-        people[used:], in_doubt = np.nan, max(in_doubt, np.count_nonzero(doubt[:used]))
+        people[used:], in_doubt = np.nan, max(in_doubt, int(np.count_nonzero(doubt[:used])))
         parts[question.name] = summary.summarise(
             judge,
             people,

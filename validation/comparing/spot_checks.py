@@ -15,8 +15,8 @@ from blindcheck.stats.comparison import MOST_LABELLED
 from judging.models import DATABASE
 from labelling import derived, importing, queues
 from labelling import queries as labelling
-from labelling.models import Dataset, Queue
-from validation.comparing import outputs
+from labelling.models import Annotator, Dataset, Queue
+from validation.comparing import labels, outputs
 from validation.models import Comparison, PairCheck, Round
 from validation.rounds import drafts, events, jobs, questions, queue_sync, registration, secrecy
 from validation.rules import comparing
@@ -28,7 +28,7 @@ MOST_SEEN = 0.1  # Past this share of unlabelled outputs, the interval is too wi
 
 
 def latest(comparison: Comparison) -> PairCheck | None:
-    return comparison.spot_checks.select_related("round").last()
+    return comparison.spot_checks.select_related("round").defer("turns").last()
 
 
 def under_way(comparison: Comparison) -> Round | None:
@@ -40,6 +40,12 @@ def require_under_way(comparison: Comparison) -> Round:
     if round := under_way(comparison):
         return round
     raise Refused("No spot check of this comparison is under way.")
+
+
+def is_labelled_by(comparison: Comparison, user: User) -> bool:
+    """Whether they have had a place on the running spot check. Leaving its roster must not lift the blindfold."""
+    check = latest(comparison) if comparison.state == Comparison.State.LABELLING else None
+    return bool(check and check.round and Annotator.objects.filter(queue=check.round.queue_id, user=user).exists())
 
 
 def require_blind(comparison: Comparison) -> None:
@@ -71,13 +77,12 @@ def start(*, actor: User, comparison: Comparison, first: int, annotator_ids: Seq
     _require_mostly_unseen(comparison, turns, annotator_ids)
     seed, earlier = random_seed(), comparison.spot_checks.count()
     dataset = _neutral_dataset(comparison, turns, seed) if turns else None
-    round = None
     try:
         with transaction.atomic(DATABASE):
             same = Comparison.objects.filter(pk=comparison.pk, state=comparison.state)
             if not same.update(state=Comparison.State.LABELLING, error="") or comparison.spot_checks.count() != earlier:
                 raise Refused("This comparison has changed meanwhile, so no spot check was started.")
-            round = dataset and _register(actor, comparison, dataset, seed, annotator_ids)
+            round = _register(actor, comparison, dataset, seed, annotator_ids) if dataset else None
             PairCheck.objects.create(comparison=comparison, round=round, start=first, stop=stop, turns=turns)
             jobs.wake(comparison)
     except Exception:
@@ -94,7 +99,7 @@ def close(round: Round, covered: int | None = None, golds: Sequence[tuple[str, .
     Given the `golds` of those entries, it does nothing and returns False if one has been changed since.
     """
     with events.locked(round), queues.locked(round.queue_id) as queue:
-        covered = labelling.settled_run(queue) if covered is None else covered
+        covered = labels.entries_over(queue) if covered is None else covered
         if golds is not None and golds != [found for rank, found in labelling.golds(queue) if rank < covered]:
             return False
         if round.is_under_way:

@@ -17,7 +17,7 @@ from labelling import columns, importing
 from labelling.models import Dataset
 from validation.comparing import outputs, spot_checks
 from validation.models import Comparison, Round
-from validation.rounds import drafts, jobs, movements, planning
+from validation.rounds import drafts, jobs, movements, planning, record_status
 from validation.rules.comparing import Choices
 
 State = Comparison.State
@@ -37,7 +37,8 @@ def start(*, actor: User, judge: Judge, baseline: Dataset, other: Dataset | None
         if same := _same_as(comparison):
             return same
         caps, fresh = Caps(**choices.caps.model_dump()), movements.of_judge(judge).exists()
-        comparison.run = judging.start_run(judge=judge, key=f"comparison {uuid.uuid4()}", caps=caps, fresh=fresh)
+        key, models = f"comparison {uuid.uuid4()}", _validated_models(judge)
+        comparison.run = judging.start_run(judge=judge, key=key, caps=caps, fresh=fresh, served_models=models)
         comparison.user_id = actor.pk
         comparison.save()
         jobs.wake(comparison)
@@ -142,6 +143,13 @@ def _latest_validation(judge: Judge) -> Round | None:
     """Its people's questions and guidelines are those of the spot check."""
     found = Round.objects.of_project(judge.project_id or 0).filter(entrants__judge=judge, registered_at__isnull=False)
     return found.order_by("pk").last()
+
+
+def _validated_models(judge: Judge) -> list[str]:
+    """A comparison needs no record. If its judge has one that holds, meeting another model must still end that."""
+    record = record_status.records([judge.project_id or 0]).filter(entrant__judge=judge).first()
+    checked = record_status.check(record) if record else None
+    return checked.record["served_models"] if checked and checked.status.holds else []
 
 
 def _same_as(new: Comparison) -> Comparison | None:

@@ -8,7 +8,7 @@ from blindcheck.errors import BadInput, UserError
 from labelling.models import Queue
 from validation.comparing import labels, matching, purging, results, spot_checks, uploaded, verdicts
 from validation.models import Comparison
-from validation.rounds import drafts, jobs, queue_sync, snapshots
+from validation.rounds import drafts, jobs, movements, queue_sync, snapshots
 
 State = Comparison.State
 
@@ -37,6 +37,7 @@ def _match(comparison: Comparison) -> jobs.Next:
 def _judge(comparison: Comparison) -> jobs.Next:
     if uploaded.are_awaited(comparison) and not uploaded.copy_earlier(comparison):
         return jobs.Rest.FINISHED
+    movements.note_other_model(comparison.run)
     if verdicts.give(comparison):
         return jobs.NOW
     if not verdicts.keep(comparison):

@@ -47,7 +47,7 @@ class Migration(migrations.Migration):
                 ("other_dataset_id", models.BigIntegerField()),
                 ("settings", models.JSONField()),
                 ("asked", models.JSONField()),
-                ("matching", models.JSONField(null=True)),
+                ("matching", models.JSONField(default=dict)),
                 ("given", models.PositiveIntegerField(default=0)),
                 ("next_check", models.PositiveIntegerField(default=0)),
                 ("result", models.TextField(blank=True)),

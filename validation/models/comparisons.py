@@ -40,7 +40,7 @@ class Comparison(Job):
     settings = models.JSONField()  # Its `choices`, with the names and the columns written out.
     asked = models.JSONField()  # Its `design`: what people are shown and asked.
 
-    matching = models.JSONField(null=True)  # Counts of the pairs, and of the items that found none.
+    matching = models.JSONField(default=dict)  # Counts of the pairs, and of the items that found none.
     given = models.PositiveIntegerField(default=0)  # How many pairs the run has been handed.
     next_check = models.PositiveIntegerField(default=0)  # The labelled pairs at which the answer is worked out again.
     result = models.TextField(blank=True)  # JSON, as text because PostgreSQL would sort its questions.

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from blindcheck import design
 from blindcheck.judges.sections import Name, Section
@@ -41,6 +41,18 @@ class Choices(Section):
         (), max_length=200, description="Columns that annotators are to see, though they give something away."
     )
     caps: design.Caps = design.Caps()
+
+    @field_validator("name", "baseline_name", "other_name", "baseline_column", "other_column", "cluster", "show_anyway")
+    @classmethod
+    def _storable(cls, value: Any) -> Any:
+        if "\0" in "".join(value):
+            raise ValueError("it holds a NUL character")
+        return value
+
+    @field_validator("group_by", "annotator_ids")
+    @classmethod
+    def _each_once(cls, values: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        return values and tuple(dict.fromkeys(values))
 
     def changed(self, **changes: Any) -> Self:
         return self.model_validate(self.model_dump() | changes)

@@ -1,13 +1,21 @@
 """Each kind of judge, through the client and the command."""
 
+import json
+
 import pytest
 
+from accounts import links
 from blindcheck import compare as compare_files
-from tests.endpoint import says, says_each
+from blindcheck.errors import BadInput
+from blindcheck.judges import parse_config, to_toml
+from blindcheck_server import cli
+from tests.endpoint import completion, says, says_each
 from tests.scene import BOTH_DATABASES, JUDGE, items
 from tests.validation.api import test_client
-from tests.validation.comparing.made import GRADING, by_first_word, compare, finish, grades, outputs, share_right
+from tests.validation.comparing.made import GRADING, by_first_word, compare, finish, grades, label, outputs, share_right
 from validation.comparing import results
+from validation.models import Comparison
+from validation.rounds import record_status
 
 pytestmark = BOTH_DATABASES
 network, project = test_client.network, test_client.project
@@ -58,8 +66,42 @@ def test_verdicts_that_came_with_the_dataset_are_used_whichever_column_is_the_ba
     assert {each["other"]["verdict"] for each in stored.regressions()} == {"beta_model"}
 
 
+@pytest.mark.slow
+def test_the_command_is_unclear_until_people_have_labelled_and_then_finds_their_labels(
+    scene,
+    network,
+    tmp_path,
+    monkeypatch,
+    capsys,
+):
+    scene.server.respond = grades()
+    for name, rows in {"main": OLD, "branch": NEW}.items():
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (tmp_path / "judge.toml").write_text(to_toml(parse_config(JUDGE | GRADING)))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BLINDCHECK_TOKEN", links.create_token(actor=scene.lead, name="CI"))
+    command = "compare main.jsonl branch.jsonl --server http://testserver --judge judge.toml --timeout 0 --summary s.md"
+
+    assert cli.run(command.split()) == 3
+    scene.work()
+    assert cli.run(command.split()) == 3 and "It is still labelling" in capsys.readouterr().out
+    label(Comparison.objects.get(), scene.cast.annotator)
+    scene.work()
+    assert cli.run(command.split()) == 0 and "“branch” is better than “main”" in (tmp_path / "s.md").read_text()
+    with pytest.raises(BadInput, match="“nobody” is no annotator"):
+        cli.run([*command.split(), "--annotator", "nobody"])
+
+
 def test_the_export_gives_the_same_estimates_offline(scene, project, tmp_path):
-    comparison = compare(scene, OLD, NEW, respond=grades(passes_all_of="oldish"))
+    comparison = compare(scene, OLD, OLD[:5] + NEW[5:], respond=grades(passes_all_of="oldish"))
     figures = finish(scene, comparison)
     offline = compare_files(project.comparison(comparison.pk).export(tmp_path / "rows.csv"), baseline="before")
     assert (offline.raw, offline.corrected.estimate) == (figures.raw, figures.corrected.estimate)
+
+
+@pytest.mark.slow
+def test_meeting_another_model_ends_the_judges_record(scene):
+    record = scene.record()
+    scene.server.respond = lambda request: completion(says("A"), model="a-newer-model")
+    comparison = compare(scene, items(20, start=900), judge=record.entrant.judge)
+    assert comparison.state == "judging" and "a-newer-model" in record_status.why_moved(record)

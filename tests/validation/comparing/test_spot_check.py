@@ -6,6 +6,8 @@ from itertools import pairwise
 import pytest
 
 from blindcheck.errors import BadInput, Refused
+from labelling import exposure
+from labelling.exposure import Fingerprint
 from labelling.models import Dataset, Item, Queue
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES
@@ -108,22 +110,34 @@ def test_a_label_that_changes_as_it_ends_keeps_it_open(scene):
     assert spot_checks.under_way(comparison)
 
 
-def test_a_lead_who_labels_gets_no_figure_and_no_pair_that_the_check_may_draw(scene, alone):
+def test_a_lead_who_labels_gets_no_figure_and_no_regression_until_it_ends(scene, alone):
     comparison = compare(
-        scene, outputs("oldish", 24, 1), outputs("newish", 24, 0), annotator_ids=[scene.lead.pk], readings=30
+        scene, outputs("oldish", 20, 1), outputs("newish", 20, 0), annotator_ids=[scene.lead.pk], readings=20
     )
     lead, url = client_of(scene.lead), comparison.get_absolute_url()
     assert "Judge alone" not in lead.get(url).text and "Judge alone" in client_of(scene.cast.reviewer).get(url).text
-    page = lead.get(f"{url}regressions/").text
-    shown = {pair.rank for pair in Pair.objects.all() if f"{pair.key}<" in page}
-    assert shown == set(range(15, 24)) and "may draw 15 more" in page
-    assert finish(scene, comparison, scene.lead).corrected.estimate == -1
-    assert "Judge alone" in lead.get(url).text and len(changes.listed(comparison, 0, "regressions").ranks) == 24
+    assert "newish" not in lead.get(f"{url}regressions/").text
+    finish(scene, comparison, scene.lead)
+    assert "Judge alone" in lead.get(url).text and "newish" in lead.get(f"{url}regressions/").text
+
+
+def test_nobody_reads_a_pair_that_it_may_draw(scene):
+    comparison = compare(scene, outputs("oldish", 20, 1), outputs("newish", 20, 0), readings=30)
+    page = client_of(scene.cast.reviewer).get(f"{comparison.get_absolute_url()}regressions/").text
+    assert {pair.rank for pair in Pair.objects.all() if f"{pair.key}<" in page} == set(range(15, 20))
+    assert "may draw 15 more" in page
+
+
+def test_an_output_whose_verdict_its_annotator_sees_meanwhile_holds_up_no_other(scene):
+    old, person = outputs("oldish", 20, 0), scene.cast.annotator
+    comparison = compare(scene, old, outputs("newish", 20, 1))
+    exposure.expose(person, [Fingerprint.of([old[0]["question"]], [old[0]["reply"]])])
+    assert finish(scene, comparison).corrected.estimate == pytest.approx(19.5 / 20)
 
 
 def test_whoever_has_read_its_regressions_cannot_be_its_only_annotator(scene, alone):
     comparison = compare(scene, outputs("oldish", 20, 1), outputs("newish", 20, 0.5), annotator_ids=[])
-    changes.read(scene.lead, comparison, 0, changes.listed(comparison, 0, "regressions").ranks)
+    changes.read(scene.lead, comparison, 0, changes.listed(scene.lead, comparison, 0, "regressions").ranks)
     with pytest.raises(Refused, match="Choose someone who has not"):
         comparisons.label_more(actor=scene.lead, comparison=comparison, annotator_ids=[scene.lead.pk], readings=40)
 

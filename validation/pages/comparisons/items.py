@@ -23,7 +23,7 @@ def changed(request: Request, comparison_id: int, kind: changes.Kind) -> HttpRes
     """Only the pairs on the page are disclosed."""
     comparison = find(request, comparison_id)
     place = changes.place_of(comparison, request.GET.get("question"))
-    listed = changes.listed(comparison, place, kind)
+    listed = changes.listed(request.user, comparison, place, kind)
     page = Paginator(listed.ranks, PAIRS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "comparison": comparison,

@@ -36,8 +36,7 @@ def page(request: Request, comparison_id: int) -> HttpResponse:
         context |= _forms(comparison, now) | (_answers(comparison, now.figures) if now.figures else {})
     # Someone who labels must not learn from a reload when a check is made.
     checked = comparison.next_check if now.figures else 0
-    stuck = bool(now.labelling and now.labelling.can_carry_on)
-    shape = f"{comparison.state}-{now.run.state}-{now.awaits_verdicts:d}-{stuck:d}-{checked}"
+    shape = f"{comparison.state}-{now.run.state}-{now.awaits_verdicts:d}-{checked}"
     templates = "validation/comparisons/progress.html", "validation/comparisons/comparison.html"
     return watching(request, shape, *templates, context)
 
@@ -65,8 +64,6 @@ def act(request: Request, comparison_id: int) -> HttpResponseBase:
                 actor=actor, comparison=comparison, user_ids=people.cleaned_data["annotator_ids"]
             )
             messages.success(request, "The annotators are saved.")
-        case "carry-on":
-            comparisons.carry_on(actor=actor, comparison=comparison)
         case "stop":
             comparisons.stop(actor=actor, comparison=comparison)
         case "delete":

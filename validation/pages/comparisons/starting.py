@@ -65,8 +65,10 @@ def new(request: Request) -> HttpResponse:
         form = _form(request, judge, baseline, other)
         try:
             if form.is_valid():
-                systems = {"baseline": baseline, "other": other}
-                return redirect(starting.start(actor=request.user, judge=judge, choices=form.choices(), **systems))
+                actor, choices = request.user, form.choices()
+                return redirect(
+                    starting.start(actor=actor, judge=judge, baseline=baseline, other=other, choices=choices)
+                )
             if not form.is_bound and all(form.initial.values()):
                 starting.planned(judge, baseline, other, Choices())
         except UserError as error:
