@@ -7,6 +7,7 @@ change with their work, and writes only when they have. An idle server writes no
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -61,7 +62,7 @@ def read_signs() -> dict[Key, set[object]]:
 
 
 def _signs() -> Iterator[tuple[Key, object]]:
-    waiting_on: dict[object, list[Key]] = defaultdict(list)  # By the id of a queue.
+    waiting_on: dict[UUID | None, list[Key]] = defaultdict(list)  # By the id of a queue.
     for queue_id, pk, *run in Round.objects.filter(watched=True).values_list("queue_id", "pk", *_of("entrants__run")):
         waiting_on[queue_id].append((Round, pk))
         yield (Round, pk), tuple(run)

@@ -15,6 +15,7 @@ from accounts.models import Link, Project, Role, User
 from blindcheck import files
 from blindcheck.judges import parse_config
 from blindcheck.stats import sampling
+from blindcheck_server.demo import comparison
 from judging import actions as judging
 from judging.models import Judge
 from labelling import desk, importing
@@ -58,6 +59,7 @@ def create(rows: Rows, endpoint_url: str) -> Example:
         actor=lead, project_id=project.pk, name="Simulated judge", config=parse_config(JUDGE), endpoint=endpoint
     )
     half = len(rows) // 2
+    comparison.create(lead, project, judge, rows, simulated[0])
 
     finished = _start(
         lead, project, judge, "Last month's replies", rows[:half], simulated, stop="when clear", budget=half

@@ -36,6 +36,13 @@ def generate(count: int, seed: int) -> list[dict[str, str]]:
     return [{"id": f"q{number}", **row} for number, row in enumerate(rows.values(), 1)]
 
 
+def truth(row: dict[str, str], text: str) -> dict[str, str]:
+    """The true answers for a text that holds the row's reply, or the same answer in another tone."""
+    faults = {"polite": RUDE, "focused": ADVERTS}
+    found = {name: "fail" if any(each.strip() in text for each in faults[name]) else "pass" for name in faults}
+    return {"right": row["right"], **found}
+
+
 def _price(rng: random.Random, goods: str) -> Question:
     count, each = rng.randint(2, 6), rng.randint(2, 9)
     text = f"I would like {count} {goods} at ${each} each. What is the total?"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from blindcheck_server.demo.items import PASS_RATES
+from blindcheck_server.demo.items import PASS_RATES, truth
 
 WRONG = {"right": 0.07, "polite": 0.02, "focused": 0.04}
 
@@ -19,9 +19,9 @@ def answer(prompt: str, rows: Sequence[dict[str, str]]) -> dict[str, dict[str, s
         unknown = {"reason": "Simulated: this stand-in knows only the demo's own items.", "verdict": "pass"}
         return dict.fromkeys(PASS_RATES, unknown)
     answers = {}
-    for name in PASS_RATES:
+    for name, true in truth(row, prompt).items():
         errs = random.Random(name + row["question"]).random() < WRONG[name]
-        passes = (row[name] == "pass") != errs
+        passes = (true == "pass") != errs
         reason = f"Simulated: the reply is {'' if passes else 'not '}{name}."
         answers[name] = {"reason": reason, "verdict": "pass" if passes else "fail"}
     return answers

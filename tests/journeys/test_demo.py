@@ -35,6 +35,11 @@ def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browse
     steps.click(lead, "Read the report")
     expect(lead.get_by_text("Does the record still hold?")).to_be_visible()
 
+    lead.goto(f"{server.url}/projects/1/comparisons/")
+    steps.click(lead, "Friendlier prompt against Current prompt")
+    expect(lead.get_by_role("heading", name="is better than “Current prompt” on “polite”")).to_be_visible()
+    expect(lead.get_by_text("This comparison is simulated.")).to_be_visible()
+
     os.killpg(server.process.pid, signal.SIGINT)
     assert server.process.wait(30) == 0
     until(lambda: not server.listens())

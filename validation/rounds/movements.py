@@ -31,7 +31,7 @@ def note_other_model(run: Run) -> None:
     if stopped.exists():
         with transaction.atomic(DATABASE):
             if (met := stopped.select_for_update().first()) and not Movement.objects.filter(run=run).exists():
-                note(run.judge, f"A scoring found that the endpoint now serves another model, {met.other_model}.", run)
+                note(run.judge, f"A run found that the endpoint now serves another model, {met.other_model}.", run)
 
 
 def of_judge(judge: Judge) -> QuerySet[Movement]:

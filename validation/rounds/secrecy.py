@@ -29,7 +29,9 @@ def require_unsealed(user: User, judge: Judge, chunks: Iterable[list[StoredItem]
                 raise Refused(f"This judge's verdicts on these items are hidden until “{round.name}” has ended.")
 
 
-def seen_by_all(user_ids: Iterable[int], fingerprints: Sequence[Fingerprint], questions: Sequence[str]) -> list[bool]:
+def seen_by_all(
+    user_ids: Iterable[int], fingerprints: Sequence[Fingerprint], questions: exposure.Questions
+) -> list[bool]:
     """For each item, whether every one of these people has seen a verdict on it, so that none may label it."""
     left = list(fingerprints)
     for user_id in user_ids:
