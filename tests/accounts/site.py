@@ -79,9 +79,8 @@ def web(chromium, tmp_path_factory):
             page.goto(server.link("one-time link"))
             page.get_by_label("Username").fill("admin")
             choose_password(page)
+            page.get_by_label("Your first project").fill("Project")
             press(page, "Save and sign in")
-            page.get_by_label("Name of a new project").fill("Project")
-            press(page, "Create project")
             page.wait_for_url("**/projects/1/**")
             server.admin = context.storage_state()
         yield server
