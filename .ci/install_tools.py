@@ -1,4 +1,4 @@
-"""Installs actionlint and shellcheck from conda-forge, into the folder that is given."""
+"""Installs the programs that Debian 12 lacks from conda-forge, into the folder that is given."""
 
 import asyncio
 import sys
@@ -7,7 +7,7 @@ import rattler
 
 
 async def install(folder: str) -> None:
-    wanted, machine = ["actionlint=1.7", "shellcheck"], rattler.VirtualPackage.detect()
+    wanted, machine = ["actionlint=1.7", "geckodriver", "shellcheck"], rattler.VirtualPackage.detect()
     found = await rattler.solve(["conda-forge"], wanted, virtual_packages=machine)
     await rattler.install(found, folder, show_progress=False)
 
