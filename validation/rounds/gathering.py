@@ -26,15 +26,23 @@ from validation.rules.history import Act
 MAX_TEXT = 200  # Of a reason or of a segment's name.
 
 
+class Answered(NamedTuple):
+    """What people made of an item on one question."""
+
+    labels: tuple[tuple[int, str], ...]  # The user's id and the answer, for each label that counts.
+    gold: str
+    drawn: bool
+
+
 class Entry(NamedTuple):
-    """A sampled item with its labels, and what a record needs of its text."""
+    """A sampled item with its labels, and what a record needs of its text. All the text would not fit in memory."""
 
     key: str
     fingerprint: Fingerprint
-    labelled: labelling.Labelled
-    groups: list[str | None]
+    answered: tuple[Answered, ...]  # By question.
+    groups: tuple[str | None, ...]
     cluster: str | None
-    lengths: list[int]
+    lengths: tuple[int, ...]
 
 
 class Gathered:
@@ -76,7 +84,7 @@ class Gathered:
 
     def has_golds(self, check: snapshot.Check) -> bool:
         """Whether these are the golds that the check was ordered on."""
-        golds = [entry.labelled.golds[check.question] for entry in self.entries[: check.covered]]
+        golds = [entry.answered[check.question].gold for entry in self.entries[: check.covered]]
         return checking.digest(snapshots.letters(self.round.design.questions[check.question], golds)) == check.digest
 
     def _judge(self, entrant: Entrant, question: int, covered: int) -> evidence.Judge | None:
@@ -103,24 +111,31 @@ class Gathered:
         return openings.is_tuned(self.round, entrant.judge, entrant.attempt, fingerprints)
 
     def _items(self, question: int, covered: int) -> list[evidence.Item]:
-        per_item, label = self.round.queue.labels_per_item, cache(evidence.Label)
-        return [
-            evidence.Item(
+        per_item = self.round.queue.labels_per_item
+
+        @cache
+        def named(labels: tuple[tuple[int, str], ...]) -> list[evidence.Label]:
+            return [
+                evidence.Label(self.names[user_id], value, number >= per_item)
+                for number, (user_id, value) in enumerate(labels)
+            ]
+
+        items = []
+        for entry, stratum in zip(self.entries[:covered], self.weighting(covered).strata, strict=True):
+            labels, gold, drawn = entry.answered[question]
+            item = evidence.Item(
                 id=entry.key,
-                labels=[
-                    label(self.names[given.user_id], given.values[question], number >= per_item)
-                    for number, given in enumerate(entry.labelled.counted(question))
-                ],
-                gold=entry.labelled.golds[question] or None,
-                drawn=entry.labelled.drawn[question],
-                dropped=None if entry.labelled.golds[question] else "could not be labelled",
+                labels=named(labels),
+                gold=gold or None,
+                drawn=drawn,
+                dropped=None if gold else "could not be labelled",
                 stratum=stratum,
                 groups=entry.groups,
                 cluster=entry.cluster,
                 lengths=entry.lengths,
             )
-            for entry, stratum in zip(self.entries[:covered], self.weighting(covered).strata, strict=True)
-        ]
+            items.append(item)
+        return items
 
     def _sample(self, question: int, items: Sequence[evidence.Item]) -> evidence.Sample:
         round, weighting = self.round, self.weighting(len(items))
@@ -179,18 +194,24 @@ def _entries(round: Round, covered: int) -> list[Entry]:
     queue, groups, together = round.queue, round.design.group_by, _cluster_columns(round)
     drawn = round.sample.filter(rank__lt=covered).order_by("rank").values_list("key", "candidates", "context")
     columns, entries = [*queue.candidates, *groups, *together], []
-    for (key, *fingerprint), labelled in zip(drawn, labelling.labelled(queue, range(covered)), strict=True):
+    known: dict[tuple[object, ...], tuple[Answered, ...]] = {}  # Few entries differ in their labels.
+    for (key, candidates, context), labelled in zip(drawn, labelling.labelled(queue, range(covered)), strict=True):
+        given = (labelled.state, labelled.wanted, labelled.golds, *labelled.answers)
+        if (answered := known.get(given)) is None:
+            answered = known[given] = _answered(labelled)
         fields = importing.fields(labelled, columns)
-        entry = Entry(
-            key=key,
-            fingerprint=Fingerprint(*fingerprint),
-            labelled=labelled._replace(row=""),  # The text of all the items would not fit in memory.
-            groups=[fields[column][:MAX_TEXT] or None for column in groups],
-            cluster=_cluster_of(fields, together),
-            lengths=[len(fields[column]) for column in queue.candidates],
-        )
-        entries.append(entry)
+        segments = tuple([fields[column][:MAX_TEXT] or None for column in groups])
+        lengths = tuple([len(fields[column]) for column in queue.candidates])
+        cluster = _cluster_of(fields, together) if together else None
+        entries.append(Entry(key, Fingerprint(candidates, context), answered, segments, cluster, lengths))
     return entries
+
+
+def _answered(labelled: labelling.Labelled) -> tuple[Answered, ...]:
+    return tuple(
+        Answered(tuple((given.user_id, given.values[question]) for given in labelled.counted(question)), gold, drawn)
+        for question, (gold, drawn) in enumerate(zip(labelled.golds, labelled.drawn, strict=True))
+    )
 
 
 def _cluster_by(round: Round) -> str | None:
