@@ -1,9 +1,8 @@
 """The desk's ordinary work once more, in the other browser engine."""
 
 import pytest
-from selenium.webdriver import Keys
 
-from tests.firefox import FIREFOX, GECKODRIVER, Firefox
+from tests.firefox import ENTER, ESCAPE, FIREFOX, GECKODRIVER, LEFT, firefox_running
 from tests.journeys.test_desk import HOSTILE
 from tests.journeys.test_desk_questions import QUESTIONS
 from tests.needs import need
@@ -15,16 +14,14 @@ CHOSEN = ".choices [aria-pressed=true]"
 @pytest.fixture(scope="module")
 def running():
     need(FIREFOX and GECKODRIVER, "Firefox and geckodriver are not both installed")
-    firefox = Firefox()
-    yield firefox
-    firefox.quit()
+    with firefox_running() as firefox:
+        yield firefox
 
 
 @pytest.fixture
 def firefox(running):
-    running.faults.clear()
     yield running
-    assert running.faults == []
+    assert running.take_faults() == []
 
 
 def test_an_annotator_labels_a_whole_queue(desks, firefox):
@@ -32,11 +29,11 @@ def test_an_annotator_labels_a_whole_queue(desks, firefox):
     firefox.open(queue.link)
     firefox.keys("1", "n")
     firefox.type("1 s x ملاحظة")  # In a note, keys are text.
-    firefox.keys(Keys.ENTER, "2", Keys.ARROW_LEFT)
+    firefox.keys(ENTER, "2", LEFT)
     assert "fail" in firefox.text(CHOSEN)
     firefox.keys("1", "s", "x")
     firefox.type("Cut off")
-    firefox.keys(Keys.ENTER)
+    firefox.keys(ENTER)
     firefox.reload()
     firefox.click(".choices button:last-of-type")
     firefox.keys("1")
@@ -47,16 +44,17 @@ def test_an_annotator_labels_a_whole_queue(desks, firefox):
 def test_several_questions_are_answered_and_ticked_by_keys(desks, firefox):
     queue = desks.queue(questions=QUESTIONS)
     firefox.open(queue.link)
-    firefox.keys("0", "1", "2", "1", Keys.ENTER, "4", "1", Keys.ENTER, "5")
+    firefox.keys("0", "1", "2", "1", ENTER, "4", "1", ENTER, "5")
     assert queue.stored() == {0: ("n/a,no,4,yes", ""), 1: ("pass,no,5,no", "")}
 
 
 def test_an_answer_that_was_not_saved_survives_with_its_note(desks, firefox):
     queue = desks.queue()
     firefox.open(queue.link)
-    firefox.find("[name=note]").send_keys("kept")
-    firefox.driver.delete_cookie("sessionid")
-    firefox.keys(Keys.ESCAPE, "2")
+    firefox.click("[name=note]")
+    firefox.type("kept")
+    firefox.ask("cookie/sessionid", "DELETE")
+    firefox.keys(ESCAPE, "2")
     assert "Not saved. Your sign-in has expired" in firefox.text("[role=alert]:not([hidden])")
     firefox.open(queue.link)
     assert "fail" in firefox.text(CHOSEN)
@@ -74,6 +72,5 @@ def test_text_stays_text(desks, firefox):
 
 def test_a_refusal_by_the_content_security_policy_would_be_noticed(desks, firefox):
     firefox.open(desks.queue().link)
-    firefox.driver.execute_script("document.body.setAttribute('onclick', 'planted')")
-    until(lambda: firefox.faults)
-    assert "script-src" in firefox.faults.pop()
+    firefox.run("document.body.setAttribute('onclick', 'planted'); document.body.click()")
+    assert "script-src" in until(firefox.take_faults)[0]
