@@ -1,15 +1,13 @@
-"""Running the web server and the worker as children that are restarted, and that never outlive their parent."""
+"""What the server's processes share: their address, their preparation, and ending with their parent."""
 
 import argparse
 import multiprocessing
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -107,54 +105,3 @@ def stop_with_parent(parent: int | None = None) -> None:
 
     if parent:
         threading.Thread(target=watch, name="parent watch", daemon=True).start()
-
-
-def serve(host: str, port: int, on_ready: Callable[[], None], environment: Mapping[str, str] = {}) -> int:
-    """Runs both until Ctrl-C or SIGTERM, and calls `on_ready` once the web server answers."""
-    commands = {"web server": ["web", "--host", host, "--port", str(port)], "worker": ["worker"]}
-    stopping = threading.Event()
-    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])):
-        signal.signal(number, lambda *args: stopping.set())
-
-    def start(name: str) -> subprocess.Popen[bytes]:
-        # -P keeps the user's own folder, which may well hold an `accounts` package, off the import path.
-        command = [sys.executable, "-P", "-m", "blindcheck", *commands[name]]
-        variables = {**os.environ, **environment, PARENT: str(os.getpid())}
-        leave_ctrl_c_to_parent()  # The child inherits this.
-        try:
-            return subprocess.Popen(command, env=variables, stdout=sys.stderr)
-        finally:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-
-    children = {"web server": start("web server")}
-    try:
-        while not _answers(host, port):
-            if children["web server"].poll() is not None or stopping.wait(0.05):
-                return 0 if stopping.is_set() else 2
-        children["worker"] = start("worker")
-        on_ready()
-        while not stopping.wait(1):
-            for name, child in children.items():
-                if child.poll() is not None:
-                    print(f"The {name} stopped (exit code {child.returncode}). Restarting it.", file=sys.stderr)
-                    children[name] = start(name)
-        return 0
-    finally:
-        for child in children.values():
-            child.terminate()
-        for child in children.values():
-            try:
-                child.wait(STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                child.kill()
-
-
-def _answers(host: str, port: int) -> bool:
-    """The port is open before the web server's processes have loaded, so only a reply shows that they have."""
-    try:
-        with socket.create_connection((LOOPBACK.get(host, host), port), timeout=5) as connection:
-            connection.sendall(b"GET /static/icon.svg HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
-            return connection.makefile("rb").read().startswith(b"HTTP/")
-    except OSError:
-        return False

@@ -212,6 +212,7 @@ def _read_with(table: files.Table, id_column: str, take: Callable[[Batch], None]
             take(batch)
             size += len(batch)
             yield from (row for _, _, row in batch)
+            batch.clear()  # Or it would stay in memory until the next one is full.
 
     digest = content_hash(taken_rows())
     found = {"size": size, "columns": table.columns, "id_column": id_column, "content_hash": digest}

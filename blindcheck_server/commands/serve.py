@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from blindcheck_server import processes
+from blindcheck_server import processes, serving
 
 add_arguments = processes.add_address_arguments
 
@@ -14,4 +14,4 @@ def run(args: argparse.Namespace) -> int:
         print(f"Blindcheck is running at {site.url}, with its data in {site.folder}. Ctrl-C stops it.", file=sys.stderr)
         site.print_admin_link()
 
-    return processes.serve(host, port, announce)
+    return serving.serve(host, port, announce)

@@ -4,6 +4,9 @@ import os
 import re
 import signal
 import socket
+from contextlib import suppress
+
+import pytest
 
 from tests.server import until
 
@@ -54,3 +57,35 @@ def test_serve_on_one_machine(install, endpoint):
     assert server.popen.wait(8) == 0  # Less than the time after which it would kill them.
     until(lambda: not server.family(), 2)
     assert not re.search(r"Traceback|Unexpected exit|Ctrl\+C again", site.logs())
+
+
+@pytest.mark.slow
+def test_web_processes_that_are_killed_again_and_again_come_back(site):
+    server = site.start("serve").ready()
+    server.child("blindcheck worker")
+
+    def has_killed_enough():
+        for pid, line in server.family().items():
+            if "spawn_main" in line:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+        return "The web server stopped. Restarting it." in site.logs()
+
+    until(has_killed_enough)
+    until(lambda: server.health().get("worker") == "ok")
+    server.popen.send_signal(signal.SIGHUP)  # As closing the terminal does.
+    assert server.popen.wait(20) == 0
+    until(lambda: not server.family())
+
+
+@pytest.mark.slow
+def test_nothing_outlives_a_kill_9_of_serve(site):
+    server = site.start("serve").ready()
+    server.child("blindcheck worker")
+    server.popen.kill()
+    until(lambda: not server.family())
+
+
+def test_the_process_that_watches_the_others_does_not_load_django(site):
+    loaded = site.python("-c", "import sys, blindcheck_server.commands.serve; print(*sys.modules)").stdout.split()
+    assert "granian" in loaded and not {"django", "numpy"} & set(loaded)
