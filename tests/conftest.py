@@ -27,6 +27,14 @@ def pytest_xdist_auto_num_workers():
     return min((os.cpu_count() or 1) + 1, 8)
 
 
+@pytest.hookimpl(tryfirst=True)  # Before `-m` chooses.
+def pytest_collection_modifyitems(items):
+    """A test is slow if it needs a browser, or an installation that the first release has made."""
+    for item in items:
+        if {"chromium", "released"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets, which is kept outside the project."""
@@ -60,7 +68,7 @@ def cast(db):
 def scene(cast, monkeypatch):
     """Needs `pytestmark = BOTH_DATABASES`."""
     monkeypatch.setattr(snapshots, "GRACE", timedelta(0))
-    monkeypatch.setattr(batch, "LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(batch, "LOOK_SECONDS", 0.03)
     monkeypatch.setattr(batch, "IDLE_SECONDS", 0)
     with serve(mostly_right) as server:
         yield Scene(cast, server)

@@ -54,6 +54,7 @@ def altered(folder, change):
     return path
 
 
+@pytest.mark.slow
 def test_the_saved_backup_restores_to_a_record_that_verifies_and_a_run_that_resumes(site, endpoint):
     site.run("restore", SAVED)
     site.sql("judge", f"UPDATE judging_endpoint SET base_url = '{endpoint.url}'")
@@ -73,6 +74,7 @@ def test_the_saved_backup_restores_to_a_record_that_verifies_and_a_run_that_resu
     assert "is in use" in site.run("restore", SAVED, "--replace", code=1)
 
 
+@pytest.mark.slow
 def test_from_sqlite_to_postgresql_and_back_after_a_loss_changes_nothing(install, postgres):
     def round_trip(site, source, name):
         site.run("restore", source)

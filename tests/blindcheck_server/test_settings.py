@@ -59,6 +59,7 @@ def test_no_variable_of_another_program_changes_where_it_connects(site):
     assert (beside_another.returncode, beside_another.stdout) == (0, usual.stdout), beside_another.stderr
 
 
+@pytest.mark.slow
 def test_serve_leaves_another_programs_jobs_alone(install, redis):
     theirs = Celery("theirs", broker=redis.url, fixups=[], set_as_current=False)
     theirs.send_task("their.job")

@@ -38,6 +38,7 @@ def team(postgres, redis, tmp_path):
     services.administer(postgres.url, *dropping, "DROP ROLE blindcheck, blindcheck_annotators")
 
 
+@pytest.mark.slow
 def test_machines_that_start_at_once_migrate_once(install, postgres, tmp_path):
     site = install("site", postgres)
     site.environment |= KEYS
@@ -51,6 +52,7 @@ def test_machines_that_start_at_once_migrate_once(install, postgres, tmp_path):
     assert site.count("main", "django_migrations WHERE app = 'labelling' AND name = '0001_initial'") == 1
 
 
+@pytest.mark.slow
 def test_a_team_works_through_the_loss_of_each_server(team, postgres, redis, endpoint, tmp_path):
     team.seed(endpoints={endpoint.url: 8}, validations=[{}])
     annotator, lead, (queue,) = team.visitor("annotator1"), team.visitor("lead"), team.queues

@@ -120,6 +120,7 @@ def test_stuck_and_failed_items_are_named(command, server, tmp_path):
     assert (output(tmp_path)[5]["value"], output(tmp_path)[5]["verdicts"][0]["reply"]) == (None, "Hm.")
 
 
+@pytest.mark.slow
 def test_a_stopped_command_repeats_only_the_calls_in_flight(cli, environment, server, tmp_path):
     for number, code, answered in ((signal.SIGKILL, -9, 10), (signal.SIGINT, 130, 24)):
         server.respond = lambda body, last=answered: longer(body) if server.calls <= last else Raw(200, delay=600)

@@ -38,6 +38,7 @@ def test_no_variable_of_an_sdk_changes_a_request(server, provider, monkeypatch, 
     assert (server.headers[1], elsewhere.calls) == (server.headers[0], 0)
 
 
+@pytest.mark.slow
 def test_a_request_is_addressed_and_signed_as_the_makers_sdk_does_it(server):
     import anthropic
     import openai

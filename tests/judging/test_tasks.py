@@ -45,6 +45,7 @@ def sql(environment):
     return lambda statement: next(iter(services.sql(environment, "judge", statement)), None)
 
 
+@pytest.mark.slow
 def test_workers_that_are_killed_stopped_and_doubled_judge_every_item_once(environment, worker, sql):
     hang = Raw(200, delay=600)
     with serve(lambda body: longer(body) if server.calls <= 50 else hang, delay=0.01) as server:
