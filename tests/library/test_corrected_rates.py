@@ -120,7 +120,7 @@ def test_nq301_names_its_failing_half_and_that_halfs_rate_holds_the_truth(data):
     record = record_of(rows, "no_word_overlap", "question_id")
     page = standalone(record)
     for shown in (page[: page.index("<details")], summary(record), " ".join(gate(record, Status(changed=[])).notes)):
-        assert "Where no_word_overlap is “true”, its sensitivity on “pass” is only 43%" in shown
+        assert "Where no_word_overlap is “true”, it passes only 43% of passes" in shown
 
     half = [row for row in rows if row["no_word_overlap"] == "true"]
     truth = sum(row["human"] == "pass" for row in half) / len(half)

@@ -80,9 +80,9 @@ def test_the_seal_holds_against_a_cancelled_copy_and_a_scoring_of_the_same_conte
     scene.start(rows, judges=[judge])
     twin = scene.start([row | {"id": f"twin-{n}"} for n, row in enumerate(rows)], judges=[judge])
     actions.cancel(actor=scene.lead, round=twin)
-    with pytest.raises(Refused, match="sealed until"):
+    with pytest.raises(Refused, match="hidden until"):
         exports.export(scene.lead, twin, "verdicts", "csv")
-    with pytest.raises(Refused, match="sealed until"):
+    with pytest.raises(Refused, match="hidden until"):
         scorings.start(actor=scene.lead, record=record, dataset=twin.dataset)
 
 

@@ -110,7 +110,7 @@ def test_unsealing_is_logged_printed_in_the_record_and_ends_the_leads_labelling(
     second_lead = client_of(scene.cast.person("second", "lead"))
     assert second_lead.post(f"{url}export/", {"what": "verdicts.csv"}).status_code == 409
     assert (
-        "<strong>lead</strong> unsealed"
+        "<strong>lead</strong> revealed the verdicts of"
         in client_of(scene.cast.reviewer).get(f"/projects/{validation.project_id}/audit/").text
     )
     scene.finish(validation)

@@ -90,7 +90,7 @@ def test_the_action_ends_as_the_gate_does_and_writes_the_summary(action, questio
     done = action(judge="three.toml", record=RECORD, questions=questions)
     assert done.returncode == code, done.stderr
     assert Path("output").read_text() == f"result={result}\n"
-    assert "| brief: Sensitivity |" in Path("summary.md").read_text()
+    assert "| brief: Passes passed |" in Path("summary.md").read_text()
     assert not Path("ran").exists()
 
 

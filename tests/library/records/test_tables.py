@@ -80,8 +80,8 @@ def test_which_column_says_what_flipped():
     assert swap(rows.assign(outcome=outcome, consistent=[False, False, None] + [True] * 117)) == (2, 119)
     assert swap(rows.assign(consistent=None)) is None
     assert swap(rows, judge=simulated.SETTINGS | {"orders": 1}) is None
-    assert "Swap assumed" in repr(validate(rows))
-    assert "Swap assumed" not in repr(validate(rows.assign(outcome=outcome)))
+    assert "Flips assumed" in repr(validate(rows))
+    assert "Flips assumed" not in repr(validate(rows.assign(outcome=outcome)))
 
 
 def test_a_swap_check_that_nobody_ran_meets_no_criterion_and_passes_no_gate():
@@ -91,11 +91,11 @@ def test_a_swap_check_that_nobody_ran_meets_no_criterion_and_passes_no_gate():
         return gate(record, Status(changed=[]))
 
     unchecked = decision(frame(config_hash=simulated.CONFIG.hash))
-    assert unchecked.result == "not_met" and "swap inconsistency (not measured)" in unchecked.reason
+    assert unchecked.result == "not_met" and "flips (not measured)" in unchecked.reason
     assert "add the column “consistent”" in unchecked.notes[-1]
     assert decision(frame(), simulated.SETTINGS).result == decision(frame(consistent=True)).result == "passed"
     page = validate(simulated.table(200, 5, 5, 200)).to_html()
-    assert "Its position bias was not measured" in page and "Asked again" not in page
+    assert "Flips with the order were not measured" in page and "Asked again" not in page
 
 
 @pytest.mark.parametrize(
