@@ -1,12 +1,12 @@
 """Encrypts under a secret that only the client holds. Neither the database nor the server's keys can open it."""
 
-import base64
 import json
 import zlib
 from typing import Any
 
-from cryptography.fernet import Fernet
 from django.utils.crypto import salted_hmac
+
+from blindcheck import keys
 
 
 def digest(secret: str) -> str:
@@ -15,12 +15,12 @@ def digest(secret: str) -> str:
 
 
 def encrypt(secret: str, value: dict[str, Any]) -> str:
-    return _cipher(secret).encrypt(zlib.compress(json.dumps(value).encode())).decode()
+    return keys.cipher(_key(secret)).encrypt(zlib.compress(json.dumps(value).encode())).decode()
 
 
 def decrypt(secret: str, text: str) -> dict[str, Any]:
-    return json.loads(zlib.decompress(_cipher(secret).decrypt(text)))
+    return json.loads(zlib.decompress(keys.cipher(_key(secret)).decrypt(text)))
 
 
-def _cipher(secret: str) -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(salted_hmac("encryption", secret, algorithm="sha256").digest()))
+def _key(secret: str) -> bytes:
+    return salted_hmac("encryption", secret, algorithm="sha256").digest()

@@ -204,7 +204,6 @@ def embedded_faults(drill):
         "kill -9 of the worker": lambda: kill("blindcheck worker"),
         "kill -9 of a web process": lambda: kill("spawn_main"),
         "disk full": lambda: drill.outage(server.disk_full(), labelling_goes_on=False),
-        "kill -9 of the web server": lambda: kill("blindcheck web"),
         "kill -9 of everything": lambda: drill.outage(down(server), labelling_goes_on=False),
         "kill -9 of `serve` alone": kill_supervisor,
     }

@@ -5,14 +5,18 @@ import hmac
 import os
 import secrets
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cryptography.fernet import Fernet
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from filelock import FileLock
 from platformdirs import user_data_path
 
 from blindcheck.atomic_write import replacing
 from blindcheck.errors import BadInput
+
+# It is imported where it is used: it takes 7 MB in each of the server's processes, and importing items never needs it.
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 NAMES = ("secret", "master")
 MIN_SECRET_LENGTH = 50
@@ -60,12 +64,29 @@ def store_secret(name: str, value: str) -> None:
         file.write(value.encode())
 
 
-def signing_key() -> Ed25519PrivateKey:
+def signing_key() -> "Ed25519PrivateKey":
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
     return Ed25519PrivateKey.from_private_bytes(_derive(b"records"))
 
 
-def cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(_derive(b"endpoint keys")))
+def has_signed(signer: str, signature: str, message: bytes) -> bool:
+    """The signer's public key and the signature are in hexadecimal."""
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(signer)).verify(bytes.fromhex(signature), message)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
+def cipher(key: bytes | None = None) -> "Fernet":
+    """With a key of 32 bytes, or else with the one for endpoints' keys."""
+    from cryptography.fernet import Fernet
+
+    return Fernet(base64.urlsafe_b64encode(key or _derive(b"endpoint keys")))
 
 
 def _data_path() -> Path:

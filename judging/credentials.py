@@ -4,8 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 
-from cryptography.fernet import InvalidToken
-
 from blindcheck import keys
 from blindcheck.errors import BadInput
 
@@ -51,6 +49,8 @@ def read(encrypted: str, variable: str, what: str) -> str:
         if not secret:
             raise BadInput(f"The environment variable {variable} is not set. Set it to the endpoint's {what}.")
         return secret
+    from cryptography.fernet import InvalidToken  # See blindcheck.keys.
+
     try:
         return keys.cipher().decrypt(encrypted.encode()).decode() if encrypted else ""
     except InvalidToken:

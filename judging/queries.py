@@ -148,15 +148,17 @@ def outcomes(run: Run, item_ids: Sequence[str], question: str | None = None) -> 
     rows: list[tuple[Any, ...]] = []
     said: dict[str, list[tuple[int, int, str]]] = {}
     columns = ("upload", "state", "order", "draw", "value", "served_model", "usd", "tokens_in", "tokens_out")
+    done = Call.State.DONE.value
     for start in range(0, len(item_ids), PAGE):
         items = _items(run).filter(Among("name", item_ids[start : start + PAGE]))
-        for name, upload, state, *call in items.values_list("name", *(f"calls__{column}" for column in columns)):
+        for row in items.values_list("name", *(f"calls__{column}" for column in columns)):
+            name, upload, state = row[:3]
             calls = said.setdefault(name, [])
             if upload and upload > run.uploads:
                 continue
-            if state == Call.State.DONE:
-                calls.append(tuple(call[:3]))
-                rows.append(tuple(call[3:]))
+            if state == done:
+                calls.append(row[3:6])
+                rows.append(row)
             elif state is not None:  # An item that imported verdicts leave out has no calls.
                 return None
     if len(said) < len(item_ids):
@@ -176,7 +178,7 @@ def outcomes(run: Run, item_ids: Sequence[str], question: str | None = None) -> 
     def judgement(*calls: tuple[int, int, str]) -> Judgement:
         return combine((Verdict(o, d, value or None, listed.get(o, ())) for o, d, value in calls), run.orders)
 
-    models, prices, tokens_in, tokens_out = zip(*rows, strict=True) if rows else [()] * 4
+    models, prices, tokens_in, tokens_out = ([row[column] for row in rows] for column in range(6, 10))
     return Outcomes(
         judgements={name: judgement(*sorted(calls)) for name, calls in said.items()},
         served_models=set(models) - {""},

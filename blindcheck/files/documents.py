@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, TextIO
 
 from blindcheck.errors import BadInput
@@ -30,10 +31,12 @@ def read(source: Source) -> Rows:
 
 
 def _has_a_row_per_line(source: Source, text: TextIO) -> bool:
-    first, _, rest = text.read(limits.ROW_CHARACTERS + CHUNK).strip().partition("\n")
+    lines = islice(iter(lambda: text.readline(limits.ROW_CHARACTERS + CHUNK), ""), limits.ROWS)
+    filled = filter(None, map(str.strip, lines))
+    first = next(filled, "")
     if source.name.lower().endswith((".jsonl", ".ndjson")):
-        return first.strip() != "{"
-    return bool(rest) and structure(first) is not None
+        return first != "{"
+    return any(filled) and structure(first) is not None
 
 
 def _lines(source: Source, text: TextIO) -> Rows:

@@ -7,10 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 import rfc8785
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from blindcheck.keys import signing_key
+from blindcheck.keys import has_signed, signing_key
 
 ALGORITHM = "Ed25519"
 
@@ -34,12 +32,8 @@ def hash_of(record: Mapping[str, Any]) -> str:
 def is_signed(record: Mapping[str, Any]) -> bool:
     """Whether the key that the record names has signed the hash that it gives."""
     signature = record["signature"]
-    try:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature["signer"]))
-        key.verify(bytes.fromhex(signature["value"]), record["hash"].encode())
-    except (InvalidSignature, ValueError):
-        return False
-    return signature["algorithm"] == ALGORITHM
+    is_genuine = has_signed(signature["signer"], signature["value"], record["hash"].encode())
+    return is_genuine and signature["algorithm"] == ALGORITHM
 
 
 def canonical(value: Any) -> bytes:

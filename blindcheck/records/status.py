@@ -5,15 +5,14 @@ that moment, signed and dated, under `signature.status`. The record's hash leave
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 import rfc8785
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from blindcheck.keys import signing_key
+from blindcheck.keys import has_signed, signing_key
 
 MAX_AGE_DAYS = 90
 FILE = "the file's signed status"
@@ -64,13 +63,12 @@ def carried(record: Mapping[str, Any]) -> Finding | None:
     signature = record["signature"]
     if "status" not in signature:
         return None
-    try:
+    with suppress(LookupError, TypeError, ValueError):
         status = signature["status"]
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature["signer"]))
-        key.verify(bytes.fromhex(status["value"]), _signed_bytes(record, status["moved"], status["known_at"]))
-        return Finding(str(status["moved"]), datetime.fromisoformat(status["known_at"]).astimezone(UTC), FILE, True)
-    except (InvalidSignature, LookupError, TypeError, ValueError) as error:
-        raise BadStatus("Its status was changed after it was signed, or belongs to another record.") from error
+        moved, known_at = status["moved"], status["known_at"]
+        if has_signed(signature["signer"], status["value"], _signed_bytes(record, moved, known_at)):
+            return Finding(str(moved), datetime.fromisoformat(known_at).astimezone(UTC), FILE, True)
+    raise BadStatus("Its status was changed after it was signed, or belongs to another record.")
 
 
 def weigh(

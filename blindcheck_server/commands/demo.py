@@ -8,7 +8,7 @@ from importlib import import_module
 
 import django
 
-from blindcheck_server import processes
+from blindcheck_server import processes, serving
 from blindcheck_server.demo import items, judge
 
 ITEMS = 500
@@ -39,4 +39,4 @@ def run(args: argparse.Namespace) -> int:
             print("Open a link. Each signs you in as that role. Ctrl-C stops the demo and deletes it.", file=sys.stderr)
 
         waiter = threading.Thread(target=announce, daemon=True)
-        return processes.serve(host, port, waiter.start, {"BLINDCHECK_DEMO_REPORT_LINK": example.next_report_link})
+        return serving.serve(host, port, waiter.start, {"BLINDCHECK_DEMO_REPORT_LINK": example.next_report_link})

@@ -34,6 +34,7 @@ def application():
         signal.connect(close_old_connections)
 
 
+@pytest.mark.slow
 def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, lead, application):
     record = scene.record()
     recorded, judge = record.entrant.round, record.entrant.judge

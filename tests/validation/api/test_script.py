@@ -59,6 +59,7 @@ def released_page():
         return files.extractfile("docs/api.md").read().decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [todays_page, released_page])
 def test_the_documented_script_takes_a_file_to_a_passed_gate(page, server, cli, environment, tmp_path):
     (source,) = re.findall(r"```python\n(.*?)```", page(), re.DOTALL)
