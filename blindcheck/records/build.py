@@ -227,7 +227,7 @@ def _described(judge: Judge) -> dict[str, Any]:
 
 def _sample(evidence: Evidence, stored: dict[str, Any]) -> dict[str, Any]:
     sample = asdict(evidence.sample)
-    pool = sample.pop("pool")
+    pool, judged = sample.pop("pool"), sample.pop("judged")
     sample["files"] = [each._asdict() for each in evidence.sample.files]
     gold, strata, reasons = (item_column(evidence.items, name) for name in ("gold", "stratum", "dropped"))
     labelled = Counter(compress(strata, gold))
@@ -235,7 +235,7 @@ def _sample(evidence: Evidence, stored: dict[str, Any]) -> dict[str, Any]:
     return sample | {
         "min_per_class": max(evidence.sample.min_per_class, MIN_PER_CLASS),
         "strata": [
-            {"name": name, "pool": pool.get(name), "n": labelled[name]}
+            {"name": name, "pool": pool.get(name), "n": labelled[name]} | ({"judged": judged[name]} if judged else {})
             for name in pool or sorted(filter(None, labelled))
         ],
         "weighted": False,

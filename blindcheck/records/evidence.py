@@ -121,6 +121,7 @@ class Sample:
     min_per_class: int = MIN_PER_CLASS
     stratified_by: str | None = None  # The name of the judge whose calls made the strata.
     pool: Mapping[str, int] = field(default_factory=dict)  # Items of the judged pool in each stratum.
+    judged: Mapping[str, int] = field(default_factory=dict)  # The true counts, where `pool` has been scaled up.
     skips: int = 0
     passed_over: int = 0  # Drawn items that an earlier validation had used, or that an added file repeated.
 

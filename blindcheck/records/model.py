@@ -211,6 +211,7 @@ class DataFile(TypedDict):
 class Stratum(TypedDict):
     name: str
     pool: int | None
+    judged: NotRequired[int]  # Where `pool` is scaled up to the size of a file: the count that it was scaled from.
     n: int
 
 

@@ -92,6 +92,7 @@ class Rows:
         self.gold, self.n = gold[self.kept], int(self.kept.sum())
         self.positive: Flags = self.is_positive[self.gold]
         self.pool = {each["name"]: each["pool"] for each in record["sample"]["strata"] if each["pool"] is not None}
+        self.judged = [each["judged"] for each in record["sample"]["strata"] if "judged" in each]
         self.judges = [Calls(self, columns) for columns in self.stored["judgements"]]
         self.own_judge = self.judges[[judge["name"] for judge in record["judges"]].index(record["judge"])]
         self.segment_by: list[str] = record.get("segment_by") or list(filter(None, [record["group_by"]]))
@@ -129,7 +130,7 @@ class Rows:
         strata = np.array(items["stratum"], object)[labelled] if "stratum" in items else None
         if self.pool:
             codes = coded([] if strata is None else strata.tolist(), list(self.pool))
-            design = Design.from_pool(codes, list(self.pool.values()))
+            design = Design.from_pool(codes, list(self.pool.values()), self.judged or None)
         else:
             chances = np.array(items["inclusion_prob"], float)[labelled]
             design = Design.from_probabilities(chances, None if strata is None else strata.astype(str))

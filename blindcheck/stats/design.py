@@ -29,21 +29,27 @@ class Design:
         return cls(np.zeros(n, np.intp), np.ones(n), np.array([float(n)]))
 
     @classmethod
-    def from_pool(cls, stratum: ArrayLike, pool: ArrayLike) -> "Design":
+    def from_pool(cls, stratum: ArrayLike, pool: ArrayLike, judged: ArrayLike | None = None) -> "Design":
         """`pool[h]` is the number of pool items in stratum h. An item's weight is that over the stratum's labels.
+
+        Where `pool` was scaled up to a file's size, `judged` has the counts that it was scaled from. The strata's
+        shares are only as certain as those.
 
         A stratum with no label cannot be measured. Its items are counted with the nearest stratum that has labels,
         so that the figures still speak for the whole pool.
         """
         codes, sizes = np.asarray(stratum, dtype=np.intp), np.array(pool, dtype=float)
+        support = np.array(pool if judged is None else judged, dtype=float)
         labels = np.bincount(codes, minlength=len(sizes))
         if len(labels) > len(sizes) or (labels > sizes).any():
             raise ValueError("A stratum has more labelled items than the pool holds.")
         labelled = np.flatnonzero(labels)
         for empty in np.flatnonzero(labels == 0) if labelled.size else ():
-            sizes[labelled[np.abs(labelled - empty).argmin()]] += sizes[empty]
-            sizes[empty] = 0
-        return cls(codes, sizes[codes] / labels[codes], sizes)
+            nearest = labelled[np.abs(labelled - empty).argmin()]
+            for counts in (sizes, support):
+                counts[nearest] += counts[empty]
+                counts[empty] = 0
+        return cls(codes, sizes[codes] / labels[codes], support)
 
     @classmethod
     def from_probabilities(cls, inclusion_prob: ArrayLike, stratum: ArrayLike | None = None) -> "Design":

@@ -156,6 +156,7 @@ class Gathered:
             min_per_class=round.goal.per_class if rarer >= round.goal.per_class else round.design.min_per_class,
             stratified_by=self.titles[self.entrants[0].judge_id] if round.design.stratified else None,
             pool=weighting.sizes,
+            judged=weighting.judged,
             skips=assignments.aggregate(skips=Sum("skips", default=0))["skips"],
             passed_over=weighting.passed_over,
         )

@@ -1,7 +1,7 @@
 """Drawing a round's items in their seeded order, and giving each its rank in the queue."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import IntegrityError, transaction
@@ -140,6 +140,7 @@ class Weighting(NamedTuple):
     sizes: dict[str, int]  # By stratum, with neighbours side by side. Empty if all items weigh the same.
     strata: Sequence[str | None]  # Of each item, by rank.
     passed_over: int
+    judged: Mapping[str, int] = {}  # The pool's true counts, where `sizes` are scaled up to several files' sizes.
 
 
 def weighting(round: Round, covered: int) -> Weighting:
@@ -170,7 +171,8 @@ def _by_strata(round: Round, covered: int) -> Weighting:
         for stratum in own:
             names[stratum.pk] = f"{stratum.name} (file {number})" if len(reached) > 1 else stratum.name
             sizes[names[stratum.pk]] = math.ceil(counts[stratum.pk] * scale)
-    return Weighting(reached, sizes, [names[pk] for pk in labelled], pooled.latest("position").passed_over)
+    judged = {name: counts[pk] for pk, name in names.items()} if len(reached) > 1 else {}
+    return Weighting(reached, sizes, [names[pk] for pk in labelled], pooled.latest("position").passed_over, judged)
 
 
 def _cut(round: Round, dataset: Dataset, calls: Sequence[int], unanimous: Sequence[bool]) -> list[Stratum]:
