@@ -72,6 +72,9 @@ class Decision:
 
 
 NO_RECORD = Decision("no_record", "No record holds for this judge. Validate it first.")
+FAILURE_DELETED = Decision(
+    "no_record", "This judge's latest record was not met, and has been deleted. Validate it again on fresh items."
+)
 NO_CRITERIA = "no_criteria", "The record has no criteria, so there is nothing to pass. Validate again with some."
 TUNED = "tuned", "The judge was chosen with the help of these labels. Confirm it on fresh items."
 

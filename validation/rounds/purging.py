@@ -12,13 +12,14 @@ from judging import actions as judging
 from judging.models import Judge, Run
 from labelling import queues
 from validation.models import Recheck, Round, Scoring
-from validation.rounds import events, uploads
+from validation.rounds import events, record_status, uploads
 from validation.rules.history import Act
 
 
 def mark(round: Round, actor: User | None) -> None:
     """From here on it is hidden, and takes no action and no new queue."""
     with suppress(Refused), events.locked(round):  # It may be marked, or gone, already.
+        record_status.keep_failures(round)
         events.add(round, Act.DELETED, actor)
         if round.history.covered:
             Scoring.objects.filter(spot_checks=round).update(spot_result=None)

@@ -15,9 +15,9 @@ from blindcheck.errors import Refused
 from blindcheck.judges import hash_of
 from blindcheck.records import gate, words
 from blindcheck.records.status import Status
-from validation.models import Movement, Record, Round
-from validation.rounds import movements
-from validation.rules.history import State
+from validation.models import Event, Movement, Record, Round
+from validation.rounds import events, movements
+from validation.rules.history import Act, State
 
 
 class Checked(NamedTuple):
@@ -81,8 +81,25 @@ def decide(
     project_ids: Iterable[int], config: Mapping[str, Any], questions: Sequence[str] | None = None
 ) -> gate.Decision:
     """The gate, on the judge's strongest record."""
-    record = strongest_first(records(project_ids).filter(entrant__judge__hash=hash_of(config))).first()
-    if record is None:
+    project_ids, judge_hash = list(project_ids), hash_of(config)
+    if not (record := _strongest(project_ids, judge_hash)):
         return gate.NO_RECORD
+    recorded = record.entrant.round.events.filter(act__in=[Act.RECORDED, Act.IMPORTED]).latest("pk")
+    since = Event.objects.filter(project_id__in=project_ids, judge_hash=judge_hash, pk__gt=recorded.pk)
+    if since.filter(act=Act.FAILURE_DELETED).exists():
+        return gate.FAILURE_DELETED
     summary, _, status = check(record)
     return gate.gate(summary, status, questions=questions)
+
+
+def keep_failures(round: Round) -> None:
+    """Call it before the round is deleted, so that no earlier pass comes back in place of a record that was not met."""
+    for entrant in round.entrants.select_related("judge"):
+        record = _strongest([round.project_id], entrant.judge.hash)
+        if record and record.entrant == entrant and record.headline["result"] == "not_met":
+            about = events.about_judge(entrant.judge)  # An imported round's judge belongs to no project.
+            Event.objects.create(project_id=round.project_id, act=Act.FAILURE_DELETED, **about)
+
+
+def _strongest(project_ids: Iterable[int], judge_hash: str) -> Record | None:
+    return strongest_first(records(project_ids).filter(entrant__judge__hash=judge_hash)).first()

@@ -52,6 +52,7 @@ class Act(StrEnum):
     JUDGE_SAVED = "judge saved"
     VERDICTS_UPLOADED = "verdicts uploaded"
     MODEL_MOVED = "model moved"
+    FAILURE_DELETED = "failure deleted"  # The record that the gate went by, which was not met.
 
 
 UNDER_WAY = (State.RUNNING, State.PAUSED, State.EXHAUSTED)

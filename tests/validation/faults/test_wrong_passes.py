@@ -7,6 +7,7 @@ import pytest
 
 from accounts.models import Membership
 from blindcheck.judges import to_toml
+from blindcheck.records.rows import Rows
 from blindcheck_server import record_check
 from judging import actions as judging
 from tests.endpoint import completion
@@ -23,6 +24,7 @@ from tests.scene import (
 )
 from tests.validation.api.conftest import Caller
 from tests.validation.faults.steps import EASY, export, fail_a_recheck, gate, new_judge, validate, words
+from validation import deleting
 from validation.models import Record
 
 pytestmark = BOTH_DATABASES
@@ -210,3 +212,24 @@ def test_a_slow_download_holds_no_label_that_was_given_after_it_opened_the_round
     download = lead.send("post", f"validations/{round.pk}/export?what=labels")
     scene.label(round, count=60)
     assert len(download.getvalue().splitlines()) == 1
+
+
+def test_an_added_files_strata_are_only_as_certain_as_its_judged_pool(scene, lead):
+    round = scene.finish(scene.start(items(110, prevalence=0.8), stratified=True, **EASY))
+    added = scene.cast.dataset(items(1500, start=1000), "more.jsonl")
+    lead("post", f"validations/{round.pk}/items", {"dataset_id": added.pk})
+    scene.finish(scene.work(round))
+    design = Rows(body(Record.objects.get())).design
+    assert design.support.sum() == round.sample.exclude(stratum=None).count() < 1000
+    assert design.mass.sum() == pytest.approx(1610, abs=3)
+
+
+def test_deleting_a_validation_that_was_not_met_brings_no_earlier_pass_back(scene, record, lead):
+    judge, strict = record.entrant.judge, {"criteria": {"min_kappa": 0.999}}
+    failed = validate(scene, lead, scene.cast.dataset(items(start=1000)), judge.pk, **strict)
+    assert gate(lead, judge) == "not_met"
+    deleting.delete_round(actor=scene.lead, round=failed.entrant.round)
+    assert gate(lead, judge) == "no_record"
+
+    validate(scene, lead, scene.cast.dataset(items(start=2000)), judge.pk)
+    assert gate(lead, judge) == "passed"
