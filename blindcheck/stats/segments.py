@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from blindcheck.stats import beta
 from blindcheck.stats.design import Design, unequal
 from blindcheck.stats.intervals import Draws, Figure
 from blindcheck.stats.rates import rate, rate_effect
@@ -30,8 +29,10 @@ def strict_rate(hit: NDArray[np.bool_], among: NDArray[np.bool_], design: Design
     figure = rate(hit, among, design, replace(draws, count=count))
     if unequal(design) or not figure.n or figure.x is None:
         return figure
+    from scipy.special import betaincinv  # Slow to import, and only a segment that looks bad comes here.
+
     effect = rate_effect(hit, among, design).at(draws.conf)
     hits, misses = figure.x / effect, (figure.n - figure.x) / effect
-    lower = beta.quantile(tail, hits, misses + 1) if hits else 0.0
-    upper = beta.quantile(1 - tail, hits + 1, misses) if misses else 1.0
+    lower = float(betaincinv(hits, misses + 1, tail)) if hits else 0.0
+    upper = float(betaincinv(hits + 1, misses, 1 - tail)) if misses else 1.0
     return replace(figure, lower=lower, upper=upper)
