@@ -192,7 +192,7 @@ def pseudonyms(queue: Queue) -> dict[int, str]:
 
 
 def _entries(round: Round, covered: int) -> list[Entry]:
-    queue, groups, together = round.queue, round.design.group_by, _cluster_columns(round)
+    queue, groups, together = round.queue, round.design.group_by, round.design.cluster_columns
     drawn = round.sample.filter(rank__lt=covered).order_by("rank").values_list("key", "candidates", "context")
     columns, entries = [*queue.candidates, *groups, *together], []
     known: dict[tuple[object, ...], tuple[Answered, ...]] = {}  # Few entries differ in their labels.
@@ -219,13 +219,6 @@ def _cluster_by(round: Round) -> str | None:
     if round.design.cluster == NO_CLUSTERS:
         return None
     return round.design.cluster or (evidence.CONTEXT if round.fields.context else None)
-
-
-def _cluster_columns(round: Round) -> tuple[str, ...]:
-    """Items belong together if they are the same in all of these."""
-    if round.design.cluster == NO_CLUSTERS:
-        return ()
-    return (round.design.cluster,) if round.design.cluster else round.fields.context
 
 
 def _cluster_of(fields: Mapping[str, str], columns: Sequence[str]) -> str | None:
