@@ -45,7 +45,7 @@ def test_reading_csv_loads_no_heavy_library(save):
     script = "import sys; from blindcheck.files import Table; list(Table(sys.argv[1])); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, save("a\n1\n")], cwd=ROOT, text=True).split()
     assert "blindcheck.files.delimited" in loaded
-    assert not {"django", "numpy", "openpyxl", "pandas", "pyarrow"} & set(loaded)
+    assert not {"django", "numpy", "openpyxl", "pandas", "psutil"} & set(loaded)
 
 
 @pytest.mark.parametrize(

@@ -92,8 +92,8 @@ def test_compressed_bombs_are_refused_under_a_memory_cap(save, tmp_path):
         save(stuffed_workbook("sheet1", b"</row>", b"<c/>" * 4_000_000), "cells.xlsx"): "one row",
         save(stuffed_workbook("styles", b"</cellXfs>", b"<xf/>" * 3_000_000), "styles.xlsx"): "list of styles",
         save(stuffed_workbook("sheet1", b"</sheetData>", b'<row r="2000000000"/>'), "far.xlsx"): "past the last row",
-        tmp_path / "repeated": "larger than 2,000 MB",
-        tmp_path / "listed": "larger than 2,000 MB",
+        tmp_path / "repeated": "row 1 is longer than 4,000,000 characters",
+        tmp_path / "listed": "row 1 or one soon after it is longer than 4,000,000 characters",
         tmp_path / "packed": "unpacks to 30 MB",
     }
     printed = subprocess.check_output([sys.executable, "-c", CAPPED, *bombs], cwd=ROOT, text=True, timeout=100)
