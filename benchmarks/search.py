@@ -67,7 +67,7 @@ def report(count: int) -> None:
     show("The first page")
     show("The last page", page=count)
     show("One item", f"items/{count}/")
-    wall, processor = timed(lambda: BlindDataset(dataset).index.prepare(3600))
+    wall, processor = timed(lambda: BlindDataset(dataset, cast.lead).index.prepare(3600))
     print(f"| Preparing for the first search, once | {wall:.0f} | {processor:.0f} |")
     last = rows[-1]["answer"].upper().split()
     show("A word that no item has", q="Zyzzyva")

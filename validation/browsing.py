@@ -9,13 +9,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import Q
 from django.utils.crypto import salted_hmac
 
+from accounts.models import User
+from blindcheck.errors import Refused
 from blindcheck.files import Row, pick
 from blindcheck.files.paths import first_step
 from labelling import columns, importing, items, search, showing
 from labelling.models import Dataset, Queue
+from validation.comparing import comparisons, spot_checks
 from validation.dataset_uses import rounds_on
+from validation.models import Comparison
 from validation.rounds import drafts
 
 
@@ -36,8 +41,9 @@ class BlindItem:
 class BlindDataset:
     """A dataset with the columns of the newest round that draws on it or, with none, those that a round would guess."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, reader: User) -> None:
         drafts.require_columns(dataset, ())
+        _require_systems_hidden(dataset, reader)
         self.dataset, rows = dataset, importing.first_rows(dataset)
         self.round = next((each for each in reversed(rounds_on(dataset)) if each.design.fields), None)
         if self.round:
@@ -96,6 +102,17 @@ class BlindDataset:
             candidates=candidates,
             segments={column: fields[column] for column in self.segments},
         )
+
+
+def _require_systems_hidden(dataset: Dataset, reader: User) -> None:
+    """Finding an output in one system's file would tell an annotator of a comparison who wrote it."""
+    on_it = Q(baseline_dataset_id=dataset.pk) | Q(other_dataset_id=dataset.pk)
+    for comparison in comparisons.of_project(dataset.project_id).filter(on_it, state=Comparison.State.LABELLING):
+        if spot_checks.is_labelled_by(comparison, reader):
+            raise Refused(
+                f"You label the spot check of “{comparison.name}”, and {dataset.name} would tell you which system "
+                "wrote what. You can browse it once that spot check has ended."
+            )
 
 
 def _holds_verdicts(column: str, rows: Sequence[Row]) -> bool:

@@ -10,8 +10,10 @@ from labelling import importing, search
 from labelling.models import Exposure
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES
+from tests.validation.comparing.made import compare, outputs
 from validation import deleting
 from validation.api import browsing as api
+from validation.comparing import comparisons
 from validation.pages import browsing as pages
 from validation.rounds import drafts
 
@@ -100,6 +102,16 @@ def test_rivals_have_no_names_and_no_fixed_places(cast):
     reader = Reader(cast, cast.dataset(pairs))
     assert not re.search("chosen|rejected", reader.everything())
     assert {item["candidates"][0][:4] for item in reader.api()["items"]} == {"good", "poor"}
+
+
+def test_whoever_labels_a_comparison_cannot_look_up_which_system_wrote_an_output(scene, alone):
+    systems = (outputs(name, 20, right=0.5) for name in ("old", "new"))
+    comparison = compare(scene, *systems, annotator_ids=[scene.lead.pk], readings=20)
+    reader = Reader(scene.cast, comparison.datasets[1])
+    assert "which system wrote what" in reader.api()["detail"]
+    comparisons.stop(actor=scene.lead, comparison=comparison)
+    scene.work()
+    assert reader.api()["count"] == 20
 
 
 def test_browsing_bars_nobody_from_labelling(cast):

@@ -5,15 +5,27 @@ promises. BLINDCHECK_TEST_WALKS=100-200 takes those seeds, and longer walks.
 """
 
 import os
+import random
+import secrets
 
 import pytest
 
 from tests.validation.walks.tasks import Task
 from tests.validation.walks.walk import Walk
+from validation.models import Scoring
 
 pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)  # So that a crash keeps what it would.
 MORE = os.environ.get("BLINDCHECK_TEST_WALKS")
 SEEDS, DECKS = (range(*map(int, MORE.split("-"))), 3) if MORE else ([1, 2], 1)
+
+
+@pytest.fixture(autouse=True)
+def repeatable(monkeypatch):
+    """The seeds that the product draws for itself."""
+    rng = random.Random(1)
+    monkeypatch.setattr(secrets, "randbelow", rng.randrange)
+    monkeypatch.setattr(secrets, "randbits", rng.getrandbits)
+    monkeypatch.setattr(Scoring, "seed", 1)
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ def list_items(request: Request, project_id: int, dataset_id: int, asked: Query[
     They have the columns that annotators get in the newest round on the dataset, or else a guess at those, and so no
     verdict or label. A page of very long items holds fewer than `limit`.
     """
-    blind = BlindDataset(find_dataset(request, dataset_id))
+    blind = BlindDataset(find_dataset(request, dataset_id), request.user)
     positions = blind.positions(search.terms_of(asked.search))
     page, characters = [], 0
     for item in blind.read(positions[asked.offset : asked.offset + asked.limit]):

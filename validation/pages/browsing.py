@@ -69,7 +69,7 @@ def item(request: Request, dataset_id: int, number: int) -> HttpResponse:
 
 
 def _find(request: Request, dataset_id: int) -> BlindDataset:
-    return BlindDataset(get_object_or_404(request.project.datasets, pk=dataset_id))
+    return BlindDataset(get_object_or_404(request.project.datasets, pk=dataset_id), request.user)
 
 
 def _row(item: BlindItem, terms: Sequence[str]) -> dict[str, Any]:

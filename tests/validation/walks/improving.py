@@ -3,7 +3,6 @@
 import re
 
 from judging.models import Judge
-from labelling.models import Dataset
 from tests.validation.walks.books import items_in
 from tests.validation.walks.means import CLASSES, Means
 from tests.validation.walks.tasks import BENCH_MODEL
@@ -38,7 +37,7 @@ class Improving(Means):
 
     def validate_from_workbench(self):
         """With a better model, and often on the data that it was improved on."""
-        if (judge := self.bench_judge()) and (dataset := self.pick(Dataset.objects.filter(state="ready"))):
+        if (judge := self.bench_judge()) and (dataset := self.pick(self.datasets.filter(state="ready"))):
             config = judge.config | {"model": "model-0"}
             if made := self.ask("post", f"judges/{judge.pk}/versions", {"config": config}):
                 self.start(dataset, [Judge.objects.get(pk=made["id"])])

@@ -72,9 +72,9 @@ class Means:
         for model, _ in tasks.STEPS.values():
             model.objects.update(held_until=0)  # The dead one's leases run out.
 
-    def ask(self, method, path, body=None, user=None):
+    def ask(self, method, path, body=None, user=None, **form):
         """The answer, or None for a refusal, which must say why."""
-        response = self.callers[user or self.lead].send(method, path, body)
+        response = self.callers[user or self.lead].send(method, path, body, **form)
         print(" ", method, path, body, response.status_code)
         assert response.status_code in ANSWERS
         if response.status_code >= 400:
@@ -97,8 +97,8 @@ class Means:
             while count > 0 and (hand := visit.hand()):
                 for held in hand:
                     count -= 1
-                    row = importing.fields(held.entry.item, ["id", "truth"])
-                    assert number(row["id"]) not in self.books.seen[user.pk], (
+                    row = importing.fields(held.entry.item, ["question", *CANDIDATES])
+                    assert number(row["question"]) not in self.books.seen[user.pk], (
                         "an item was handed to someone who has seen it"
                     )
                     if self.rng.random() >= slips:
@@ -118,7 +118,10 @@ class Means:
             visit.label(held.token, visit.queue.choices_for(held.shown, values), note_of(round))
         else:
             visit.cannot_label(held.token, note_of(round))
-        blind = number(importing.fields(held.entry.item, ["id"])["id"]) not in self.books.seen[visit.place.user_id]
+        blind = (
+            number(importing.fields(held.entry.item, ["question"])["question"])
+            not in self.books.seen[visit.place.user_id]
+        )
         if held.token not in self.books.answers or self.books.answers[held.token][1] != values:
             self.books.answers[held.token] = visit.queue.pk, values, blind
 
@@ -127,8 +130,12 @@ class Means:
 
     @property
     def validations(self):
-        """With spot checks."""
-        return Round.objects.exclude(kind=Round.Kind.PILOT)
+        """With the spot checks of scorings and of watches."""
+        return Round.objects.exclude(kind=Round.Kind.PILOT).filter(pair_check=None)
+
+    @property
+    def datasets(self):
+        return self.cast.project.datasets.all()
 
     def go_home(self):
         Annotator.objects.update(lease_until=None)

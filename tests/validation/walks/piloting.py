@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from blindcheck.errors import BadInput, Refused
-from labelling.models import Dataset, Practice
+from labelling.models import Practice
 from tests.cast import client_of
 from tests.scene import items
 from tests.validation.pilots.piloting import FIELDS
@@ -33,7 +33,7 @@ class Piloting(Means):
 
     def start_pilot(self):
         """Often on a dataset that a validation draws on too."""
-        dataset = self.pick(Dataset.objects.filter(state="ready")) if self.rng.random() < 0.7 else None
+        dataset = self.pick(self.datasets.filter(state="ready")) if self.rng.random() < 0.7 else None
         dataset, able = dataset or self.dataset(), list(drafts.annotators(self.cast.project.pk))
         if people := self.rng.sample(able, min(len(able), self.rng.randint(1, 3))):
             with self.at_risk(), suppress(BadInput):  # Other rounds may have used all of its items.

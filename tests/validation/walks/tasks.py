@@ -28,8 +28,8 @@ class Task:
         return parse_config(settings).asked
 
     def truths(self, row):
-        others = [each for each in CANDIDATES if each != row["truth"]]
-        return [row["truth"], *others] if self.several else [row["truth"]]
+        right_then_wrong = sorted(CANDIDATES, key=row.get)
+        return right_then_wrong if self.several else right_then_wrong[:1]
 
     def model(self, errs_every, is_down):
         def respond(request):

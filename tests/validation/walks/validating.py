@@ -5,8 +5,7 @@ import json
 from blindcheck.errors import Refused
 from judging.models import Judge, Run
 from labelling import desk, importing
-from labelling.models import Dataset
-from tests.scene import CANDIDATES, JUDGE, fix_seed, upload_verdicts
+from tests.scene import CANDIDATES, JUDGE, upload_verdicts
 from tests.validation.walks.books import items_in, number
 from tests.validation.walks.means import ANSWERS, Means
 from validation.models import Entrant, Record, Round, Scoring
@@ -33,7 +32,7 @@ class Validating(Means):
             self.ask("post", f"{path}/measure", {"judge_id": later.pk}, user=self.leads[1])
 
     def register(self):
-        dataset = self.pick(Dataset.objects.filter(state="ready")) if self.rng.random() < 0.4 else None
+        dataset = self.pick(self.datasets.filter(state="ready")) if self.rng.random() < 0.4 else None
         dataset = dataset or self.dataset()
         self.start(dataset, [self.judge(dataset) for _ in range(self.rng.choice([1, 1, 1, 2]))])
 
@@ -124,18 +123,17 @@ class Validating(Means):
         if self.rng.random() < 0.3:
             self.ask("post", f"records/{record.pk}/recheck")
         else:
-            dataset = self.rng.choice([self.pick(Dataset.objects.all()), self.dataset(40)])
+            dataset = self.rng.choice([self.pick(self.datasets), self.dataset(40)])
             self.ask("post", "scorings", {"record_id": record.pk, "dataset_id": dataset.pk})
         self.ask("post", "/api/gate", {"config": record.entrant.judge.config})
 
     def spot_check(self):
         if scoring := self.pick(Scoring.objects.all()):
             people = [self.rng.choice(self.people).pk]
-            if check := self.ask("post", f"scorings/{scoring.pk}/spot-check", {"size": 20, "annotator_ids": people}):
-                fix_seed(check["id"])  # So that the walk can be repeated.
+            self.ask("post", f"scorings/{scoring.pk}/spot-check", {"size": 20, "annotator_ids": people})
 
     def delete(self):
-        kind, rows = self.rng.choice([("validations", self.validations), ("datasets", Dataset.objects.all())])
+        kind, rows = self.rng.choice([("validations", self.validations), ("datasets", self.datasets)])
         with self.at_risk():
             self.ask("delete", f"{kind}/{self.pick(rows).pk}")
         self.books.forget_deleted()

@@ -1,13 +1,13 @@
 """A whole walk: its steps in a seeded order, what is checked after each, and seeing all the work out at the end."""
 
 from judging.models import Run
-from labelling.models import Dataset
 from tests.scene import items
 from tests.validation.walks.improving import Improving
 from tests.validation.walks.piloting import Piloting
+from tests.validation.walks.using import Using
 from tests.validation.walks.validating import Validating
 from validation import tasks
-from validation.models import Entrant, Measure, Record, Round, Scoring, Suggestion
+from validation.models import Entrant, Measure, Period, Record, Round, Scoring, Suggestion
 from validation.rounds import jobs
 from validation.rules.history import UNDER_WAY
 
@@ -17,9 +17,10 @@ DECK |= dict.fromkeys(["register", "copy", "change_label", "improve", "use_recor
 DECK |= dict.fromkeys(["add_items", "export", "go_home", "steer", "change_role", "upset_endpoint", "delete"], 1)
 DECK |= {"start_pilot": 1, "label_pilot": 2, "end_pilot": 1, "read_pilot": 1, "practise": 2, "correct": 2}
 DECK |= {"use_workbench": 2, "suggest": 1, "validate_from_workbench": 1}
+DECK |= {"compare": 1, "label_comparison": 2, "push_period": 2, "drop_one": 1, "browse": 1}
 
 
-class Walk(Validating, Piloting, Improving):
+class Walk(Validating, Piloting, Improving, Using):
     def wander(self, decks):
         # A closed record, an opened one and a pilot's labels, so that each promise has something to be about.
         self.take("start_plainly", "label_plainly", "open_and_measure", "work", "pilot_plainly")
@@ -59,7 +60,7 @@ class Walk(Validating, Piloting, Improving):
         self.set_endpoint(every=12)
         self.go_home()
         self.work()
-        for dataset in Dataset.objects.filter(state="failed"):  # Its page says to delete it again.
+        for dataset in self.datasets.filter(state="failed"):  # Its page says to delete it again.
             self.ask("delete", f"datasets/{dataset.pk}")
         self.books.forget_deleted()
         people = [self.cast.person(f"newcomer{n}", "annotator") for n in range(2)]
@@ -68,6 +69,8 @@ class Walk(Validating, Piloting, Improving):
         runs = Run.objects.exclude(judge__project_id=None)
         for run in runs.filter(state="paused") | runs.filter(state="running").exclude(max_calls=None):
             assert self.ask("post", f"runs/{run.pk}", {"step": "resume", "caps": {}}) is not None
+        self.work()  # A comparison or a period whose judge was paused now starts its spot check.
+        self.finish_comparisons(people)
         while self.pilots.filter(state__in=UNDER_WAY).exists():
             self.end_pilot(risk=0)
         for validation in self.validations.filter(state__in=UNDER_WAY):
@@ -87,7 +90,9 @@ class Walk(Validating, Piloting, Improving):
                     self.sit(validation, user, 100, slips=0)
             assert not validation.is_under_way, f"{validation.pk} is still {validation.state}"
         self.work()
-        assert not [job for job in (*Measure.objects.all(), *Suggestion.objects.all()) if job.is_under_way]
+        for job in (*Measure.objects.all(), *Suggestion.objects.all()):
+            assert not job.is_under_way, f"{job} does not end: {vars(job) | {'answers': bool(job.answers)}}"
+        assert not Period.objects.exclude(state__in=["closed", "failed"]).exists()
         for entrant in Entrant.objects.filter(round__state="recorded"):
             at_look = {} if entrant.round.goal.until_clear else {"look": entrant.round.history.look}
             assert entrant.records.filter(**at_look).exists()
