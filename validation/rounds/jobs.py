@@ -6,7 +6,7 @@ from datetime import timedelta
 from enum import Enum
 from typing import TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Case, DateTimeField, QuerySet, Value, When
 from django.utils import timezone
 
 from accounts import leases
@@ -55,8 +55,9 @@ def take_step(model: type[J], pk: int, step: Callable[[J], Next]) -> None:
             return  # It was deleted meanwhile.
         following, problem = RETRY_SECONDS, _explained(error)
     next_at = None if isinstance(following, Rest) else timezone.now() + timedelta(seconds=following)
-    held.filter(due_at=due_at).update(due_at=next_at)  # A job that was woken meanwhile stays due.
-    held.update(holder="", held_until=0, problem=problem, watched=following != Rest.FINISHED)
+    # A job that was woken meanwhile stays due. This is one write, so that no crash leaves it neither due nor watched.
+    next_due = Case(When(due_at=due_at, then=Value(next_at, DateTimeField())), default="due_at")
+    held.update(due_at=next_due, holder="", held_until=0, problem=problem, watched=following != Rest.FINISHED)
 
 
 def _explained(error: Exception) -> str:
