@@ -22,15 +22,13 @@ def goes_with(draft: Round) -> bool:
 
 
 def discard(*, actor: User, draft: Round) -> None:
-    dataset = draft.dataset
     deleting.delete_round(actor=actor, round=draft)
-    _let_go(actor, dataset, draft)
+    _let_go(actor, draft)
 
 
 def replace(*, actor: User, draft: Round, dataset: Dataset) -> None:
-    before = draft.dataset
     drafts.set_dataset(draft, dataset)
-    _let_go(actor, before, draft)
+    _let_go(actor, draft)
 
 
 def delete_if_unused(*, actor: User, dataset: Dataset) -> None:
@@ -38,6 +36,7 @@ def delete_if_unused(*, actor: User, dataset: Dataset) -> None:
         deleting.delete_dataset(actor=actor, dataset=dataset, shown="")  # It is refused if a use has come since.
 
 
-def _let_go(actor: User, dataset: Dataset, draft: Round) -> None:
-    if dataset.uploaded_for == draft.queue_id:
+def _let_go(actor: User, draft: Round) -> None:
+    """There may be several, since a large file is stored before the draft can say whether it fits."""
+    for dataset in Dataset.objects.filter(project=draft.project_id, uploaded_for=draft.queue_id):
         delete_if_unused(actor=actor, dataset=dataset)

@@ -9,6 +9,7 @@ from accounts import actions as accounts
 from accounts import links
 from accounts.models import Project
 from judging.models import Endpoint
+from labelling import importing
 from labelling.models import Dataset
 from tests.cast import PASSWORD
 from tests.scene import BOTH_DATABASES, items
@@ -151,6 +152,15 @@ def test_another_file_takes_the_place_of_the_one_that_came_with_the_draft(lead):
     lead.upload(lines(items(3)), "wrong.jsonl")
     lead.step("items", {"do": "dataset", "file": SimpleUploadedFile("right.jsonl", lines(items(4)))})
     assert Dataset.objects.get().name == "right"
+
+
+def test_a_large_file_that_the_draft_never_took_goes_with_it(lead, monkeypatch):
+    lead.upload(lines(items(3)))
+    monkeypatch.setattr(importing, "SMALL_BYTES", 10)
+    lead.step("items", {"do": "dataset", "file": SimpleUploadedFile("large.jsonl", lines(items(4)))})
+    assert Dataset.objects.count() == 2
+    lead.step("items", {"do": "discard"})
+    assert Dataset.objects.count() == 0
 
 
 def test_a_file_that_is_refused_for_its_columns_leaves_no_dataset(lead, scene):
