@@ -275,7 +275,12 @@ def notes(record: Record, status: Status | None = None) -> list[str]:
     lines += [f"{mark.name}: {mark.text}" for mark in marks(record)]
     if status and status.known_at:
         lines.append(f"Status: as of {status.known_at:%Y-%m-%d %H:%M} UTC, from {status.source}.")
-    return lines
+    return lines + (_last_confirmed(status) if status else [])
+
+
+def _last_confirmed(status: Status) -> list[str]:
+    is_confirmed = status.confirmed_on and status.holds
+    return [f"A watch last confirmed it on {status.confirmed_on:%Y-%m-%d}."] if is_confirmed else []
 
 
 def holding(record: Record, status: Status) -> Answer:
@@ -291,7 +296,8 @@ def holding(record: Record, status: Status) -> Answer:
     if status.unconfirmed:
         return Answer("bad", "There is no way to tell.", status.unconfirmed)
     if status.changed is not None or status.known_at:
-        return Answer("good", "Yes.", "It is intact, and nothing shows that its judge has changed.")
+        detail = ["It is intact, and nothing shows that its judge has changed.", *_last_confirmed(status)]
+        return Answer("good", "Yes.", " ".join(detail))
     if not record["config_hash"]:
         return Answer(
             "plain", "There is no way to tell.", "It was made without a judge file, so a change would go unseen."

@@ -66,7 +66,8 @@ def several(result: Mapping[str, Any], parts: whole.Parts, output: Path) -> Iter
 
 def _rates(result: Mapping[str, Any]) -> Iterator[str]:
     yield f"  Raw        {words.percent(result['raw']['estimate'], 1)}, by the judge alone"
-    yield f"  Corrected  {_corrected(result['corrected'])}"
+    assumes = f", {result['assumes']}" if result["assumes"] and result["corrected"]["lower"] is not None else ""
+    yield f"  Corrected  {_corrected(result['corrected'])}{assumes}"
     if result["segments"]:
         yield f"By {result['segment_by']}"
     for each in result["segments"]:

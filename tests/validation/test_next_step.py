@@ -1,11 +1,13 @@
 """A project's page suggests one next step, which follows the project's state."""
 
+import re
+
 from django.urls import reverse
 
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES
 from tests.validation.pilots.piloting import finished_pilot
-from validation.models import Record
+from validation.models import Record, Watch
 from validation.rounds import actions
 
 pytestmark = BOTH_DATABASES
@@ -25,6 +27,11 @@ def test_a_new_project_shows_the_loop_and_asks_for_a_file(scene):
     assert (page.count(">optional<"), page.count(">required<"), page.count("Upload the items to judge")) == (4, 1, 1)
 
 
+def test_a_reviewer_can_follow_every_link_of_the_loop(scene):
+    links = re.findall(r'<h2><a href="(/projects/[^"]+)"', page_of(scene, scene.cast.reviewer).text)
+    assert [client_of(scene.cast.reviewer).get(link).status_code for link in links] == [200] * len(links) != []
+
+
 def test_a_draft_is_to_be_finished_by_a_lead_alone(scene):
     scene.draft()
     assert (suggested(scene), suggested(scene, scene.cast.reviewer)) == ("Finish setting up", None)
@@ -40,6 +47,13 @@ def test_a_round_under_way_is_followed_until_it_is_held_up(scene):
 def test_a_finished_pilot_is_counted_and_is_to_be_talked_over(scene):
     finished_pilot(scene)
     assert (suggested(scene), ">1 pilot<" in page_of(scene, scene.lead).text) == ("Talk the pilot over", True)
+
+
+def test_a_watched_judge_is_counted_and_is_to_be_kept_watching(scene):
+    record = scene.record()
+    Watch.objects.create(project_id=scene.cast.project.pk, record=record, choices={"name": "Weekly"})
+    Record.objects.update(headline=record.headline | {"result": "met"})
+    assert (suggested(scene), ">1 watch<" in page_of(scene, scene.lead).text) == ("Keep watching", True)
 
 
 def test_the_desk_leads_to_a_lone_judges_last_record(scene):

@@ -17,7 +17,7 @@ from tests.validation.pilots.piloting import WHICH, finished_pilot
 from tests.validation.test_setup import Lead, as_shown, at
 from validation.models import Round
 from validation.pilots import following
-from validation.rounds import drafts
+from validation.workbench import onward
 
 pytestmark = BOTH_DATABASES
 ENDPOINT = {"endpoint-provider": "compatible", "endpoint-base_url": "http://127.0.0.1:9/v1", "endpoint-timeout": 300}
@@ -98,11 +98,6 @@ def test_strata_that_would_save_a_little_are_offered_and_not_assumed(lead, scene
     assert not Round.objects.get().design.stratified
 
 
-def test_the_review_shows_a_judges_own_wording(lead, scene):
-    scene.draft(judges=[scene.judge(), scene.judge(rubric="Its own?")])
-    assert lead.step("start").text.count("in words of its own: Its own?") == 1
-
-
 def test_a_draft_from_a_pilot_asks_only_for_its_judge(lead, scene):
     named = WHICH.model_copy(update={"name": "better"})
     pilot = finished_pilot(scene, dataset=scene.cast.dataset(items(120)), questions=[named], guidelines="Be brief.")
@@ -114,12 +109,16 @@ def test_a_draft_from_a_pilot_asks_only_for_its_judge(lead, scene):
     assert (round.state, round.question.name, round.design.known_as) == ("running", "better", pilot.design.known_as)
 
 
-def test_a_judge_that_arrives_with_its_own_wording_keeps_it(lead, scene):
-    draft, own = scene.draft(), scene.judge(rubric="Its own?")
-    drafts.add_judge(draft, own)
-    drafts.remove_judge(draft, draft.entrants.first())
-    assert at(lead.step("judge", as_shown(lead.step("judge")))) == "start"
-    assert (draft.entrants.get().judge, Round.objects.get().question.rubric) == (own, WHICH.rubric)
+def test_a_draft_from_the_workbench_opens_at_the_review_and_keeps_the_judges_wording(lead, scene):
+    finished_pilot(scene, dataset=scene.cast.dataset(items(120)))
+    own = scene.judge(after=scene.judge(), rubric="Its own?")
+    draft = onward.validation_draft(own)
+    review = lead.client.get(draft.get_absolute_url(), follow=True)
+    assert (at(review), "in words of its own: Its own?" in review.text) == ("start", True)
+    lead.step("judge", as_shown(lead.step("judge")))
+    lead.step("start", {"shown": review.context["shown"]})
+    draft.reload()
+    assert (draft.state, draft.entrants.get().judge, draft.question.rubric) == ("running", own, WHICH.rubric)
 
 
 @pytest.mark.parametrize("name", ["judge.toml", "judge.py", "README.md", "promptfoo.yaml"])

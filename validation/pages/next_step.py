@@ -9,8 +9,10 @@ from accounts.access import Request
 from accounts.models import Role
 from judging.models import Run
 from labelling.models import Annotator, Queue
+from validation.comparing import comparisons
 from validation.models import Record, Round
 from validation.rules.history import State
+from validation.watches import actions as watches
 
 
 class NextStep(NamedTuple):
@@ -65,19 +67,29 @@ def _after(record: Record, *, has_moved: bool) -> NextStep:
     if round.is_imported:
         return _read(record, "Read the report", "It rests on imported labels.")
     if result == "not_met":
-        url = reverse("edit-judge", args=[round.project_id, judge.pk]) + f"?validation={round.pk}"
+        url = reverse("judge-workbench", args=[round.project_id, judge.pk]) + f"?validation={round.pk}"
         why = f"{judge.name} did not meet its criteria. Its next version can be measured on the same labels."
         return NextStep("Improve the judge", why, "Improve the judge", url)
     if result != "met":
-        return _read(
-            record, "Read the report", "It is undecided, and the report says what would settle it." * bool(result)
-        )
+        why = "It is undecided, and the report says what would settle it." if result else "It has no criteria."
+        return _read(record, "Read the report", why)
     if record.tuned:
         return _read(record, "Confirm on fresh items", "It met its criteria, but on labels that may have shaped it.")
     if judge.imported:  # It cannot be asked about other items.
         return _read(record, "Read the report", "It met its criteria.")
-    url = reverse("scorings", args=[round.project_id]) + f"?record={record.pk}"
-    return NextStep("Put the judge to work", f"{judge.name} met its criteria, and its record holds.", "Score data", url)
+    return _put_to_work(record)
+
+
+def _put_to_work(record: Record) -> NextStep:
+    project_id, met = record.entrant.round.project_id, f"{record.entrant.judge.name} met its criteria."
+    if watch := watches.of_project(project_id).filter(record=record).first():
+        why = f"{met} Send each week's items to “{watch.name}”, and label a few."
+        return NextStep("Keep watching", why, "Open the watch", watch.get_absolute_url())
+    if comparisons.of_project(project_id).exists():
+        url = reverse("new-watch", args=[project_id]) + f"?record={record.pk}"
+        return NextStep("Watch the judge", f"{met} A few labels a week show if that changes.", "Set up a watch", url)
+    why = f"{met} It can now say which of two versions of your product is better, or be watched week by week."
+    return NextStep("Put the judge to work", why, "Compare two versions", reverse("comparisons", args=[project_id]))
 
 
 def _read(record: Record, title: str, why: str) -> NextStep:

@@ -20,6 +20,7 @@ from validation.models import Entrant, Round
 from validation.pages import next_step
 from validation.rounds import disclosure, drafts, movements, record_status, versions
 from validation.rules.history import State
+from validation.watches import actions as watches
 
 
 def uploaded(request: Request, name: str = "file") -> UploadedFile:
@@ -84,6 +85,7 @@ def validations(request: Request) -> HttpResponse:
         "rounds": [round for round in rounds if round.kind in (Round.Kind.VALIDATION, Round.Kind.IMPORTED)],
         "pilots": sum(round.is_pilot for round in rounds),
         "comparisons": comparisons.of_project(request.project.pk).count(),
+        "watches": watches.of_project(request.project.pk).count(),
         "titles": titles,
         "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
     }

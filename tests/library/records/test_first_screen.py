@@ -4,6 +4,7 @@ import html
 import json
 import re
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from blindcheck.records.evidence import DataFile, History, Judgement, Label
 from blindcheck.records.gate import gate, markdown
 from blindcheck.records.status import Status
 from blindcheck.report import terminal
-from blindcheck.report.page import notebook, standalone
+from blindcheck.report.page import context, notebook, standalone
 from tests.library.records import simulated
 
 HOLDS = Status(changed=[])
@@ -176,6 +177,13 @@ def test_a_reader_needs_no_jargon(status):
     assert not re.findall(
         r"\b(void|stale|inconclusive|positives?|negatives?|at look)\b", " ".join(shown), re.IGNORECASE
     )
+
+
+@pytest.mark.parametrize(("moved", "is_told"), [("", True), ("A re-check failed.", False)])
+def test_the_date_of_a_clean_period_is_told_only_while_the_record_holds(moved, is_told):
+    record, status = build(GOOD), Status(changed=[], moved=moved, confirmed_on=date(2026, 3, 2))
+    for told in (context(record, status, {})["report"]["holding"].detail, " ".join(gate(record, status).lines)):
+        assert ("A watch last confirmed it on 2026-03-02." in told) is is_told
 
 
 def failing_as_a_whole(also_among_refunds=()):
