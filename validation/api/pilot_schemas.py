@@ -9,7 +9,7 @@ from blindcheck.judges import Fields
 from blindcheck.questions import MOST_QUESTIONS
 from validation.api.answers import Answer
 from validation.api.bodies import Body, Design
-from validation.pilots import agreement, starting
+from validation.pilots import agreement, results, starting
 
 TABLES = "Each as a [[questions]] table of a judge file. One question needs no name."
 
@@ -131,7 +131,7 @@ class Agreement(Answer):
     shared: int = Field(description="Items that two or more people labelled.")
     splits: int
     unsettled: int
-    pairs: list[PairOfPeople]
+    pairs: list[PairOfPeople] = Field(description=f"Empty with more than {results.MOST_PAIRED} people.")
     change: AgreementChange | None = Field(description="Since the pilot that this one follows.")
 
 

@@ -25,7 +25,7 @@ ADVICE: dict[Reading, str] = {
     "agree": "People agree well enough to hold a judge to their labels.",
     "probably agree": "People seem to agree, though these items are too few to be sure.",
     "probably differ": "People seem to differ too often, though these items are too few to be sure.",
-    "differ": "People differ too often to hold a judge to their labels. Talk over the splits, and reword it.",
+    "differ": "People differ too often to hold a judge to their labels. Talk it over, and reword the question.",
     "one answer": "The same answer was given to every item, so this does not show whether people can tell cases apart.",
     "unmeasured": "No item was graded by two people, so there is no agreement to measure.",
 }

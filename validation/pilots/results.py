@@ -18,6 +18,7 @@ from validation.models import Round
 from validation.pilots import agreement, answers, starting
 
 Shown = Literal["splits", "unsettled", "all"]
+MOST_PAIRED = 10  # People. More would make too many pairs to read, or to wait for.
 
 
 class Result(NamedTuple):
@@ -58,7 +59,13 @@ class Labels:
             each.name: agreement.spreads(each, self.codes[:, :, n]).tolist() for n, each in enumerate(self.questions)
         }
 
+    @property
+    def has_pairs(self) -> bool:
+        return 1 < len(self.people) <= MOST_PAIRED
+
     def _pairs(self, number: int) -> list[agreement.Pair]:
+        if not self.has_pairs:
+            return []
         return agreement.pairs(self.questions[number], self.codes[:, :, number], self.people, self.design)
 
     def _coded(self, values: str) -> list[int]:

@@ -3,14 +3,17 @@
 import pytest
 from django.urls import reverse
 
+from accounts.models import AuditEvent
 from blindcheck.errors import BadInput, Refused
 from labelling import desk
 from labelling.models import Assignment
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, items, truth
 from tests.validation.api.conftest import Caller
-from tests.validation.pilots.piloting import finished_pilot, start_pilot
+from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
+from validation import deleting, models
 from validation.pilots import answers, following, notes, results, starting, versions
+from validation.rounds import decisions
 
 pytestmark = BOTH_DATABASES
 
@@ -148,3 +151,29 @@ def test_notes_are_searched_tagged_and_counted_and_a_tag_becomes_a_question(scen
     versions.ask_about(actor=scene.lead, round=pilot, tag="too long")
     question = following.validation_draft(pilot).question
     assert (question.name, question.answers) == ("too long", ("pass", "fail"))
+
+
+def test_what_people_write_stays_text_on_every_page(scene):
+    people, evil = scene.cast.annotators[:2], '"><x-evil>'
+    question = WHICH.model_copy(update={"name": evil, "rubric": evil})
+    pilot = finished_pilot(scene, people, questions=[question], name=evil, guidelines=evil, size=1)
+    write(pilot, 0, evil)
+    notes.set_tags(actor=scene.lead, round=pilot, key=(0, people[0].pk), tags=[f"tag{evil}"])
+    decisions.decide(actor=scene.lead, round=pilot, rank=0, question=evil, value="tie", reason=evil)
+    lead, asked = client_of(scene.lead), {"show": "all", "pairs": "", "q": evil, "tag": f"tag{evil}"}
+    for name in VIEWS:
+        page = lead.get(url(pilot, name), asked).text
+        assert "&lt;x-evil&gt;" in page and "<x-evil" not in page
+
+
+def test_deleting_its_dataset_leaves_nothing_of_a_pilot_but_its_opening(scene):
+    pilot = finished_pilot(scene, size=1)
+    write(pilot, 0, "Curt.")
+    notes.set_tags(actor=scene.lead, round=pilot, key=(0, scene.cast.annotator.pk), tags=["curt"])
+    decisions.decide(actor=scene.lead, round=pilot, rank=0, question="main", value="tie", reason="Both will do.")
+    versions.revise(actor=scene.lead, round=pilot, guidelines="Read both.")
+    deleting.delete_dataset(actor=scene.lead, dataset=pilot.dataset)
+    kinds = (models.Pilot, models.NoteTag, models.GoldDecision, models.Revision, Assignment, models.OpenedItem)
+    assert [kind.objects.count() for kind in kinds] == [0, 0, 0, 0, 0, 1]
+    logged = set(AuditEvent.objects.values_list("action", flat=True))
+    assert {"tagged a note in", "settled a gold label in", "wrote a new version of the questions of"} <= logged

@@ -65,7 +65,7 @@ def _finished(request: Request, round: Round) -> dict[str, Any]:
         "again_form": SizeAndPeopleForm(project_id=request.project.pk, initial=again),
         "datasets": _datasets(request),
     }
-    if "pairs" in request.GET and labels.questions:
+    if "pairs" in request.GET and labels.has_pairs:
         context["pairs"] = [(question, labels.pairs(number)) for number, question in enumerate(labels.questions)]
     return context
 

@@ -40,7 +40,7 @@ def question_forms(data: QueryDict | None, saved: Sequence[Question], fields: Fi
     mode = starting.mode_of(fields.candidates, fields.reference)
     questions = QuestionForms(data, saved, mode=mode, columns=fields.model_dump())
     for form in (*questions.forms, questions.blank):
-        form.fields["rubric"].label, form.fields["rubric"].help_text = "Question", ""  # There is no judge yet.
+        form["rubric"].label, form["rubric"].help_text = "Question", ""  # There is no judge yet.
     return questions
 
 
