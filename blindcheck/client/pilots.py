@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from blindcheck.client import waiting
 from blindcheck.client.datasets import Dataset
 from blindcheck.client.judges import Judge
-from blindcheck.client.resources import Addressed, id_of
+from blindcheck.client.practice import OffersPractice
+from blindcheck.client.resources import id_of
 from blindcheck.client.validations import Member, Validation, chosen
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 LABEL_COLUMNS = ["item_id", "question", "rater", "label", "note", "split", "gold", "reason", "settled_by"]
 
 
-class Pilot(Addressed):
+class Pilot(OffersPractice):
     """`questions` and `guidelines` are those of its latest `version`. Labels and notes open when it ends."""
 
     collection = "pilots"

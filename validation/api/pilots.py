@@ -91,8 +91,7 @@ def list_pilot_items(
     """A finished pilot's items with each person's labels, the worst split first"""
     round = _find(request, pilot_id)
     ranks = results.worst_first(round, question, show)
-    found = {item.rank: item for item in said.of(round)}
-    return [_item(round, found[rank]) for rank in ranks if rank in found]
+    return [_item(round, item) for item in said.show(request.user, round, ranks)]
 
 
 @routes.route("POST", f"{PILOT}/golds", LEADS, schemas.PilotItem)
@@ -109,14 +108,14 @@ def settle_gold(request: Request, project_id: int, pilot_id: int, body: schemas.
     decisions.decide(
         actor=request.user, round=round, rank=item.rank, question=question, value=body.value, reason=body.reason
     )
-    return _item(round, _answered(round, body.item_id))
+    return _item(round, said.show(request.user, round, [item.rank])[0])
 
 
 @routes.route("GET", f"{PILOT}/notes", READERS, list[schemas.Note])
 def list_notes(request: Request, project_id: int, pilot_id: int, words: str = "", tag: str = "") -> list[Described]:
     """A finished pilot's notes: all, or those that hold every one of the words and have the tag"""
     found = notes.search(round := _find(request, pilot_id), words, tag)
-    keys = dict(round.sample.values_list("rank", "key"))
+    keys = {item.rank: item.key for item in said.show(request.user, round, sorted({note.rank for note in found}))}
     return [note._asdict() | {"id": f"{note.rank}:{note.author_id}", "item_id": keys[note.rank]} for note in found]
 
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from blindcheck.errors import Refused
+from labelling import exposure
 from labelling.models import Assignment
 from validation.models import GoldDecision, Round
 from validation.rounds import decisions, openings
@@ -66,7 +67,8 @@ def of(round: Round, ranks: Sequence[int] | None = None) -> list[Answered]:
         if values or note:
             said[rank].append(Said(user_id, people[user_id], tuple(values), note, tuple(shown)))
     decided, found = decisions.latest(round, ranks), {}
-    for rank, key, item_id in sample.values_list("rank", "key", "item_id"):
+    # A pilot is never stratified, so each item's rank is its position.
+    for rank, key, item_id in sample.values_list("position", "key", "item_id"):
         labels = [each.values for each in said[rank] if each.values]
         golds = {
             question.name: Gold(tuple(values[index] for values in labels), decided.get((rank, question.name)))
@@ -74,6 +76,15 @@ def of(round: Round, ranks: Sequence[int] | None = None) -> list[Answered]:
         }
         found[rank] = Answered(rank, key, item_id, sorted(said[rank], key=lambda each: each.name), golds)
     return [found[rank] for rank in (sorted(found) if ranks is None else ranks) if said[rank]]
+
+
+def show(user: User, round: Round, ranks: Sequence[int]) -> list[Answered]:
+    """As `of`, for a reader. Having seen what others said of an item, they may not label it in any other round."""
+    found = of(round, ranks)
+    by_others = [item.rank for item in found if any(said.user_id != user.pk for said in item.said)]
+    seen = round.sample.filter(rank__in=by_others).values_list("candidates", "context")
+    exposure.expose(user, map(exposure.Fingerprint._make, seen), round.design.known_as)
+    return found
 
 
 def stored(round: Round) -> QuerySet[Assignment]:

@@ -64,7 +64,8 @@ def _in_closed_rounds(pilot: Round) -> Iterator[tuple[str, str]]:
 
 def _has_many_clusters(round: Round) -> bool:
     """A few contexts, such as one system prompt, are segments. Leaving those out would leave nothing."""
-    columns, found = round.design.cluster_columns, set()
+    columns = round.design.cluster_columns
+    found: set[int] = set()
     positions = sampling.random_order(round.dataset.size, 0)[:LOOKED_AT].tolist() if columns else []
     for chunk in items.at_positions(round.dataset_id, positions):
         found.update(_cluster(item, columns) or item.pk for item in chunk)

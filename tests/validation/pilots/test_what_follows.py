@@ -2,10 +2,12 @@
 
 import pytest
 
+from accounts import links
 from blindcheck.errors import BadInput, Refused
-from labelling import queues
+from labelling import exposure, queues
 from labelling.exposure import Fingerprint
-from labelling.models import Queue
+from labelling.models import Assignment, Queue
+from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, items
 from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
 from validation.pilots import following, starting, versions
@@ -114,3 +116,17 @@ def test_a_version_is_not_saved_over_one_that_its_author_has_not_seen_nor_twice(
         assert versions.revise(actor=scene.lead, round=pilot, guidelines="One.", after=1).number == 2
     with pytest.raises(Refused, match="Version 2 was saved meanwhile"):
         versions.revise(actor=scene.lead, round=pilot, guidelines="Another.", after=1)
+
+
+@pytest.mark.parametrize(
+    "address", ["{page}splits/?show=all", "{page}notes/", "/api{page}items?show=all", "/api{page}notes"]
+)
+def test_whoever_reads_what_others_said_of_an_item_may_no_longer_label_it(scene, address):
+    pilot = finished_pilot(scene, size=1)
+    Assignment.objects.update(note="Curt.")
+    token = links.create_token(actor=scene.lead, name="test")
+    client_of(scene.lead).get(
+        address.format(page=pilot.get_absolute_url()), headers={"Authorization": f"Bearer {token}"}
+    )
+    its_items = map(Fingerprint._make, pilot.sample.values_list("candidates", "context"))
+    assert exposure.has_seen_any(scene.lead.pk, its_items, pilot.design.known_as)

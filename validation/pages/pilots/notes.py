@@ -28,7 +28,7 @@ def page(request: Request, pilot_id: int) -> HttpResponse:
     if round.state != State.FINISHED:
         return redirect(round)
     shown = Paginator(_search(round, request.GET), PER_PAGE).get_page(request.GET.get("page"))
-    found = answers.of(round, sorted({note.rank for note in shown}))
+    found = answers.show(request.user, round, sorted({note.rank for note in shown}))
     html, cases = items_html(round, [item.item_id for item in found]), []
     for item in found:
         orders = {said.user_id: as_lettered(round, said.shown) for said in item.said}

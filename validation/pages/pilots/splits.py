@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
 from accounts.models import Role
-from blindcheck.errors import UserError
+from blindcheck.errors import BadInput, UserError
 from blindcheck.questions import Question
 from validation.models import Round
 from validation.pages.live import go_back
@@ -52,7 +52,7 @@ def page(request: Request, pilot_id: int) -> HttpResponse:
         show = "splits" if len(results.labels(round).people) > 1 else "all"
     ranks = results.worst_first(round, name, cast(results.Shown, show))
     shown = Paginator(ranks, PER_PAGE).get_page(request.GET.get("page"))
-    found = answers.of(round, list(shown))
+    found = answers.show(request.user, round, list(shown))
     html = items_html(round, [item.item_id for item in found])
     cases = [
         {
@@ -83,17 +83,17 @@ def settle(request: Request, pilot_id: int) -> HttpResponse:
     """The page's script gets the one form back, so that what is typed into the others stays."""
     round, rank = find(request, pilot_id), posted_id(request, "rank")
     given = {name: request.POST.get(name, "") for name in ("question", "value", "reason")}
-    answers.require_open(round)
+    found = answers.show(request.user, round, [rank])
+    if not found or not _points(round, found[0], given["question"], "all"):
+        raise BadInput("This pilot has no such item or question.")
     context: dict[str, Any] = {"round": round, "next": request.POST.get("next", "")}
     try:
         decisions.decide(actor=request.user, round=round, rank=rank, **given)
     except UserError as error:
-        context |= {"problem": str(error), "typed": given}
-        if not request.htmx or not answers.of(round, [rank]):
+        if not request.htmx:
             raise
+        context |= {"problem": str(error), "typed": given}
     if not request.htmx:
         return go_back(request)
-    points = [point for item in answers.of(round, [rank]) for point in _points(round, item, given["question"], "all")]
-    return (
-        render(request, "validation/pilots/point.html", context | {"point": points[0]}) if points else go_back(request)
-    )
+    context["point"] = _points(round, answers.of(round, [rank])[0], given["question"], "all")[0]
+    return render(request, "validation/pilots/point.html", context)
