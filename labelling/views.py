@@ -19,6 +19,7 @@ from labelling import claims, desk, rendering, showing, steps
 from labelling.models import Annotator, Assignment, Queue
 from labelling.practice import results
 
+ENDED_SHOWN = 3  # On the start page. Older queues are folded away, since a watch adds one every week.
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -41,8 +42,11 @@ def home(request: Request) -> HttpResponse:
     projects = Project.objects.prefetch_related(Prefetch("memberships", mine.order_by("role"), "mine"))
     if not request.user.is_admin:
         projects = projects.filter(pk__in=mine.filter(role__in=READERS).values("project"))
+    newest_first = list(places.select_related("queue__project").order_by("-queue__created_at"))
+    ended = [place for place in newest_first if place.queue.has_ended]
     context = {
-        "places": places.select_related("queue__project").order_by("-queue__created_at"),
+        "places": [place for place in newest_first if not place.queue.has_ended] + ended[:ENDED_SHOWN],
+        "earlier": ended[ENDED_SHOWN:],
         "practices": results.for_home(request.user),
         "projects": [] if settings.ANNOTATORS_ONLY else projects.order_by("name"),
     }

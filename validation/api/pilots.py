@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
 from accounts.access import LEADS, READERS, Request
 from blindcheck.errors import BadInput
@@ -18,7 +18,7 @@ from validation.api import pilot_schemas as schemas
 from validation.api.judges import find_judge
 from validation.api.projects import find_dataset
 from validation.api.routes import PROJECT, Routes
-from validation.models import Pilot, Round
+from validation.models import Round
 from validation.pilots import answers as said
 from validation.pilots import following, notes, progress, results, starting, versions
 from validation.rounds import decisions, drafts, queue_sync, registration
@@ -179,9 +179,9 @@ def validate_after_pilot(request: Request, project_id: int, pilot_id: int, body:
 
 
 def _find(request: Request, pilot_id: int) -> Round:
-    return get_object_or_404(
-        Pilot.objects.filter(round__in=Round.objects.pilots(request.project.pk)), round=pilot_id
-    ).round
+    if not (round := Round.objects.pilots(request.project.pk).filter(pk=pilot_id).first()):
+        raise Http404("No Pilot matches.")  # Django's own words would call it a round, and the API a validation.
+    return round
 
 
 def _dataset(request: Request, dataset_id: int | None) -> Dataset | None:

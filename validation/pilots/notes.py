@@ -64,7 +64,8 @@ def counts(round: Round) -> list[TagCount]:
 def set_tags(*, actor: User, round: Round, key: Key, tags: Iterable[str]) -> list[str]:
     """Replaces the tags of one note, and returns them as they are stored."""
     (rank, author_id), wanted = key, _checked(tags)
-    if not answers.stored(round).exclude(note="").filter(entry__rank=rank, annotator__user=author_id).exists():
+    noted = answers.stored(round).exclude(note="").filter(entry__rank=rank)
+    if author_id not in noted.values_list("annotator__user", flat=True):
         raise BadInput("That person wrote no note on that item.")
     with events.locked(round):
         round.note_tags.filter(rank=rank, author_id=author_id).exclude(tag__in=wanted).delete()

@@ -1,8 +1,12 @@
+import re
+
 import pytest
 
 from blindcheck.errors import BadInput, Refused
+from labelling.models import Queue
+from tests.cast import client_of, queue_fields
 from tests.scene import BOTH_DATABASES, CANDIDATES
-from tests.validation.pilots.piloting import finished_pilot, start_pilot
+from tests.validation.pilots.piloting import advanced, finished_pilot, start_pilot
 from validation.models import OpenedItem, Record, Round
 from validation.pilots import starting
 from validation.rounds import decisions
@@ -18,9 +22,9 @@ def test_it_opens_with_no_record_once_everyone_has_labelled_everything(scene):
     people = scene.cast.annotators
     pilot = start_pilot(scene, people)
     assert [scene.label(pilot, user) for user in people[:2]] == [4, 4]
-    assert scene.work(pilot).state == "running" and not OpenedItem.objects.exists()
+    assert advanced(pilot).state == "running" and not OpenedItem.objects.exists()
     assert scene.label(pilot, people[2]) == 4
-    assert scene.work(pilot).state == "finished" and OpenedItem.objects.count() == 4
+    assert advanced(pilot).state == "finished" and OpenedItem.objects.count() == 4
     assert not Record.objects.exists() and not Round.objects.with_imported(pilot.project_id).exists()
 
 
@@ -48,3 +52,11 @@ def test_a_closed_item_takes_no_decision(scene):
     scene.label(pilot, count=2)
     with pytest.raises(Refused):
         decide(scene, pilot)
+
+
+def test_the_start_page_puts_work_first_and_folds_away_older_queues_that_have_ended(cast):
+    for number, state in enumerate(["open", *["closed"] * 5]):
+        queue = Queue.objects.create(project=cast.project, name=f"Week {number}", state=state, **queue_fields(seed=1))
+        queue.annotators.create(user=cast.annotator)
+    shown, _, folded = client_of(cast.annotator).get("/").text.partition("2 more that have ended")
+    assert (re.findall(r"Week (\d)", shown), re.findall(r"Week (\d)", folded)) == (list("0543"), list("21"))

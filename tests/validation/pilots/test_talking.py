@@ -10,7 +10,7 @@ from labelling.models import Assignment
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES, items, truth
 from tests.validation.api.conftest import Caller
-from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
+from tests.validation.pilots.piloting import WHICH, advanced, finish, finished_pilot, start_pilot
 from validation import deleting, models
 from validation.pilots import answers, following, notes, results, starting, versions
 from validation.rounds import decisions
@@ -69,9 +69,9 @@ def test_removing_the_one_who_never_turned_up_ends_it_and_someone_added_labels_e
     pilot = start_pilot(scene, [first, absent])
     scene.label(pilot, first)
     starting.set_annotators(actor=scene.lead, round=pilot, user_ids=[first.pk, absent.pk, added.pk])
-    assert scene.label(pilot, added) == 4 and scene.work(pilot).state == "running"
+    assert scene.label(pilot, added) == 4 and advanced(pilot).state == "running"
     starting.set_annotators(actor=scene.lead, round=pilot, user_ids=[first.pk, added.pk])
-    assert scene.work(pilot).state == "finished"
+    assert advanced(pilot).state == "finished"
 
 
 @pytest.mark.parametrize("count", [0, 4])
@@ -89,9 +89,8 @@ def test_a_split_shows_names_and_notes_as_text_and_is_settled_with_who_and_why(s
     people, lead = scene.cast.annotators[:2], client_of(scene.lead)
     pilot = start_pilot(scene, people)
     odd = pilot.sample.get(rank=2).key
-    scene.finish(
-        pilot, people, lambda user, row: other(row["truth"]) if (user, row["id"]) == (people[1], odd) else row["truth"]
-    )
+    scene.label(pilot, people[0])
+    finish(scene, pilot, people[1:], lambda user, row: other(row["truth"]) if row["id"] == odd else row["truth"])
     write(pilot, 2, HOSTILE)
     page = lead.get(url(pilot, "pilot-splits")).text
     assert (
@@ -125,7 +124,7 @@ def test_another_pilot_shows_that_agreement_rose(scene):
         dataset=dataset,
         size=10,
     )
-    second = scene.finish(scene.work(following.another_pilot(actor=scene.lead, round=first)), people, truth)
+    second = finish(scene, advanced(following.another_pilot(actor=scene.lead, round=first)), people, truth)
     assert "Agreement rose" in client_of(scene.lead).get(url(second, "pilot")).text
 
 
@@ -177,3 +176,15 @@ def test_deleting_its_dataset_leaves_nothing_of_a_pilot_but_its_opening(scene):
     assert [kind.objects.count() for kind in kinds] == [0, 0, 0, 0, 0, 1]
     logged = set(AuditEvent.objects.values_list("action", flat=True))
     assert {"tagged a note in", "settled a gold label in", "wrote a new version of the questions of"} <= logged
+
+
+def test_ids_of_any_size_and_nul_characters_get_an_answer_and_no_crash(scene):
+    pilot, huge = finished_pilot(scene, size=1), 10**30
+    api, lead = Caller(scene.lead, scene.cast.project), client_of(scene.lead)
+    assert "no pilot with that id" in api("get", f"pilots/{huge}", status=404)
+    note = {"item_id": pilot.sample.get().key, "author_id": huge, "tags": ["a"]}
+    assert "wrote no note" in api("put", f"pilots/{pilot.pk}/tags", note, status=400)
+    api("post", f"pilots/{pilot.pk}/versions", {"questions": [{"rubric": "a\0b"}]}, status=400)
+    assert lead.get(url(pilot, "pilot-questions"), {"tag": "\0"}).status_code == 200
+    for name in ("pilot-settle", "pilot-tag"):
+        assert lead.post(url(pilot, name), {"rank": 10**17, "author": 10**17}).status_code < 500

@@ -9,7 +9,7 @@ from labelling.exposure import Fingerprint
 from labelling.models import Assignment, Queue
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, items
-from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
+from tests.validation.pilots.piloting import WHICH, advanced, finished_pilot, start_pilot
 from validation.pilots import following, starting, versions
 from validation.rounds import drafts, openings, reconciler, registration, sample
 
@@ -52,7 +52,7 @@ def test_a_validation_takes_the_latest_questions_and_draws_other_items_and_other
 def test_one_context_for_all_items_is_no_cluster_to_leave_out(scene):
     rows = [row | {"question": "The same for all."} for row in items(8)]
     first = finished_pilot(scene, dataset=scene.cast.dataset(rows))
-    second = scene.work(following.another_pilot(actor=scene.lead, round=first))
+    second = advanced(following.another_pilot(actor=scene.lead, round=first))
     assert keys(second) == {row["id"] for row in rows} - keys(first)
     with pytest.raises(BadInput, match="no item left for a pilot"):
         following.another_pilot(actor=scene.lead, round=first)
@@ -62,7 +62,7 @@ def test_a_pilot_that_was_ended_early_gives_back_the_items_that_nobody_came_to(s
     first = start_pilot(scene, size=12)
     scene.label(first, count=3)
     starting.end(actor=scene.lead, round=first)
-    assert len(keys(scene.work(following.another_pilot(actor=scene.lead, round=first)))) == 9
+    assert len(keys(advanced(following.another_pilot(actor=scene.lead, round=first)))) == 9
 
 
 def test_a_pilot_leaves_the_labelled_items_of_a_closed_validation_alone(scene):

@@ -21,7 +21,7 @@ from validation.pages.kept import forget_typed
 from validation.pages.live import go_back
 from validation.pages.pilots.shared import find
 from validation.pages.projects import posted_id
-from validation.pilots import starting, versions
+from validation.pilots import notes, starting, versions
 from validation.rules.history import State
 
 
@@ -67,7 +67,7 @@ def page(request: Request, pilot_id: int) -> HttpResponse:
     round = find(request, pilot_id)
     if round.state != State.FINISHED:
         return redirect(round)
-    context = editor(request, round, request.POST or None, request.GET.get("tag", ""))
+    context = editor(request, round, request.POST or None, notes.tidy(request.GET.get("tag", "")))
     form, questions = context["guidelines_form"], context["questions"].cleaned
     if form.is_valid() and (questions or context["stays_notes"]):
         try:
