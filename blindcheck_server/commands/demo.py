@@ -9,7 +9,7 @@ from importlib import import_module
 import django
 
 from blindcheck_server import processes, serving
-from blindcheck_server.demo import items, judge
+from blindcheck_server.demo import items, judge, pilot_items
 
 ITEMS = 500
 
@@ -22,7 +22,8 @@ def run(args: argparse.Namespace) -> int:
     host, port = processes.claim_address("127.0.0.1", args.port)
     print("Setting up the example. Its judge and its first labels are simulated.", file=sys.stderr)
     rows = items.generate(ITEMS, seed=1)
-    with tempfile.TemporaryDirectory(prefix="blindcheck-demo-") as folder, judge.serving(rows) as endpoint_url:
+    known = [*rows, *pilot_items.generate(rows)]
+    with tempfile.TemporaryDirectory(prefix="blindcheck-demo-") as folder, judge.serving(known) as endpoint_url:
         # The demo must never touch a real installation's databases, whatever the environment says.
         for name in [name for name in os.environ if name.startswith("BLINDCHECK_")]:
             del os.environ[name]

@@ -15,7 +15,7 @@ from accounts.models import Link, Project, Role, User
 from blindcheck import files
 from blindcheck.judges import parse_config
 from blindcheck.stats import sampling
-from blindcheck_server.demo import comparison
+from blindcheck_server.demo import comparison, pilot_items, pilots
 from judging import actions as judging
 from judging.models import Judge
 from labelling import desk, importing
@@ -69,6 +69,7 @@ def create(rows: Rows, endpoint_url: str) -> Example:
     ongoing = _start(lead, project, judge, "This month's replies", rows[half:], simulated[:1], stop="at each record")
     _label(ongoing, simulated[:1], _enough(ongoing, rows[half:]) - LEFT_TO_LABEL, slips=0)
     actions.set_annotators(actor=lead, round=ongoing, user_ids=[newcomer.pk])
+    pilots.create(lead, project, simulated, pilot_items.generate(rows), JUDGE)
 
     def link(user: User, view: str, *args: object) -> str:
         return links.issue(Link.Purpose.DEMO, user, reverse(view, args=args))

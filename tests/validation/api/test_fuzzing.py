@@ -18,6 +18,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from judging.models import DATABASE
 from tests.routes import imported_labels
 from tests.scene import BOTH_DATABASES, JUDGE, items
+from tests.validation.pilots.piloting import finished_pilot, start_pilot
 from validation.scoring import scorings
 
 pytestmark = BOTH_DATABASES
@@ -50,6 +51,7 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, 
         "project_id": [recorded.project_id],
         "dataset_id": [recorded.dataset_id, unused.pk],
         "validation_id": [draft.pk, running.pk, recorded.pk],
+        "pilot_id": [finished_pilot(scene).pk, start_pilot(scene, size=2).pk],
         "record_id": [record.pk],
         "scoring_id": [scored.pk, unfinished.pk],
         "import_id": [unconfirmed.pk],
