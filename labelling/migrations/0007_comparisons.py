@@ -10,10 +10,12 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AlterModelOptions(name="dataset", options={"base_manager_name": "objects"}),
         migrations.AlterModelManagers(
             name="dataset",
             managers=[
                 ("uploaded", django.db.models.manager.Manager()),
+                ("objects", django.db.models.manager.Manager()),
             ],
         ),
         migrations.AddField(
