@@ -40,6 +40,9 @@ class Dataset(Leased):
     uploaded = Uploaded()  # It comes first, so `project.datasets` has only these.
     objects = models.Manager()
 
+    class Meta:
+        base_manager_name = "objects"  # Migrations keep only the default manager and this one.
+
 
 class Item(models.Model):
     """One row of a dataset. `key` is the user's own id, and `row` is the whole row as JSON, which is never edited."""
