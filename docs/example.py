@@ -32,15 +32,15 @@ base_url = "{url}"
 """
 
 
-def replies(orders: range, share_polite: float) -> list[dict[str, str]]:
+def replies(orders: range, share_polite: float, share_sarcastic: float = 0.03) -> list[dict[str, str]]:
     rng, rows = random.Random(f"{orders} {share_polite}"), []
     for order in orders:
         if rng.random() < share_polite:
             opening = rng.choice(POLITE)
         else:
-            opening = SARCASTIC if rng.random() < 0.03 else rng.choice(RUDE)
-        question, reply = f"When will order {order} arrive?", f"{opening} It arrives on {rng.choice(DAYS)}."
-        rows.append({"id": str(order), "question": question, "reply": reply})
+            opening = SARCASTIC if rng.random() < share_sarcastic else rng.choice(RUDE)
+        reply = f"{opening} Order {order} arrives on {rng.choice(DAYS)}."
+        rows.append({"id": str(order), "question": f"When will order {order} arrive?", "reply": reply})
     return rows
 
 
@@ -55,6 +55,7 @@ def write_files(folder: Path, url: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "judge.toml").write_text(JUDGE.format(url=url))
     write_csv(folder / "replies.csv", replies(range(1000, 2000), 0.5))
+    write_csv(folder / "tricky.csv", replies(range(5000, 5200), 0.4, share_sarcastic=0.6))
     write_csv(folder / "old.csv", replies(range(2000, 2300), 0.4))
     write_csv(folder / "new.csv", replies(range(2000, 2300), 0.9))
     write_csv(folder / "traffic.csv", replies(range(3000, 3300), 0.8))

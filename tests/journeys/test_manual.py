@@ -174,6 +174,7 @@ def test_the_tutorial_and_the_how_to_pages_work_as_written(server, browser, term
     terminal.run(export.replace("http://127.0.0.1:8000", server.url).replace("YOUR-TOKEN", new_token(page)))
     label = annotator(page, server)
     printed = {name: terminal.run_page(DOCS / f"{name}.md", label) for name in IN_ORDER}
+    assert "Broken: 0" in printed["workbench"]
     assert "is better than" in printed["comparing"]
     assert '"level": "error"' not in server.output
 
