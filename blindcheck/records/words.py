@@ -296,8 +296,8 @@ def holding(record: Record, status: Status) -> Answer:
     if status.unconfirmed:
         return Answer("bad", "There is no way to tell.", status.unconfirmed)
     if status.changed is not None or status.known_at:
-        detail = ["It is intact, and nothing shows that its judge has changed.", *_last_confirmed(status)]
-        return Answer("good", "Yes.", " ".join(detail))
+        sentences = ["It is intact, and nothing shows that its judge has changed.", *_last_confirmed(status)]
+        return Answer("good", "Yes.", " ".join(sentences))
     if not record["config_hash"]:
         return Answer(
             "plain", "There is no way to tell.", "It was made without a judge file, so a change would go unseen."
