@@ -115,7 +115,9 @@ def writes(at):
             Send({"do": "invite", "name": "someone"}, draft | {"step": "people"}),
             Send({"annotator_ids": at.people[:1], "guidelines": "Read."}, draft | {"step": "people"}),
             Send(plan, draft | {"step": "plan"}),
+            Send({"do": "guess", "prevalence": 60}, draft | {"step": "start"}),
             Send({}, draft | {"step": "start"}),
+            Send({"do": "discard"}, draft | {"step": "start"}),
         ],
         "validation-act": [
             *(Send({"do": do}) for do in ("pause", "cancel", "unseal", "copy", "delete")),
