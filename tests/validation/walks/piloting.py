@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 
 from blindcheck.errors import BadInput, Refused
-from labelling.models import Practice
+from labelling.models import Assignment, Practice
 from tests.cast import client_of
 from tests.scene import items
 from tests.validation.pilots.piloting import FIELDS
-from tests.validation.walks.books import items_in, rounds_in
+from tests.validation.walks.books import items_in, number, rounds_in
 from tests.validation.walks.means import CLASSES, Means
 from validation.models import Round
 from validation.pilots import starting
@@ -56,16 +56,18 @@ class Piloting(Means):
             with self.at_risk(risk):
                 starting.end(actor=self.lead, round=pilot)
 
-    def read_pilot(self):
+    def read_pilot(self, user=None):
         """Its page, and every page of its own that that links to."""
         if not (pilot := self.pick(self.pilots)):
             return
-        user, url = self.rng.choice([*self.pages]), pilot.get_absolute_url()
+        user, url = user or self.rng.choice([*self.pages]), pilot.get_absolute_url()
         front = self.page(user, url)
         linked = sorted(set(re.findall(rf'href="({url}[^"#]+)', front)))
         text = front + "".join(self.page(user, each.replace("&amp;", "&")) for each in linked)
         if pilot.state == "finished":
-            self.books.note_shown(user, items_in(text))
+            given = Assignment.objects.filter(entry__queue=pilot.queue_id, state="labelled")
+            by_others = given.exclude(annotator__user=user).values_list("entry__item__key", flat=True)
+            self.books.note_shown(user, items_in(text) & set(map(number, by_others)))
         else:
             assert not rounds_in(text), "a pilot's notes were shown before it ended"
 

@@ -10,6 +10,7 @@ from tests.rules.test_histories import a_pilot_ends_in_a_record, a_pilot_never_o
 from tests.validation.walks.tasks import Task
 from tests.validation.walks.walk import Walk
 from validation.models import Round
+from validation.pilots import answers
 from validation.rounds import decisions
 from validation.rules import piloting
 from validation.workbench import cases, labels, matching, writer
@@ -92,6 +93,16 @@ def test_a_correction_that_changes_the_gold(scene, monkeypatch):
 def test_a_correction_in_a_closed_round(scene, monkeypatch):
     monkeypatch.setattr(decisions, "_require_open", lambda round, rank: None)
     caught(scene, "closed round's label was corrected", *CLOSED_RECORD, "correct")
+
+
+def test_a_pilots_pages_that_bar_no_reader(scene, monkeypatch):
+    monkeypatch.setattr(answers, "show", lambda user, round, ranks: answers.of(round, ranks))
+    walk, reader = Walk(scene, 1, Task(several=False)), scene.cast.reviewer
+    scene.cast.annotator = reader
+    walk.take("start_plainly", "pilot_plainly")
+    walk.read_pilot(reader)
+    with pytest.raises(AssertionError, match="handed to someone who has seen it"):
+        walk.take("label_plainly")
 
 
 def test_a_pilot_that_ends_in_a_record(scene, monkeypatch):
