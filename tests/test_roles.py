@@ -62,7 +62,9 @@ API = [
     (READERS, "GET", "list-pilots get-pilot get-agreement list-pilot-items list-notes get-tags"),
     (LEAD, "POST", "start-pilot end-pilot settle-gold revise-pilot ask-about-tag repeat-pilot validate-after-pilot"),
     (LEAD, "PUT", "set-pilot-annotators tag-note"),
-    (LEAD, "DELETE", "delete-pilot"),
+    (LEAD, "DELETE", "delete-pilot withdraw-practice"),
+    (LEAD, "GET", "list-practice"),
+    (LEAD, "POST", "offer-practice"),
     (LEAD, "POST", "create-runner-token"),
     (set(), "POST", "connect-runner exchange-calls"),  # Only a runner's token: see judging/code/test_runner_routes.py.
     (LEAD, "GET", "get-measure get-suggestion"),

@@ -41,7 +41,7 @@ READS = """
 """.split()  # noqa: SIM905
 # These take none from a person's token. tests/judging/code/test_relay.py repeats a runner's requests.
 READS += ["api:connect-runner", "api:exchange-calls"]
-READS += ["dataset", "dataset-item", "practice-item", "api:list-items"]
+READS += ["dataset", "dataset-item", "practice-item", "api:list-items", "api:list-practice"]
 
 # Downloads and questions by POST, with what to send. Each time, they answer in full and note who has seen what.
 ANSWERS_AGAIN = {
@@ -106,6 +106,8 @@ def writes(at):
         "practice": [Send({"token": at.exercise, "answer": 0}, {"practice_id": at.own_practice})],
         "pilot-practice": [Send({"annotator_ids": at.people, "size": 2})],
         "pilot-practice-of": [Send()],
+        "api:offer-practice": [Send({"annotator_ids": at.people})],
+        "api:withdraw-practice": [Send(method="DELETE")],
         "datasets": [Send(files=uploaded)],
         "delete-dataset": [Send(on={"dataset_id": at.unused_dataset})],
         "new-validation": [Send({"dataset": at.fresh_dataset}), Send(files=uploaded)],

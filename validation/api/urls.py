@@ -22,6 +22,7 @@ from validation.api import (
     imported,
     judges,
     pilots,
+    practice,
     projects,
     records,
     runners,
@@ -69,6 +70,7 @@ api.add_router("", imported.routes)
 api.add_router("", watches.routes)
 api.add_router("", comparisons.routes)
 api.add_router("", pilots.routes)
+api.add_router("", practice.routes)
 for routes in (runners.tokens, runners.routes):
     api.add_router("", routes)
 

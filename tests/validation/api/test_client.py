@@ -24,6 +24,7 @@ from judging.models import Judge, Run
 from labelling import importing
 from labelling.models import Dataset
 from tests.scene import BOTH_DATABASES, JUDGE, items
+from tests.validation.pilots.practising import every_practice_call
 from tests.validation.pilots.writes import every_pilot_call
 from validation.api.urls import api
 from validation.models import Round
@@ -140,6 +141,7 @@ def test_the_client_reaches_every_route_but_the_runners_own(scene, network, proj
         lambda: compared.set_annotators([]),
         *(compared.stop, compared.delete),
         *every_pilot_call(scene, project),
+        *every_practice_call(scene, project),
     ]
     for call in calls:
         with suppress(Refused):  # The server has then read the request. One that it cannot read is a BadInput.
