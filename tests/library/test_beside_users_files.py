@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.needs import ROOT
@@ -28,6 +29,14 @@ ours = {{"blindcheck_server", *{THEIRS}}} & set(sys.modules)
 assert not ours, ours
 import {", ".join(THEIRS)}
 print(json.dumps([round(record["kappa"]["estimate"], 3), validation.OWNER]))
+"""
+TABLES = """
+import sys
+sys.modules.update(dict.fromkeys(["anthropic", "matplotlib", "pyarrow"]))  # Only the tests have these.
+import blindcheck, pandas
+frame = pandas.read_json("table.jsonl", lines=True).map(str)
+tables = [frame, frame.to_dict("records"), "table.parquet", "table.xlsx"]
+print(*{round(blindcheck.validate(table)["kappa"]["estimate"], 3) for table in tables})
 """
 
 
@@ -57,6 +66,12 @@ def run(tmp_path, environment):
 
 def test_the_library_loads_no_other_name_of_ours_and_leaves_the_users_alone(run):
     assert json.loads(run("python", "script.py")) == [0.8, "the user"]
+
+
+def test_frames_and_each_kind_of_file_need_only_what_is_installed_with_it(run, tmp_path):
+    pd.DataFrame(ROWS).to_parquet(tmp_path / "table.parquet")
+    pd.DataFrame(ROWS).to_excel(tmp_path / "table.xlsx", index=False)
+    assert run("python", "-c", TABLES).strip() == "0.8"
 
 
 def test_the_command_measures_and_verifies(run):
