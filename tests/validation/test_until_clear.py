@@ -64,6 +64,7 @@ def test_it_never_passes_the_budget(scene):
         actions.add_items(actor=scene.lead, round=round, dataset=scene.cast.dataset(several.items(20, 5000, FAILS)))
 
 
+@pytest.mark.slow
 def test_items_that_run_out_end_it_in_a_record_and_another_file_starts_it_again(scene):
     round = finish(scene, start(scene, "on_the_line", count=170, budget=260))
     assert (round.state, Record.objects.latest("pk").covered) == ("recorded", 170)
@@ -71,6 +72,7 @@ def test_items_that_run_out_end_it_in_a_record_and_another_file_starts_it_again(
     assert (finish(scene, round).state, Record.objects.latest("pk").covered) == ("recorded", 260)
 
 
+@pytest.mark.slow
 def test_a_lead_can_stop_it_and_start_it_again(scene):
     round = start(scene, "on_the_line", budget=220)
     while not Record.objects.exists():
@@ -94,6 +96,7 @@ def test_after_a_stop_a_clear_later_version_needs_no_new_label(scene):
     assert (scene.work(round).state, gate(scene, better)) == ("recorded", "passed")
 
 
+@pytest.mark.slow
 def test_a_version_that_was_stopped_does_not_prolong_the_labelling_for_a_later_one(scene):
     better = next_version(scene, round := stopped_while_undecided(scene), "close")
     assert (finish(scene, round).state, gate(scene, better)) == ("recorded", "passed")
@@ -137,6 +140,7 @@ def test_after_the_round_is_opened_the_same_version_is_refused(scene, alone):
     assert (finish(scene, round, alone).state, gate(scene, better)) == ("recorded", "tuned")
 
 
+@pytest.mark.slow
 def test_an_undecided_later_version_starts_the_labelling_again_and_the_first_gets_no_more_calls(scene):
     round = finish(scene, start(scene, "poor"))
     labels, first = Label.objects.count(), round.entrants.get()
@@ -150,6 +154,7 @@ def test_an_undecided_later_version_starts_the_labelling_again_and_the_first_get
     assert (first.records.count(), round.entrants.first().sample_cursor) == (1, first.sample_cursor)
 
 
+@pytest.mark.slow
 def test_a_sixth_later_version_is_not_certified(scene):
     round = finish(scene, start(scene, "good"))
     judges = [scene.work(round) and next_version(scene, scene.work(round), f"version-{number}") for number in range(6)]
