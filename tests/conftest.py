@@ -43,8 +43,9 @@ def data():
 
 
 @pytest.fixture
-def environment(tmp_path):
-    with fresh_environment(tmp_path) as variables:
+def environment(tmp_path, request):
+    """A test that runs a `server` is spared its migrations. Any other starts from nothing."""
+    with fresh_environment(tmp_path, migrated="server" in request.fixturenames) as variables:
         yield variables
 
 

@@ -112,14 +112,19 @@ def administer(server_url, *statements):
 
 
 @contextmanager
-def fresh_databases(postgres_url, redis_url):
-    """The variables that put an installation on these servers. Its Redis keys are named after its main database."""
+def fresh_databases(postgres_url, redis_url, copied=None):
+    """The variables that put an installation on these servers. Its Redis keys are named after its main database.
+
+    The databases are empty, or are copies of those that the variables in `copied` name.
+    """
     variables = {"BLINDCHECK_REDIS_URL": redis_url} if redis_url else {}
     if not postgres_url:
         yield {}
         return
     names = {variable: f"blindcheck_{secrets.token_hex(6)}_{which}" for which, variable in URLS.items()}
-    administer(postgres_url, *(f"CREATE DATABASE {name}" for name in names.values()))
+    for variable, name in names.items():
+        template = urlsplit(copied[variable]).path[1:] if copied else "template1"
+        administer(postgres_url, f"CREATE DATABASE {name} TEMPLATE {template}")
     try:
         yield variables | {variable: database_url(postgres_url, name) for variable, name in names.items()}
     finally:

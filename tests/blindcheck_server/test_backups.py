@@ -118,6 +118,7 @@ def test_restore_overwrites_nothing_unasked_and_nothing_if_it_fails(site, tmp_pa
     assert [path.read_text() for path in site.data.glob("master.key.until-*")] == [master]
 
 
+@pytest.mark.slow
 def test_a_later_release_migrates_what_it_restores(site, tmp_path):
     later = shutil.copytree(ROOT / "labelling", tmp_path / "labelling") / "migrations"
     (later / "9999_later.py").write_text(LATER_MIGRATION.format(last=max(later.glob("0*.py")).stem))

@@ -56,6 +56,7 @@ def output(folder):
     return [json.loads(line) for line in (folder / "out.jsonl").read_text().splitlines()]
 
 
+@pytest.mark.slow
 def test_all_of_llmbar_as_gpt_4_judged_it(command, data, server, tmp_path):
     server.respond = replay(data / "llmbar", "GPT-4/Vanilla")
     write_judge(tmp_path, server, fields={"context": ["prompt"], "candidates": ["a", "b"]})

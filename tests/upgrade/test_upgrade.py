@@ -85,7 +85,7 @@ def site(environment, tmp_path):
 def upgraded(released, tmp_path_factory):
     """Nothing may change it but the last test."""
     folder = tmp_path_factory.mktemp("upgraded")
-    with fresh_environment(folder) as environment, Installation(folder, environment) as installation:
+    with fresh_environment(folder, migrated=False) as environment, Installation(folder, environment) as installation:
         as_released(installation, released)
         released.python("-c", PRINTING, environment=installation.environment)
         installation.run("migrate")

@@ -118,6 +118,7 @@ def test_llm_rubric(data):
     assert calibration["brier"]["estimate"] == approx(expected["calibration"]["brier_top_label"])
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(databases="__all__")
 def test_judge_and_then_validate_on_all_of_llmbar(data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
