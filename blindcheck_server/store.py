@@ -10,6 +10,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, OperationalError, connections, transaction
+from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
@@ -21,6 +22,7 @@ from accounts.models import KeyCheck
 from blindcheck import keys
 from blindcheck.errors import BadInput
 from blindcheck_server.backups import counters
+from blindcheck_server.router import JUDGE_APPS
 
 log = logging.getLogger(__name__)
 
@@ -146,7 +148,15 @@ def _was_set_up(alias: str) -> bool:
         return KeyCheck.objects.filter(name="master").exists()
 
 
-class _WholeMigrations(MigrationExecutor):
+class Executor(MigrationExecutor):
+    """The judge database's migrations change nothing in the main one, but working them out there takes seconds."""
+
+    def apply_migration(self, state: ProjectState, migration: Migration, *args: Any, **options: Any) -> ProjectState:
+        is_foreign = self.connection.alias == "default" and migration.app_label in JUDGE_APPS
+        return super().apply_migration(state, migration, fake=is_foreign)
+
+
+class _WholeMigrations(Executor):
     """Django may commit a migration before noting it as applied, and an upgrade killed in between could never go on."""
 
     def apply_migration(self, *args: Any, **options: Any) -> ProjectState:

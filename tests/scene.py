@@ -118,19 +118,28 @@ class Scene:
 
     def work(self, job=None):
         """Does what a worker would, until nothing moves."""
-        for _ in range(3):
-            while True:
-                for model, step in tasks.STEPS.values():
-                    waiting = model.objects.filter(Q(watched=True) | Q(due_at__isnull=False))
-                    waiting.update(due_at="2000-01-01T00:00Z")
-                    for pk in list(waiting.values_list("pk", flat=True)):
-                        jobs.take_step(model, pk, step)
-                    assert self.expects_problems or not model.objects.exclude(problem="").exists()
-                if not (endpoints := set(ledger.due_runs().values_list("judge__endpoint", flat=True))):
-                    break
+        for _ in range(3):  # One job's step can give another one work.
+            stepped = self._step_jobs()
+            while endpoints := set(ledger.due_runs().values_list("judge__endpoint", flat=True)):
                 for endpoint_id in endpoints:
                     batch.work(endpoint_id)
+                stepped = self._step_jobs()
+            is_due = (model.objects.exclude(due_at=None).exists() for model, _ in tasks.STEPS.values())
+            if stepped <= 1 and not any(is_due):
+                break
         return job and type(job).objects.get(pk=job.pk)
+
+    def _step_jobs(self):
+        """One step on each job that has not finished, whenever it is due. Says how many that was."""
+        stepped = 0
+        for model, step in tasks.STEPS.values():
+            waiting = model.objects.filter(Q(watched=True) | Q(due_at__isnull=False))
+            if waiting.update(due_at="2000-01-01T00:00Z"):
+                for pk in list(waiting.values_list("pk", flat=True)):
+                    jobs.take_step(model, pk, step)
+                    stepped += 1
+            assert self.expects_problems or not model.objects.exclude(problem="").exists()
+        return stepped
 
     @transaction.atomic
     def label(self, validation, user=None, count=10**6, choose=truth):

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 
+import pytest
 import time_machine
 from django.db import OperationalError, connections
 from django.db.models import Case, F, Value, When
@@ -100,12 +101,14 @@ def test_an_annotator_receives_the_same_bytes_when_all_is_flipped_and_with_the_j
         assert differences(before, received(*asking), HIDDEN) == {"health"}
 
 
+@pytest.mark.slow
 def test_so_does_a_lead_and_admin_who_labels(scene):
     admin = scene.cast.admin
     actions.set_roles(actor=admin, project=scene.cast.project, user=admin, roles=["lead", "annotator", "reviewer"])
     assert leaks(scene, admin, SEALED) == set()
 
 
+@pytest.mark.slow
 def test_planted_leaks_are_caught(scene, monkeypatch):
     def last_call():
         return Call.objects.filter(reason="RUNNING-REASON").latest("pk")
@@ -177,6 +180,7 @@ def test_the_desk_does_not_tell_which_question_is_clear_nor_which_way(scene):
     assert 10 <= len(ended_early) < len(one) and ended_early == one[: len(ended_early)]
 
 
+@pytest.mark.slow
 def test_a_planted_leak_of_a_clear_question_is_caught(scene, monkeypatch):
     def work_and_lock_what_is_clear(job=None):
         work(job)

@@ -13,7 +13,6 @@ from zipfile import BadZipFile, ZipFile
 
 from django.apps import apps
 from django.db import OperationalError, connections, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import CharField, Field, IntegerField, Model, TextField
 from django.utils import timezone
@@ -177,7 +176,7 @@ def _load_database(archive: ZipFile, database: layout.Database, alias: str, mode
     with connection.schema_editor() as editor:
         for table in _own_tables(alias):
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
-    executor = MigrationExecutor(connection)
+    executor = store.Executor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
     recorded = [step for step in plan if (step[0].app_label, step[0].name) in database.migrations]
     executor.migrate(database.migrations, plan=recorded)

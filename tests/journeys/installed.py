@@ -1,10 +1,15 @@
 """Fills a fresh installation with a running validation, and prints what a test needs to use it over HTTP."""
 
+import atexit
 import json
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 from tests import services
@@ -12,11 +17,25 @@ from tests.needs import ROOT
 
 
 @contextmanager
-def fresh_environment(folder):
-    """The environment of a fresh installation, for processes that a test starts."""
+def fresh_environment(folder, migrated=True):
+    """The environment of a fresh installation, for processes that a test starts. Unless `migrated`, it has nothing."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("BLINDCHECK_")}
-    with services.fresh_databases(services.POSTGRES_URL, services.REDIS_URL) as servers:
+    copied = _migrated_once() if migrated else None
+    if copied:
+        shutil.copytree(copied["BLINDCHECK_DATA_DIR"], folder / "state")
+    with services.fresh_databases(services.POSTGRES_URL, services.REDIS_URL, copied) as servers:
         yield inherited | servers | {"BLINDCHECK_DATA_DIR": str(folder / "state"), "PYTHONPATH": str(ROOT)}
+
+
+@cache
+def _migrated_once():
+    """Migrating takes seconds, and copying the result does not."""
+    kept = ExitStack()
+    atexit.register(kept.close)
+    folder = Path(kept.enter_context(TemporaryDirectory(prefix="blindcheck-migrated-")))
+    environment = kept.enter_context(fresh_environment(folder, migrated=False))
+    subprocess.run([sys.executable, "-m", "blindcheck", "migrate"], env=environment, check=True)
+    return environment
 
 
 def install(environment, endpoint_url, rows, people=1, **design):
