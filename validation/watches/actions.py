@@ -95,7 +95,10 @@ def push(
     if date and date > timezone.localdate() + datetime.timedelta(days=1):  # It may be tomorrow where the user is.
         raise BadInput(f"{date} is in the future. Give the day on which the period's traffic ended.")
     if isinstance(items, Dataset):
-        return _add(actor, watch, items, name, date, verdicts)
+        period = _add(actor, watch, items, name, date, verdicts)
+        if period.dataset_id is None:  # It repeats one whose text was dropped, and that must not come back.
+            dropping.discard_if_unused(actor, items.pk)
+        return period
     dataset = importing.start_import(actor=actor, project=Project.objects.get(pk=watch.project_id), upload=items)
     try:
         return _add(actor, watch, dataset, name, date, verdicts)

@@ -32,6 +32,8 @@ def keep_figures(period: Period, scoring: Scoring, **changes: Any) -> None:
         "counts": {name: spot["counts"] for name, spot in spots.items()},
         "labelled": max((spot["n"] for spot in spots.values()), default=0),
     }
+    if any(spot["n"] + spot["dropped"] >= period.wanted for spot in spots.values()):
+        changes["wanted"] = changes["labelled"]  # An item that nobody could label is not one whose label is missing.
     with transaction.atomic(DATABASE):
         if Period.objects.filter(pk=period.pk).update(**changes):
             period.points.all().delete()

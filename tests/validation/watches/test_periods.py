@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.models import AuditEvent, Membership
 from blindcheck.errors import BadInput, Refused
 from judging.models import Run
-from labelling import importing
+from labelling import desk, importing
 from labelling.models import Dataset
 from tests.cast import client_of
 from tests.endpoint import says
@@ -66,6 +66,7 @@ def test_a_large_period_is_sampled_labelled_and_kept_as_figures_once_its_text_is
     assert "text dropped" in client_of(scene.lead).get(watch.get_absolute_url()).text
     # The same push again brings neither a period nor its text back.
     assert push(scene, watch, 1, rows) == period
+    assert actions.push(actor=scene.lead, watch=watch, items=scene.cast.dataset(rows)) == period
     assert tables_with("Question 1010") == set()
 
 
@@ -125,6 +126,15 @@ def test_a_period_that_nobody_finishes_leaves_the_desks_and_shows_what_is_missin
     late = spot_checks.start(actor=scene.lead, scoring=none.scoring, size=20, annotator_ids=[scene.cast.annotator.pk])
     scene.finish(scene.work(late))
     assert state(none) == "labelled"
+
+
+@slow
+def test_an_item_that_nobody_can_label_is_not_a_missing_label(scene):
+    period = scene.work(push(scene, start(scene), 1))
+    with desk.visit(scene.cast.annotator, check_of(period).queue_id) as visit:
+        visit.cannot_label(visit.hand()[0].token, "cut off")
+    scene.finish(check_of(period))
+    assert (state(period), period.labelled) == ("labelled", 19)
 
 
 @slow

@@ -5,8 +5,11 @@ from datetime import date, timedelta
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.scene import items, truth
-from validation.models import Period
+from accounts.models import User
+from labelling.models import Queue
+from tests.scene import Scene, items, truth
+from tests.server import until
+from validation.models import Period, Round
 from validation.scoring import spot_checks
 from validation.watches import actions
 
@@ -44,3 +47,11 @@ def watch_ids(scene, record):
     watch = start(scene, record)
     check = check_of(labelled(scene, watch, 1))
     return {"watch_id": watch.pk, "spot_check_id": check.pk, "period_id": push(scene, watch, 2).pk}
+
+
+def label_beside_a_worker(round_ids, count):
+    """For a process that shares a running server's databases. It gives each round up to `count` labels, in turn."""
+    user = User.objects.get(username="annotator1")
+    for round in map(Round.objects.in_bulk(round_ids).get, round_ids):
+        until(Queue.objects.filter(pk=round.queue_id, horizon__gt=0).exists, 600)
+        Scene.label(None, round, user, count)

@@ -122,6 +122,7 @@ def _over_time(request: Request, found: Watch) -> dict[str, Any]:
     bounds = watched.get(question, Criteria()) if not segment else Criteria()
     newest_first = list(zip(rows, figures, strict=True))[::-1]
     levels = [row.level for row, _ in newest_first if row.level is not None]
+    ended = [row.state for row, _ in newest_first if "missing" in row.state or row.state == "labelled"]
     context = {
         "questions": names if len(names) > 1 else [],
         "question": question,
@@ -131,6 +132,7 @@ def _over_time(request: Request, found: Watch) -> dict[str, Any]:
         "can_alarm": bool(watched),
         "unwatched": [name for name in names if name not in watched],
         "is_near": page.number == 1 and bool(levels) and levels[0] >= NEAR_AN_ALARM,
+        "lacks_labels": page.number == 1 and bool(ended) and ended[0] != "labelled",
         "latest": next(((row.period, each) for row, each in newest_first if row.period.labelled and each), None),
         "table": [(row, TONES.get(row.state, ""), _cells(each)) for row, each in newest_first],
     }

@@ -1,0 +1,60 @@
+"""A watch's forms, as a careless lead fills them in, and what its page costs."""
+
+import pytest
+from django.db import connections
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from tests.cast import client_of
+from tests.scene import BOTH_DATABASES
+from tests.validation.watches.watching import file_of, labelled, start, traffic
+from validation.models import Period, Watch
+from validation.rounds import movements
+
+pytestmark = [BOTH_DATABASES, pytest.mark.slow]
+
+
+def test_a_setting_that_cannot_work_is_shown_at_its_box_and_nothing_is_started(scene):
+    record, url = scene.record(), reverse("new-watch", args=[scene.cast.project.pk])
+    typed = {
+        "record": record.pk,
+        "name": "Mine",
+        "size": 40,
+        "label_days": 14,
+        "annotator_ids": scene.cast.annotator.pk,
+    }
+    wrong = {"calls": 79, "most_scored": 39, "labels_per_item": 2, "annotator_ids": [], "name": "a\tb"}
+    for box, value in wrong.items():
+        page = client_of(scene.lead).post(url, typed | {box: value})
+        assert list(page.context["form"].errors) == [box]
+    assert "a cap on money could not hold" in client_of(scene.lead).post(url, typed | {"usd": 1}).text
+    movements.note(record.entrant.judge, "It has moved.")
+    assert "It has moved." in client_of(scene.lead).post(url, typed).text
+    assert not Watch.objects.exists()
+
+
+def test_uploading_the_same_file_again_says_so(scene):
+    watch, lead = start(scene), client_of(scene.lead)
+    url = reverse("watch-act", args=[watch.project_id, watch.pk])
+    first, second = (lead.post(url, {"file": file_of(traffic(1))}, follow=True).text for _ in range(2))
+    assert ("nothing was added" in first, "nothing was added" in second) == (False, True)
+    assert Period.objects.count() == 1
+
+
+def test_the_page_reads_no_item_and_asks_no_more_with_more_periods(scene):
+    watch, lead = start(scene), client_of(scene.lead)
+
+    def queries():
+        with (
+            CaptureQueriesContext(connections["default"]) as main,
+            CaptureQueriesContext(connections["judge"]) as judge,
+        ):
+            assert lead.get(watch.get_absolute_url()).status_code == 200
+        return [query["sql"] for query in (*main, *judge)]
+
+    labelled(scene, watch, 1)
+    with_one = queries()
+    for week in (2, 3):
+        labelled(scene, watch, week)
+    assert len(queries()) == len(with_one)
+    assert not [sql for sql in with_one if "labelling_item" in sql or "judging_call" in sql]
