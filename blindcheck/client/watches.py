@@ -79,7 +79,7 @@ class Watch(Addressed):
         `date` is its last day, by default today, and is also its `name` by default. A judge that runs elsewhere needs
         its `verdicts`.
         """
-        form = {"name": name, "date": date and str(date)[:10]}
+        form = {"name": name, "date": str(date)[:10] if date else None}
         if verdicts is not None and not isinstance(items, Dataset):  # Verdicts are checked against imported items.
             uploaded = uploads.upload(self._connection, f"{self._parent}datasets", [("file", items)], name=name)
             items = Dataset(self._connection, self._parent, uploaded).wait()

@@ -30,6 +30,10 @@ class NewWatch(WatchSettings):
     record_id: int
 
 
+class WatchChanges(WatchSettings):
+    """What is left out stays as it is."""
+
+
 class ListedWatch(answers.Answer):
     id: int
     name: str
@@ -105,7 +109,7 @@ def get_watch(request: Request, project_id: int, watch_id: int) -> dict[str, Any
 
 
 @routes.route("PATCH", WATCH, LEADS, Watch)
-def change_watch(request: Request, project_id: int, watch_id: int, body: WatchSettings) -> dict[str, Any]:
+def change_watch(request: Request, project_id: int, watch_id: int, body: WatchChanges) -> dict[str, Any]:
     """Change a watch's settings. What is left out stays as it is"""
     choices = body.model_dump(exclude_unset=True)
     return _described(actions.change(actor=request.user, watch=_find(request, watch_id), **choices))

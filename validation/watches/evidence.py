@@ -21,11 +21,11 @@ def keep_figures(period: Period, scoring: Scoring, **changes: Any) -> None:
     rates, spots = (scorings.in_order(result, names) for result in (scoring.result, scoring.spot_result))
     points = []
     for name, rate in rates.items():
-        spot = spots.get(name)
+        spot = spots.get(name, {})
         # Until labels are in, a rate of none or of all would tell an annotator who is also a lead every verdict.
         figures = {"raw": rate["raw"]} if spot or not scorings.tells_verdicts(rate) else {}
         points.append(Point(period=period, question=name, figures=figures | _figures(spot)))
-        for each in spot["segments"] if spot else ():
+        for each in spot.get("segments", ()):
             segment = f"{spot['segment_by']}: {each['name'] or '(empty)'}"
             points.append(Point(period=period, question=name, segment=segment, figures=_figures(each)))
     changes |= {
@@ -81,8 +81,8 @@ def _raise(watch: Watch, found: alarm.Alarm, periods: list[Period]) -> None:
             movements.note(watch.judge, reason)
 
 
-def _figures(spot: Mapping[str, Any] | None) -> dict[str, Any]:
-    return {name: spot[name] for name in ("raw", "corrected") if name in spot} | spot["agreement"] if spot else {}
+def _figures(spot: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: spot[name] for name in ("raw", "corrected") if name in spot} | spot.get("agreement", {})
 
 
 def _counts(stored: Mapping[str, Mapping[str, Any]]) -> alarm.Period:

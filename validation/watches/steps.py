@@ -156,7 +156,7 @@ def _drop_if_due(watch: Watch) -> datetime | None:
     """One period in a step, so that other jobs get their turn. One that is being labelled closes first."""
     kept = watch.periods.exclude(dataset_id=None).exclude(state=State.LABELLING)
     oldest = kept.order_by("pushed_at").first()
-    due = oldest and _drop_time(watch, oldest)
+    due = _drop_time(watch, oldest) if oldest else None
     if oldest and due and due <= timezone.now():
         if oldest.state in (State.IMPORTING, State.SCORING):
             _update(oldest, state=State.FAILED, note="Its text was dropped before it was scored.")

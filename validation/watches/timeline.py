@@ -24,7 +24,7 @@ def describe(watch: Watch, periods: Sequence[Period]) -> list[Shown]:
     check_of = dict(checks.values_list("scoring", "pk"))
     found = []
     for period in periods:
-        check_id = check_of.get(period.scoring_id)
+        check_id = check_of.get(period.scoring_id or 0)
         found.append(Shown(period, _state(period, check_id), check_id, watch.levels.get(str(period.pk))))
     return found
 
