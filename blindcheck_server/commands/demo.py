@@ -38,6 +38,7 @@ def run(args: argparse.Namespace) -> int:
             for role, link in example.links.items():
                 print(f"{role}: {processes.local_url(host, port)}{link}", flush=True)
             print("Open a link. Each signs you in as that role. Ctrl-C stops the demo and deletes it.", file=sys.stderr)
+            import_module("blindcheck_server.demo.watch").play(example.finished, rows[: ITEMS // 2])
 
         waiter = threading.Thread(target=announce, daemon=True)
         return serving.serve(host, port, waiter.start, {"BLINDCHECK_DEMO_REPORT_LINK": example.next_report_link})

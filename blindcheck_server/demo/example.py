@@ -64,10 +64,10 @@ def create(rows: Rows, endpoint_url: str) -> Example:
     finished = _start(
         lead, project, judge, "Last month's replies", rows[:half], simulated, stop="when clear", budget=half
     )
-    _label(finished, simulated, half, SLIPS)
+    label(finished, simulated, half, SLIPS)
 
     ongoing = _start(lead, project, judge, "This month's replies", rows[half:], simulated[:1], stop="at each record")
-    _label(ongoing, simulated[:1], _enough(ongoing, rows[half:]) - LEFT_TO_LABEL, slips=0)
+    label(ongoing, simulated[:1], _enough(ongoing, rows[half:]) - LEFT_TO_LABEL, slips=0)
     actions.set_annotators(actor=lead, round=ongoing, user_ids=[newcomer.pk])
     pilots.create(lead, project, simulated, pilot_items.generate(rows), JUDGE)
 
@@ -116,7 +116,7 @@ def _enough(round: Round, rows: Rows) -> int:
 
 
 @transaction.atomic
-def _label(round: Round, people: list[User], items: int, slips: float) -> None:
+def label(round: Round, people: list[User], items: int, slips: float) -> None:
     rng, busy = random.Random(SEED), True
     Queue.objects.filter(pk=round.queue_id).update(horizon=items)
     while busy:

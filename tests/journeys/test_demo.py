@@ -40,6 +40,12 @@ def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browse
     expect(lead.get_by_role("heading", name="is better than “Current prompt” on “polite”")).to_be_visible()
     expect(lead.get_by_text("This comparison is simulated.")).to_be_visible()
 
+    lead.goto(f"{server.url}/projects/1/watches/")
+    steps.click(lead, "Weekly replies")
+    expect(lead.get_by_role("heading", name="Weekly replies simulated")).to_be_visible()
+    until(lambda: lead.reload() and lead.get_by_text("labelled", exact=True).count() == 7, 180)
+    expect(lead.get_by_text("No alarm, and the latest clean period")).to_be_visible()
+
     os.killpg(server.process.pid, signal.SIGINT)
     assert server.process.wait(30) == 0
     until(lambda: not server.listens())

@@ -152,6 +152,17 @@ def test_a_lone_lead_validates_scores_and_rechecks_through_runners(server, brows
     lead.goto(report)
     expect(lead.get_by_text("the judge has not moved")).to_be_visible()
 
+    # The same runner answers for a watch.
+    settings = {"record_id": api("GET", "records")["items"][0]["id"], "size": 20, "caps": {"calls": 30}}
+    periods = f"watches/{api('POST', 'watches', json=settings)['id']}/periods"
+    api(
+        "POST",
+        periods,
+        files={"file": ("week.jsonl", write_lines(tmp_path / "week.jsonl", items(60, 900)).read_text())},
+    )
+    until(lambda: api("GET", periods)["items"][0]["state"] == "labelling")
+    assert api("GET", periods)["items"][0]["scored"] == 30
+
     # An edit stops the runner, and the edited code is refused.
     write_judge(team.folder, SOURCE.replace("good", "fine"))
     assert (third.wait(60), "own.py changed" in team.printed("third.log")) == (2, True)

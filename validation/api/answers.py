@@ -283,7 +283,7 @@ class PassRate(Answer):
     warning: str = ""
 
 
-class Agreement(Answer):
+class SpotAgreement(Answer):
     """Between the judge and the people, on whether an item passes."""
 
     agrees: Figure
@@ -297,7 +297,7 @@ class SpotSegment(Answer):
     n: int
     raw: Figure
     corrected: Figure
-    agreement: Agreement
+    agreement: SpotAgreement
 
 
 class SpotResult(Answer):
@@ -306,7 +306,7 @@ class SpotResult(Answer):
     left_out: float = Field(0, description="The share of items that no annotator was blind to. It widens the interval.")
     corrected: Figure
     note: str
-    agreement: Agreement | None = Field(None, description="Null for a spot check from before it was measured.")
+    agreement: SpotAgreement | None = Field(None, description="Null for a spot check from before it was measured.")
     disagreements: int | None = None
     segment_by: str | None = None
     segments: list[SpotSegment] = []
