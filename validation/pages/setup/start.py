@@ -74,6 +74,8 @@ def _review(draft: Round) -> Context:
         "option": option,
         "out_of_reach": [each for each in plan.questions if each.unreachable],
         "fresh": fresh,
+        # With no earlier validation, the items were in a pilot, and another name would not free them.
+        "offers_a_name": Round.objects.of_project(draft.project_id).exclude(registered_at=None).exists(),
         "titles": versions.titles(draft.project_id),
         "spend": planning.spend(draft, option),
         "people": User.objects.filter(pk__in=draft.design.annotator_ids).order_by("username"),
