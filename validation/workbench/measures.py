@@ -1,6 +1,7 @@
 """Measuring one version of a judge on its project's open labels."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from django.db import transaction
@@ -41,6 +42,18 @@ def measure(*, actor: User, judge: Judge, caps: Caps | None = None) -> Measure:
     audit.log(actor, judge.project_id, "measured on the open labels", judge.name)
     measure.refresh_from_db()
     return measure
+
+
+def measure_if_needed(*, actor: User, judge: Judge, caps: Caps | None = None) -> None:
+    """Does nothing if there is no open item that it has yet to judge."""
+    found = answers_of(of(judge))
+    if JudgeLabels(judge).by_item().keys() - (found.item_ids if found else ()):
+        measure(actor=actor, judge=judge, caps=caps)
+
+
+def paused(judges: Sequence[Judge]) -> set[int]:
+    """The ids of those whose measure waits for someone to resume it."""
+    return set(Measure.objects.filter(judge__in=judges, run__state=Run.State.PAUSED).values_list("judge", flat=True))
 
 
 def of(judge: Judge) -> Measure | None:

@@ -108,7 +108,7 @@ def apply(*, actor: User, suggestion: Suggestion) -> Judge:
             raise Refused("Only a suggestion that has been measured, and not dismissed, can be applied.")
         new = editing.next_version(actor=actor, judge=current.judge, config=current.proposed.settings)
         Suggestion.objects.filter(pk=current.pk).update(applied=new)
-        measures.measure(actor=actor, judge=new)
+        measures.measure_if_needed(actor=actor, judge=new)
     audit.log(actor, new.project_id, "applied suggested wording to", new.name)
     return new
 

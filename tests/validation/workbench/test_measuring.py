@@ -9,9 +9,20 @@ from judging.models import Call, Judge, Run, RunItem
 from labelling import exposure
 from labelling.exposure import Fingerprint
 from tests.cast import client_of
-from tests.endpoint import answering
+from tests.endpoint import answering, error
 from tests.scene import BOTH_DATABASES
-from tests.validation.workbench.bench import ASKED, BETTER, FIELDS, QUESTION, WORSE, first_judge, piloted, replies, url
+from tests.validation.workbench.bench import (
+    ASKED,
+    BETTER,
+    FIELDS,
+    QUESTION,
+    WORSE,
+    first_judge,
+    model,
+    piloted,
+    replies,
+    url,
+)
 from validation import deleting
 from validation.models import Measure, Round, Suggestion
 from validation.rounds import registration, versions
@@ -73,6 +84,13 @@ def test_a_measure_stops_at_its_cap(scene, lead, judge):
     calls = scene.server.calls
     assert "is paused" in edit(scene, lead, judge, BETTER, calls=5).text
     assert scene.server.calls - calls == 5
+
+
+def test_an_edit_that_mends_a_paused_version_leaves_that_one_behind(scene, lead):
+    pilot = piloted(scene, replies(4))
+    scene.server.respond = lambda request: model()(request) if request["model"] == "real" else error(401)
+    page = edit(scene, lead, first_judge(scene, pilot), ASKED, model="real")
+    assert "is paused" not in page.text and page.context["score"].n == 4
 
 
 def test_a_pinned_item_enters_the_prompt_and_leaves_the_measure(scene, lead, judge):

@@ -9,6 +9,8 @@ from blindcheck.errors import UserError
 from judging.models import DATABASE, Endpoint, Judge
 from validation.models import Round
 from validation.pages.projects import posted_id
+from validation.pages.setup import endpoint as first_endpoint
+from validation.pages.setup.endpoint import FirstEndpointForm
 from validation.pages.workbench.forms import ModelForm
 from validation.rounds import versions
 from validation.rules.history import State
@@ -27,23 +29,35 @@ def choose(request: Request) -> HttpResponse:
     else:
         pilot = next((each for each in finished if editing.questions_of(each)), None)
     form = ModelForm(request.POST if request.method == "POST" else None)
-    if pilot and form.is_valid():
+    if (endpoint_form := first_endpoint.form_for(request)) is not None:
+        del form.fields["endpoint"]
+    if pilot and form.is_valid() and (endpoint_form is None or endpoint_form.is_valid()):
         try:
-            return redirect("judge-workbench", project_id, _first_judge(request, pilot, form).pk)
+            return redirect("judge-workbench", project_id, _first_judge(request, pilot, form, endpoint_form).pk)
         except UserError as error:
             form.add_error(None, str(error))
-    elif len(judges) == 1 and not (form.is_bound or "new" in request.GET) and (not pilot or _answers(judges[0], pilot)):
+    is_offered = form.is_bound or "new" in request.GET
+    if len(judges) == 1 and not is_offered and (pilot is None or _answers(judges[0], pilot)):
         return redirect("judge-workbench", project_id, judges[0].pk)
-    context = {"judges": judges, "titles": versions.titles(project_id), "pilot": pilot, "form": form}
-    context |= {"questions": pilot and editing.questions_of(pilot), "has_endpoint": Endpoint.objects.offered().exists()}
+    context = {
+        "judges": judges,
+        "titles": versions.titles(project_id),
+        "pilot": pilot,
+        "questions": pilot and editing.questions_of(pilot),
+        "form": form,
+        "endpoint_form": endpoint_form,
+        "has_endpoint": endpoint_form is not None or Endpoint.objects.offered().exists(),
+    }
     return render(request, "validation/workbench/choose.html", context)
 
 
-def _first_judge(request: Request, pilot: Round, form: ModelForm) -> Judge:
-    with transaction.atomic(DATABASE):
-        judge = editing.first_judge(actor=request.user, round=pilot, **form.cleaned_data)
-        if JudgeLabels(judge).by_item():
-            measures.measure(actor=request.user, judge=judge)
+def _first_judge(request: Request, pilot: Round, form: ModelForm, endpoint_form: FirstEndpointForm | None) -> Judge:
+    with transaction.atomic(DATABASE), transaction.atomic():
+        endpoint = form.cleaned_data["endpoint"] if endpoint_form is None else endpoint_form.save(request)
+        judge = editing.first_judge(
+            actor=request.user, round=pilot, endpoint=endpoint, model=form.cleaned_data["model"]
+        )
+        measures.measure_if_needed(actor=request.user, judge=judge)
     return judge
 
 

@@ -89,16 +89,18 @@ def question_of(request: Request, judge: Judge) -> Question:
 
 def url_of(judge: Judge, question: str, against: Judge | None = None) -> str:
     query: dict[str, Any] = {"question": question} if judge.settings.several else {}
-    query |= {"against": against.pk} if against and against != judge else {}
+    query |= {"against": against.pk} if against else {}
     return reverse("judge-workbench", args=[judge.project_id, judge.pk]) + (f"?{urlencode(query)}" if query else "")
 
 
-def measure_beside(request: Request, new: Judge, old: Judge) -> None:
-    """Both, so that they can be compared. Neither is asked twice about an item."""
+def measure_edit(request: Request, new: Judge, old: Judge, question: Question) -> HttpResponse:
+    """Measures both, so that they can be compared. If the old one is paused, the edit is likely to be its cure."""
     caps = posted_caps(request.POST)
-    for judge in dict.fromkeys([old, new]):
-        if JudgeLabels(judge).by_item():
-            measures.measure(actor=request.user, judge=judge, caps=caps)
+    measures.measure_if_needed(actor=request.user, judge=new, caps=caps)
+    if new == old or measures.paused([old]):
+        return redirect(url_of(new, question.name))
+    measures.measure_if_needed(actor=request.user, judge=old, caps=caps)
+    return redirect(url_of(new, question.name, against=old))
 
 
 def _save(request: Request, old: Judge, form: WordingForm) -> HttpResponse:
@@ -111,8 +113,7 @@ def _save(request: Request, old: Judge, form: WordingForm) -> HttpResponse:
             return redirect(round)
         if request.POST.get("do") == "validate":
             return redirect(onward.validation_draft(new))
-        measure_beside(request, new, old)
-    return redirect(url_of(new, form.question.name, against=old))
+        return measure_edit(request, new, old, form.question)
 
 
 def _against(request: Request, judge: Judge, family: list[Judge]) -> Judge | None:
@@ -121,7 +122,12 @@ def _against(request: Request, judge: Judge, family: list[Judge]) -> Judge | Non
     if chosen := [each for each in earlier if str(each.pk) == request.GET.get("against")]:
         return chosen[0]
     measured = set(Measure.objects.filter(judge__in=earlier).values_list("judge", flat=True))
-    return next((each for each in reversed(earlier) if each.pk in measured), earlier[-1] if earlier else None)
+    paused = measures.paused(earlier)
+    return max(
+        (each for each in earlier if each.pk not in paused),
+        key=lambda each: (each.pk in measured, each.pk),
+        default=None,
+    )
 
 
 def _about_labels(labels: JudgeLabels, question: Question, measure: Measure | None) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from validation.pages import runners
 from validation.pages.live import go_back
 from validation.pages.projects import posted_id
 from validation.pages.workbench.forms import ModelForm, posted_caps
-from validation.pages.workbench.page import find, measure_beside, question_of, url_of
+from validation.pages.workbench.page import find, measure_edit, question_of, url_of
 from validation.rounds import actions, decisions
 from validation.workbench import cases, editing, measures, onward, suggestions
 from validation.workbench.matching import JudgeLabels, Label
@@ -31,7 +31,7 @@ def act(request: Request, judge_id: int) -> HttpResponse:
             measures.measure(actor=actor, judge=judge, caps=posted_caps(request.POST))
         case "open":
             actions.open_round(actor=actor, round=_validation(request))
-            measure_beside(request, judge, judge)
+            measures.measure_if_needed(actor=actor, judge=judge)
         case "correct":
             _correct(request, _label(request, JudgeLabels(judge), question))
         case "pin":
@@ -46,8 +46,7 @@ def act(request: Request, judge_id: int) -> HttpResponse:
             return _suggest(request, judge, question)
         case "add-code":
             new = runners.add_judge(request, after=judge)
-            if JudgeLabels(new).by_item():
-                measures.measure(actor=actor, judge=new)
+            measures.measure_if_needed(actor=actor, judge=new)
             return redirect(url_of(new, new.settings.asked[0].name))
         case "validate":
             return redirect(onward.validation_draft(judge))
@@ -85,8 +84,7 @@ def _correct(request: Request, label: Label) -> None:
 
 def _save(request: Request, old: Judge, question: Question, config: JudgeConfig) -> HttpResponse:
     new = editing.next_version(actor=request.user, judge=old, config=config)
-    measure_beside(request, new, old)
-    return redirect(url_of(new, question.name, against=old))
+    return measure_edit(request, new, old, question)
 
 
 def _suggest(request: Request, judge: Judge, question: Question) -> HttpResponse:
