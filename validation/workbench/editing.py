@@ -32,7 +32,9 @@ def next_version(*, actor: User, judge: Judge, config: JudgeConfig) -> Judge:
     """The judge itself if these are its settings."""
     if config.hash == judge.hash:
         return judge
-    assert judge.project_id and judge.endpoint
+    if judge.runs_code or not judge.endpoint:
+        raise Refused("This judge runs elsewhere. Edit it there, and add its next version here.")
+    assert judge.project_id
     name = config.model[:180] if judge.name == judge.settings.model[:180] else judge.name
     return versions.create(
         actor=actor, project_id=judge.project_id, name=name, config=config, endpoint=judge.endpoint, after=judge

@@ -1,7 +1,9 @@
 """A project's open labels. The workbench learns of a label only here, so no closed round's label can reach it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from labelling import queries as labelling
@@ -22,10 +24,10 @@ class OpenItem(NamedTuple):
 
 class OpenRound(NamedTuple):
     round: Round
-    items: list[OpenItem]
+    items: Sequence[OpenItem]
     decisions: dict[tuple[int, str], GoldDecision]  # By rank and question. `golds` already has their values.
     unsettled: int  # Labels on which a pilot's people split, and which nobody has settled.
-    withheld: int  # Labels on items that are also in a closed round.
+    withheld: int = 0  # Labels on items that are also in a closed round.
 
 
 def open_labels(project_id: int) -> list[OpenRound]:
@@ -37,33 +39,48 @@ def open_labels(project_id: int) -> list[OpenRound]:
     rounds = Round.objects.of_every_kind(project_id).filter(kind__in=[Round.Kind.PILOT, Round.Kind.VALIDATION])
     opened = list(rounds.filter(events__act=Act.OPENED).distinct().order_by("-pk").with_events())
     closed = _closed_items(project_id) if opened else {}
-    return [_open_round(round, closed) for round in opened if not takes_notes_only(round)]
+    return [
+        _without(_read(round, _last_event(round))._replace(round=round), closed)  # Requests must not share a model.
+        for round in opened
+        if not takes_notes_only(round)
+    ]
 
 
-def _open_round(round: Round, closed: dict[str, Fingerprints]) -> OpenRound:
-    questions, decided = round.design.questions, decisions.latest(round)
+@lru_cache(maxsize=64)
+def _read(round: Round, as_of: tuple[int, datetime]) -> OpenRound:
+    """Open labels are final, so what this returns changes only with the round's last event, which `as_of` names."""
+    decided = decisions.latest(round)
     golds = dict(_pilot_golds(round) if round.is_pilot else _validation_golds(round))
-    places = {question.name: place for place, question in enumerate(questions)}
+    places = {question.name: place for place, question in enumerate(round.design.questions)}
     for (rank, name), decision in decided.items():
         if rank in golds:
             golds[rank] = _with_gold(golds[rank], places[name], decision.value)
-    unsettled = sum(each.count("") for each in golds.values())
 
     positions = OpenedItem.objects.filter(event__round=round).values("position")
     sample = round.sample.filter(rank__lte=max(golds, default=-1), position__in=positions).order_by("rank")
-    items = [
+    items = tuple(
         OpenItem(rank, item_id, (candidates, context), golds[rank])
         for rank, item_id, candidates, context in sample.values_list("rank", "item_id", "candidates", "context")
         if rank in golds
-    ]
-    withheld = 0
-    for place, question in enumerate(questions):
+    )
+    return OpenRound(round, items, decided, unsettled=sum(item.golds.count("") for item in items))
+
+
+def _last_event(round: Round) -> tuple[int, datetime]:
+    """With its time, since SQLite gives an id out again once its transaction has been rolled back."""
+    *_, last = round.events.all()
+    return last.pk, last.at
+
+
+def _without(opened: OpenRound, closed: dict[str, Fingerprints]) -> OpenRound:
+    items, withheld = list(opened.items), 0
+    for place, question in enumerate(opened.round.design.questions):
         for still_closed in (closed[name] for name in question.known_as if name in closed):
             for index, item in enumerate(items):
                 if item.golds[place] and item.fingerprint in still_closed:
                     items[index] = item._replace(golds=_with_gold(item.golds, place, ""))
                     withheld += 1
-    return OpenRound(round, items, decided, unsettled, withheld)
+    return opened._replace(items=items, withheld=withheld)
 
 
 def _pilot_golds(pilot: Round) -> Iterator[tuple[int, tuple[str, ...]]]:
@@ -74,19 +91,21 @@ def _pilot_golds(pilot: Round) -> Iterator[tuple[int, tuple[str, ...]]]:
 
 def _validation_golds(round: Round) -> Iterator[tuple[int, tuple[str, ...]]]:
     """Those in its records. Later labels can still change, unless it was cancelled."""
-    final = labelling.settled_run(round.queue) if round.state == State.CANCELLED else round.history.covered
+    final = labelling.settled_run(round.queue) if round.history.state == State.CANCELLED else round.history.covered
     return ((rank, golds) for rank, golds in labelling.golds(round.queue) if rank < final)
 
 
 def _closed_items(project_id: int) -> dict[str, Fingerprints]:
-    """By question, the items that look like open ones and are closed, or still being labelled, in some round."""
+    """By question, the items that look like open ones, and that have a closed label or may be about to get one."""
     opened = OpenedItem.objects.filter(event__project_id=project_id).values("candidates")
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for round in Round.objects.of_every_kind(project_id).filter(state__in=[*UNDER_WAY, State.RECORDED]).with_events():
         if round.history.opened and not round.is_under_way:
             continue
         alike = Sampled.objects.filter(round=round, candidates__in=opened)
-        if round.history.opened:
+        if not round.is_under_way:  # What it drew ahead has no label, and a pilot may have drawn that since.
+            alike = alike.filter(rank__lt=labelling.reached(round.queue))
+        elif round.history.opened:
             alike = alike.exclude(rank__lt=round.history.covered)
         fingerprints = list(alike.values_list("candidates", "context"))
         for name in round.design.known_as if fingerprints else ():

@@ -26,7 +26,7 @@ def measure(*, actor: User, judge: Judge, caps: Caps | None = None) -> Measure:
         raise Refused("This judge's verdicts were uploaded, so it cannot be asked about the open items.")
     labels = JudgeLabels(judge)
     if not (found := labels.by_item()):
-        raise Refused("This project has no open label on this judge's questions. Run a pilot, or open a validation.")
+        raise Refused(_why_none(labels))
     with transaction.atomic(DATABASE):
         Judge.objects.select_for_update().only("pk").get(pk=judge.pk)
         if measure := of(judge):
@@ -86,3 +86,12 @@ def advance(measure: Measure) -> jobs.Next:
         return jobs.Rest.WATCHING
     Measure.objects.filter(pk=measure.pk).update(answers=asdict(found))
     return jobs.Rest.FINISHED
+
+
+def _why_none(labels: JudgeLabels) -> str:
+    opened = [source.opened for question in labels.config.asked for source in labels.sources(question)]
+    if any(each.withheld for each in opened):
+        return "The open items are also in a round that is running or closed. Wait for it to end, or open it."
+    if any(each.unsettled for each in opened):
+        return "People split on every open item. Settle some gold labels in the pilot first."
+    return "This project has no open label on this judge's questions. Run a pilot, or open a validation."

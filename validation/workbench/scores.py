@@ -45,9 +45,10 @@ class Change:
 
 def is_right(question: Question, gold: str, value: str | None) -> bool:
     """On a scale, a grade on the same side of the pass line will do. Giving no answer is always a mistake."""
-    if question.ordinal and value in question.classes:
-        return (value in question.positive) == (gold in question.positive)
-    return value == gold
+    if value == gold:
+        return True
+    on_a_scale = question.ordinal and value in question.classes and gold in question.classes
+    return on_a_scale and (value in question.positive) == (gold in question.positive)
 
 
 def mistakes(question: Question, labels: Sequence[Label], values: Values) -> list[Label]:

@@ -17,7 +17,7 @@ from judging import queries
 from judging.caps import Caps, Usage
 from judging.models import DATABASE, Endpoint, Judge, Run
 from validation.models import Suggestion
-from validation.rounds import jobs, movements
+from validation.rounds import disclosure, jobs, movements
 from validation.workbench import answers, cases, editing, matching, measures, scores, writer
 from validation.workbench.answers import Answers
 from validation.workbench.matching import JudgeLabels, Label
@@ -165,10 +165,9 @@ def changes(suggestion: Suggestion, labels: JudgeLabels) -> dict[str, scores.Cha
 
 def note_shown(user: User, suggestion: Suggestion, labels: JudgeLabels) -> None:
     """Call it before the writer's words are shown, since they can tell the verdicts on the items that it read."""
-    question = labels.config.asked[labels.config.place_of(suggestion.question)]
-    read = [each for each in labels.on(question) if each.item_id in suggestion.read]
     if measure := measures.of(suggestion.judge):
-        cases.read(user, labels, question, read, [measure.run])
+        texts = {str(pk): fields for pk, fields in answers.texts(suggestion.read, labels.config)}
+        disclosure.judgements(user, [measure.run], texts, labels.known_as())
 
 
 def advance(suggestion: Suggestion) -> jobs.Next:
@@ -204,7 +203,11 @@ def _propose(suggestion: Suggestion, writing: Run) -> None:
             if proposed.hash == judge.hash:
                 raise BadInput("The model gave the wording back as it was.")
             current.proposed = judging.create_judge(
-                project_id=None, name="Measuring it on the held-out items", config=proposed, endpoint=judge.endpoint
+                project_id=None,
+                name="Measuring it on the held-out items",
+                config=proposed,
+                endpoint=judge.endpoint,
+                parent=judge,
             )
         except BadInput as error:
             current.failure = str(error)

@@ -72,10 +72,12 @@ def brief(config: JudgeConfig, question: Question, mistakes: Sequence[Case]) -> 
         if lines and sum(map(len, lines.values())) + len(line) > MOST_CHARACTERS:
             break
         lines[case.label.item_id] = line
-    asked = mistakes[0].label.source.question
+    source = mistakes[0].label.source
+    asked = source.question.model_dump(include={"rubric", "classes", "descriptions"})
+    asked["guidelines"] = source.round.design.guidelines
     texts = {
         "wording": editing.wording(config, question.name),
-        "question": json.dumps(asked.model_dump(include={"rubric", "classes", "descriptions"}), ensure_ascii=False),
+        "question": json.dumps(asked, ensure_ascii=False),
         "mistakes": "\n".join(lines.values()),
     }
     return Brief(texts, list(lines))

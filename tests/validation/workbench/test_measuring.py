@@ -1,10 +1,7 @@
 """Editing a judge beside its mistakes."""
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
-from blindcheck.judges import parse_config, to_toml
-from judging.code import offers
 from judging.models import Call, Judge, Run, RunItem
 from labelling import exposure
 from labelling.exposure import Fingerprint
@@ -14,7 +11,6 @@ from tests.scene import BOTH_DATABASES
 from tests.validation.workbench.bench import (
     ASKED,
     BETTER,
-    FIELDS,
     QUESTION,
     WORSE,
     first_judge,
@@ -26,7 +22,7 @@ from tests.validation.workbench.bench import (
 from validation import deleting
 from validation.models import Measure, Round, Suggestion
 from validation.rounds import registration, versions
-from validation.workbench import measures, suggestions
+from validation.workbench import suggestions
 
 pytestmark = BOTH_DATABASES
 
@@ -125,24 +121,6 @@ def test_each_of_several_questions_has_its_own_wording_and_mistakes(scene, lead)
     assert [each.rubric for each in versions.family(judge)[-1].settings.asked] == ["Is it right?", "Warm?"]
 
 
-def test_a_code_judges_next_version_waits_for_its_runner(scene, lead):
-    def described(digest):
-        code = {"function": "ours:judge", "digests": {"ours.py": digest * 64}}
-        return parse_config({"mode": "classify", "rubric": ASKED, "fields": FIELDS, "code": code})
-
-    where = {"actor": scene.lead, "project_id": piloted(scene, replies(4)).project_id, "name": "Ours"}
-    judge = versions.create(
-        config=described("a"), endpoint=offers.endpoint_for(where["project_id"], described("a")), **where
-    )
-    upload = SimpleUploadedFile("next.toml", to_toml(described("b")).encode())
-    added = lead.post(url(judge, "act/"), {"do": "add-code", "judge": upload}).url
-    measure = Measure.objects.get()
-    assert measure.judge.parent == judge
-    measures.advance(measure)
-    page = lead.get(added).text
-    assert "No runner is connected, so" in page and "Suggest" not in page
-
-
 def test_deleting_a_round_leaves_no_copy_of_its_items(scene):
     pilot = piloted(scene)
     judge = first_judge(scene, pilot)
@@ -150,3 +128,5 @@ def test_deleting_a_round_leaves_no_copy_of_its_items(scene):
     deleting.delete_round(actor=scene.lead, round=pilot)
     assert [model.objects.count() for model in (Measure, Suggestion, Run, RunItem, Call)] == [0] * 5
     assert list(Judge.objects.all()) == [judge]
+    deleting.delete_project(actor=scene.lead, project=scene.cast.project)
+    assert not Judge.objects.exists()

@@ -78,6 +78,14 @@ def test_an_open_item_is_withheld_while_a_closed_round_has_the_same_content(scen
 
 
 @pytest.mark.slow
+def test_a_closed_validation_withholds_none_of_the_items_that_it_only_drew_ahead(scene):
+    validation = scene.record(items(300)).entrant.round
+    pilot = finished_pilot(scene, dataset=validation.dataset)
+    assert validation.sample.filter(item_id__in=pilot.sample.values("item_id")).exists()
+    assert len(golds(scene)) == 4
+
+
+@pytest.mark.slow
 def test_a_correction_counts_at_the_workbench_and_leaves_the_record_as_it_was(scene):
     record, lead = scene.record(), client_of(scene.lead)
     judge, calls = record.entrant.judge, scene.server.calls

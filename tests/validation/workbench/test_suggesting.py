@@ -9,12 +9,24 @@ from hypothesis import strategies as st
 
 from blindcheck.errors import Refused
 from judging.caps import Caps
+from labelling.models import Exposure
 from tests.cast import client_of
-from tests.endpoint import parts
+from tests.endpoint import parts, says
 from tests.scene import BOTH_DATABASES
-from tests.validation.workbench.bench import ASKED, BETTER, WORSE, first_judge, is_writers, model, piloted, replies
+from tests.validation.workbench.bench import (
+    ASKED,
+    BETTER,
+    FIELDS,
+    WORSE,
+    first_judge,
+    is_writers,
+    measured,
+    model,
+    piloted,
+    replies,
+)
 from validation.rounds import decisions, versions
-from validation.workbench import suggestions
+from validation.workbench import measures, suggestions
 from validation.workbench.labels import OpenItem
 from validation.workbench.matching import JudgeLabels, Label
 
@@ -59,6 +71,8 @@ def test_it_is_measured_on_other_items_than_it_read_and_changes_nothing_until_ap
     assert versions.families(judge.project_id) == [[judge]]
     new, again = (suggestions.apply(actor=scene.lead, suggestion=suggestion) for _ in range(2))
     assert (new.settings.rubric, new.parent, again) == (BETTER, judge, new)
+    scene.work()
+    assert measures.of(new).run.calls_paid == 2 * (24 - len(suggestion.held_out))  # Those replies are reused.
 
 
 @BOTH_DATABASES
@@ -106,3 +120,20 @@ def test_a_reply_with_no_usable_wording_says_so_and_measures_nothing(scene, judg
         scene.server.respond = lambda request, reply=reply: reply if isinstance(reply, str) else json.dumps(reply)
         assert cause in suggested(scene, judge).failure
         assert [is_writers(each) for each in scene.server.requests] == [True]
+
+
+@BOTH_DATABASES
+def test_a_templates_new_wording_must_keep_its_placeholders(scene):
+    piloted(scene)
+    settings = {"mode": "classify", "rubric": ASKED, "fields": FIELDS, "template": "Judge {{response}}"}
+    scene.server.respond = lambda request: says("pass")
+    judge = measured(scene, scene.judge(**settings))
+    scene.server.respond = model(suggests="Judge it.")
+    assert "has no {{response}}" in suggested(scene, judge).failure
+
+
+@BOTH_DATABASES
+def test_whoever_reads_a_suggestion_is_noted_to_have_seen_the_verdicts_that_it_was_written_from(scene, judge):
+    suggestion, other = suggested(scene, judge), scene.cast.person("another lead", "lead")
+    client_of(other).get(f"/projects/{judge.project_id}/workbench/suggestions/{suggestion.pk}/")
+    assert Exposure.objects.filter(user=other).count() == len(suggestion.read) > 0

@@ -22,7 +22,7 @@ class ModelForm(forms.Form):
 class WordingForm(forms.Form):
     """What people change most. The form of all settings has the rest."""
 
-    wording = VerbatimField(label="The judge's wording", widget=text_box(9))
+    wording = VerbatimField(label="The judge's wording", widget=text_box(6))
     system = VerbatimField(label="System message", widget=text_box(3))
     model = forms.CharField(max_length=200)
 

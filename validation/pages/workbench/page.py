@@ -139,7 +139,6 @@ def _about_labels(labels: JudgeLabels, question: Question, measure: Measure | No
         "sources": sources,
         "peoples_question": sources[0].question if sources else None,
         "estimate": answers.estimate(labels.judge, [each.item_id for each in on]) if on else None,
-        "caps_form": caps_form(measure.run.caps if measure else measures.usual_caps(labels), "measure"),
         "examples": [
             (number, example, example.texts[labels.config.fields.candidates[0]])
             for number, example in enumerate(labels.config.examples, 1)
@@ -150,7 +149,7 @@ def _about_labels(labels: JudgeLabels, question: Question, measure: Measure | No
 
 
 def _next_steps(labels: JudgeLabels, question: Question, measure: Measure | None) -> dict[str, Any]:
-    judge = labels.judge
+    judge, caps = labels.judge, measure.run.caps if measure else measures.usual_caps(labels)
     made = suggestions.of_project(judge.project_id or 0).filter(judge=judge, question=question.name, dismissed=False)
     return {
         "closed": [(each, each.history.attempts < MOST_ATTEMPTS) for each in onward.closed_validations(labels)],
@@ -159,7 +158,8 @@ def _next_steps(labels: JudgeLabels, question: Question, measure: Measure | None
         "writer_form": ModelForm(
             initial={"endpoint": judge.endpoint_id, "model": labels.config.model}, auto_id="writer_%s"
         ),
-        "writer_caps_form": caps_form(measure.run.caps if measure else measures.usual_caps(labels), "writer"),
+        "caps_form": caps_form(caps, "measure"),
+        "writer_caps_form": caps_form(caps, "writer"),
     }
 
 
