@@ -4,9 +4,11 @@ from django.db import transaction
 
 from blindcheck.errors import Refused
 from judging.models import DATABASE, Judge
-from validation.models import Round
+from labelling.exposure import Fingerprint
+from validation.models import Opening, Round
 from validation.pilots import following
-from validation.rounds import drafts, fitting
+from validation.rounds import drafts, fitting, openings
+from validation.rules.certifying import MOST_ATTEMPTS
 from validation.rules.history import State
 from validation.workbench.matching import JudgeLabels
 
@@ -16,6 +18,18 @@ def closed_validations(labels: JudgeLabels) -> list[Round]:
     rounds = Round.objects.of_project(labels.judge.project_id or 0).filter(state=State.RECORDED)
     entered = rounds.filter(entrants__judge__in=labels.family).distinct().order_by("-pk").with_events()
     return [each for each in entered if not each.history.opened and not fitting.problem(each.design, labels.config)]
+
+
+def would_certify(round: Round) -> bool:
+    """Whether a closed round could certify a version that is written now. Another round may have opened its items."""
+    shaping = Opening.objects.filter(event__project_id=round.project_id, question__in=round.design.known_as)
+    opening_ids = list(shaping.values_list("pk", flat=True))
+    alike = round.sample.filter(
+        rank__lt=round.history.covered, candidates__in=openings.items(opening_ids).values("candidates")
+    )
+    fingerprints = list(map(Fingerprint._make, alike.values_list("candidates", "context")))
+    opened = openings.opened_among(opening_ids, fingerprints)
+    return round.history.attempts < MOST_ATTEMPTS and not any(each in opened for each in fingerprints)
 
 
 def model_round(labels: JudgeLabels) -> Round | None:

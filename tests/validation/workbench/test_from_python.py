@@ -12,6 +12,7 @@ from tests.validation.workbench.bench import first_judge, piloted
 pytestmark = BOTH_DATABASES
 
 
+@pytest.mark.slow
 def test_the_manuals_example(scene, project, capsys):  # noqa: F811
     judge = first_judge(scene, piloted(scene))
     (example,) = blocks(ROOT / "docs" / "workbench.md", "python")

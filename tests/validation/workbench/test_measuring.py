@@ -82,6 +82,7 @@ def test_a_measure_stops_at_its_cap(scene, lead, judge):
     assert scene.server.calls - calls == 5
 
 
+@pytest.mark.slow
 def test_an_edit_that_mends_a_paused_version_leaves_that_one_behind(scene, lead):
     pilot = piloted(scene, replies(4))
     scene.server.respond = lambda request: model()(request) if request["model"] == "real" else error(401)
@@ -103,6 +104,7 @@ def test_a_pinned_item_enters_the_prompt_and_leaves_the_measure(scene, lead, jud
     assert lead.get(unpinned).context["judge"].hash == judge.hash
 
 
+@pytest.mark.slow
 def test_a_new_validation_asks_people_their_own_question_and_the_judge_its_own(scene, lead):
     pilot = piloted(scene, replies(130), size=4)
     lead.post(url(first_judge(scene, pilot)), {"wording": BETTER, "model": "some-model", "do": "validate"})
@@ -111,6 +113,7 @@ def test_a_new_validation_asks_people_their_own_question_and_the_judge_its_own(s
     assert (draft.question.rubric, draft.entrants.get().judge.settings.rubric) == (ASKED, BETTER)
 
 
+@pytest.mark.slow
 def test_each_of_several_questions_has_its_own_wording_and_mistakes(scene, lead):
     questions = [QUESTION.model_copy(update={"name": name, "rubric": f"Is it {name}?"}) for name in ("right", "kind")]
     pilot = piloted(scene, replies(4), questions=questions, choose=lambda user, row: [row["truth"], "pass"])
@@ -121,6 +124,7 @@ def test_each_of_several_questions_has_its_own_wording_and_mistakes(scene, lead)
     assert [each.rubric for each in versions.family(judge)[-1].settings.asked] == ["Is it right?", "Warm?"]
 
 
+@pytest.mark.slow
 def test_deleting_a_round_leaves_no_copy_of_its_items(scene):
     pilot = piloted(scene)
     judge = first_judge(scene, pilot)

@@ -73,6 +73,7 @@ def test_an_open_item_is_withheld_while_a_closed_round_has_the_same_content(scen
 
     second = scene.finish(second, scene.cast.annotators[1:2])
     assert open_labels(second.project_id)[0].withheld > 50
+    assert lead.get(url(judge)).context["closed"] == [(second, False)]  # It could not certify a new version.
     actions.open_round(actor=scene.lead, round=second)
     assert [each.withheld for each in open_labels(second.project_id)] == [0, 0]
 
@@ -108,6 +109,7 @@ def test_a_correction_counts_at_the_workbench_and_leaves_the_record_as_it_was(sc
 def test_an_edit_can_be_measured_on_a_closed_validation_which_stays_closed(scene):
     record, lead = scene.record(criteria={"min_kappa": 0.999}), client_of(scene.lead)
     round, judge = record.entrant.round, record.entrant.judge
+    assert lead.get(url(judge)).context["closed"] == [(round, True)]
     edit = {"wording": "Pick the right one.", "model": "some-model", "round": round.pk}
     assert lead.post(url(judge), edit).url == round.get_absolute_url()
     assert not scene.work(round).history.opened

@@ -109,6 +109,7 @@ def test_item_text_and_notes_stay_text_in_its_prompt(scene):
 
 
 @BOTH_DATABASES
+@pytest.mark.slow
 def test_a_reply_with_no_usable_wording_says_so_and_measures_nothing(scene, judge):
     for reply, cause in (
         ("I would rather not.", "could not be used"),
@@ -123,6 +124,7 @@ def test_a_reply_with_no_usable_wording_says_so_and_measures_nothing(scene, judg
 
 
 @BOTH_DATABASES
+@pytest.mark.slow
 def test_a_templates_new_wording_must_keep_its_placeholders(scene):
     piloted(scene)
     settings = {"mode": "classify", "rubric": ASKED, "fields": FIELDS, "template": "Judge {{response}}"}
@@ -133,6 +135,7 @@ def test_a_templates_new_wording_must_keep_its_placeholders(scene):
 
 
 @BOTH_DATABASES
+@pytest.mark.slow
 def test_whoever_reads_a_suggestion_is_noted_to_have_seen_the_verdicts_that_it_was_written_from(scene, judge):
     suggestion, other = suggested(scene, judge), scene.cast.person("another lead", "lead")
     client_of(other).get(f"/projects/{judge.project_id}/workbench/suggestions/{suggestion.pk}/")

@@ -26,7 +26,6 @@ from validation.pages.live import watching
 from validation.pages.projects import posted_id
 from validation.pages.workbench.forms import ModelForm, WordingForm, caps_form, posted_caps
 from validation.rounds import actions, progress, versions
-from validation.rules.certifying import MOST_ATTEMPTS
 from validation.workbench import answers, cases, editing, matching, measures, onward, scores, suggestions
 from validation.workbench.matching import JudgeLabels, Label
 
@@ -57,7 +56,7 @@ def page(request: Request, judge_id: int) -> HttpResponse:
             form.add_error(None, str(error))
 
     other = _against(request, judge, family)
-    measure, other_measure = measures.of(judge), other and measures.of(other)
+    measure, other_measure = measures.of(judge), measures.of(other) if other else None
     context: dict[str, Any] = {"judge": judge, "latest": family[-1], "titles": versions.titles(request.project.pk)}
     context["under_way"] = [
         (each, progress.of_run(each.run, context["titles"][each.judge_id]))
@@ -152,7 +151,7 @@ def _next_steps(labels: JudgeLabels, question: Question, measure: Measure | None
     judge, caps = labels.judge, measure.run.caps if measure else measures.usual_caps(labels)
     made = suggestions.of_project(judge.project_id or 0).filter(judge=judge, question=question.name, dismissed=False)
     return {
-        "closed": [(each, each.history.attempts < MOST_ATTEMPTS) for each in onward.closed_validations(labels)],
+        "closed": [(each, onward.would_certify(each)) for each in onward.closed_validations(labels)],
         "can_validate": onward.model_round(labels) is not None,
         "suggestions": made.defer("answers", "held_out").order_by("-pk")[:5],
         "writer_form": ModelForm(
