@@ -110,6 +110,11 @@ class Judge(models.Model):
     def settings(self) -> JudgeConfig:
         return from_canonical(self.config)
 
+    @cached_property
+    def reuse_scope(self) -> int | None:
+        """The project whose replies it shares. A version that is only suggested has none, and takes its parent's."""
+        return self.parent.project_id if self.project_id is None and self.parent else self.project_id
+
     @property
     def imported(self) -> bool:
         return self.endpoint_id is None

@@ -284,7 +284,7 @@ class RunScheduler:
         prompt = prompts.build(self.config, json.loads(texts), order, place)
         body = request_body(self.config, self.endpoint.provider, prompt, draw)
         # Replies are shared within a project only: a free call would tell one project what another has judged.
-        scope = [self.run.judge.project_id, self.run.key if self.run.fresh else None, self.run.judge.config["reader"]]
+        scope = [self.run.judge.reuse_scope, self.run.key if self.run.fresh else None, self.run.judge.config["reader"]]
         if self.config.template or self.config.code:  # Their requests do not show how the answer is come by or read.
             scope.append(self.run.judge.hash)
         identity = json.dumps([scope, *self._destination, body, draw])

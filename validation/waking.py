@@ -49,7 +49,7 @@ class Waker:
             if changed := [
                 pk for (kind, pk), sign in signs.items() if kind is model and sign != self.seen.get((kind, pk))
             ]:
-                model.objects.filter(pk__in=changed).update(due_at=timezone.now())
+                model._default_manager.filter(pk__in=changed).update(due_at=timezone.now())
         self.seen = signs
 
 
@@ -71,7 +71,7 @@ def _signs() -> Iterator[tuple[Key, object]]:
         waiting_on[queue_id].append((Comparison, pk))
         yield (Comparison, pk), (queue_id, state)
     for model, path in RUNS:
-        for pk, *run in model.objects.filter(watched=True).values_list("pk", *_of(path)):
+        for pk, *run in model._default_manager.filter(watched=True).values_list("pk", *_of(path)):
             yield (model, pk), tuple(run)
     # Each request at the desk renews the annotator's lease.
     role = Membership.objects.filter(user=OuterRef("user"), project=OuterRef("queue__project"), role=Role.ANNOTATOR)

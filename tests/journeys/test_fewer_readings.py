@@ -21,10 +21,10 @@ def by_item(path, column):
     return found
 
 
-def label_alone(lead, key_for):
+def label_alone(lead, key_for, round_id=1):
     """From the desk of a validation that has just started, to its report."""
     desk = second_tab(lead)
-    lead.goto(lead.url.partition("/label/")[0] + "/projects/1/validations/1/")
+    lead.goto(lead.url.partition("/label/")[0] + f"/projects/1/validations/{round_id}/")
     count = 0
     while not lead.get_by_role("link", name="Read the report").is_visible():
         count += steps.label_all(desk, key_for)
@@ -80,10 +80,12 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         is_right = "even" in dict(parts(request))["response"] or request["model"] == "lenient"
         return says("pass" if is_right else "fail")
 
-    def improve(model, version):
+    def improve(model, version, is_open=False):
         submit(lead, "Improve the judge")
+        if is_open:  # The workbench offers only labels that could certify it.
+            submit(lead, "All settings")
         lead.get_by_label("Model").fill(model)
-        submit(lead, "Measure on the closed labels")
+        submit(lead, "Save and measure" if is_open else "Measure on the closed labels")
         expect(lead.get_by_role("link", name="Read the report")).to_have_count(version)
         lead.goto(f"{server.url}/projects/1/records/{version}/")
 
@@ -114,7 +116,7 @@ def test_closed_labels_certify_a_second_version_and_opened_ones_do_not(server, b
         submit(lead, "Disagreements")
         submit(lead, "Open it and show the items")
         lead.goto(f"{server.url}/projects/1/records/2/")
-        improve("as careful, but written after the opening", version=3)
+        improve("as careful, but written after the opening", version=3, is_open=True)
         assert (result := gate()).returncode != 0
         assert "chosen with the help of these labels" in result.stdout + result.stderr
         submit(lead, "Confirm on fresh items")
