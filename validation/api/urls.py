@@ -9,6 +9,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import URLPattern
+from django.utils.text import camel_case_to_spaces
 from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -62,16 +63,24 @@ api = Api(
     docs_decorator=require_safe,
     parser=StrictJson(),
 )
-for routes in (projects.people, projects.datasets, judges.routes, validations.routes, records.routes, scorings.routes):
-    api.add_router("", routes)
-api.add_router("", workbench.routes)
-api.add_router("", browsing.routes)
-api.add_router("", imported.routes)
-api.add_router("", watches.routes)
-api.add_router("", comparisons.routes)
-api.add_router("", pilots.routes)
-api.add_router("", practice.routes)
-for routes in (runners.tokens, runners.routes):
+# In the order of the reference page.
+for routes in (
+    projects.people,
+    projects.datasets,
+    browsing.routes,
+    pilots.routes,
+    practice.routes,
+    judges.routes,
+    workbench.routes,
+    validations.routes,
+    records.routes,
+    imported.routes,
+    scorings.routes,
+    comparisons.routes,
+    watches.routes,
+    runners.tokens,
+    runners.routes,
+):
     api.add_router("", routes)
 
 
@@ -87,12 +96,11 @@ def no_token(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Any) -> HttpResponse:
-    missing = re.match(
-        r"No (Comparison|Dataset|Endpoint|Judge|Period|Pilot|Record|Run|Scoring|Suggestion|Round|Watch) ", str(error)
-    )
+    missing = re.match(r"No (?!Project )(\w+) matches", str(error))
     if not missing:
         raise error  # The site's own answer, which is the same for a project of others as for none.
-    return problem(404, f"This project has no {missing[1].lower().replace('round', 'validation')} with that id.")
+    what = camel_case_to_spaces(missing[1]).replace("round", "validation")
+    return problem(404, f"This project has no {what} with that id.")
 
 
 @api.exception_handler(ValidationError)

@@ -16,7 +16,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from judging.models import DATABASE
-from tests.routes import imported_labels
+from tests.routes import World, imported_labels
 from tests.scene import BOTH_DATABASES, JUDGE, items
 from tests.validation.pilots.piloting import finished_pilot, start_pilot
 from validation.scoring import scorings
@@ -37,7 +37,8 @@ def application():
 
 @pytest.mark.slow
 def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, lead, application):
-    record = scene.record()
+    world = World.build(scene, people=[scene.cast.annotator]).values
+    record = scene.record(items(start=20000), judges=[scene.judge("Fuzzed", model="fuzzed")])
     recorded, judge = record.entrant.round, record.entrant.judge
     scored = scene.work(scorings.start(actor=scene.lead, record=record, dataset=recorded.dataset))
     running, draft = (
@@ -47,7 +48,7 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(scene, 
     confirmed, unconfirmed = (imported_labels(scene, scene.lead, confirmed) for confirmed in (True, False))
     unused = scene.cast.dataset(items(5, start=900))
     unfinished = scorings.start(actor=scene.lead, record=record, dataset=scene.cast.dataset(items(5, start=950)))
-    real = {
+    real = {name: [value] for name, value in world.items() if name.endswith("_id")} | {
         "project_id": [recorded.project_id],
         "dataset_id": [recorded.dataset_id, unused.pk],
         "validation_id": [draft.pk, running.pk, recorded.pk],
