@@ -97,7 +97,10 @@ def mode_of(candidates: Sequence[str], reference: str | None) -> str:
 
 def question_from(table: Mapping[str, Any], fields: Fields) -> Question:
     """The question that a judge file's [[questions]] table states about these columns."""
-    return question_of(mode_of(fields.candidates, fields.reference), fields.model_dump(), **table)
+    question = question_of(mode_of(fields.candidates, fields.reference), fields.model_dump(), **table)
+    if "\0" in "".join([question.rubric, question.group, *question.classes, *question.descriptions.values()]):
+        raise BadInput("A question cannot hold a NUL character.")
+    return question
 
 
 def _require_fresh_items(round: Round) -> None:
