@@ -12,13 +12,14 @@ from contextlib import suppress
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from granian.server.common import AbstractServer
 
 from blindcheck_server import logs, processes
 
 WEB_PROCESSES = 2
 
 
-def web_server(host: str, port: int, count: int) -> Granian:
+def web_server(host: str, port: int, count: int) -> AbstractServer:
     os.umask(0o077)
     # The user's own folder may well hold an `accounts` package, so it stays off the children's import path.
     os.environ["PYTHONSAFEPATH"] = "1"

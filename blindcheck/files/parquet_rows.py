@@ -30,7 +30,7 @@ def rows(at_once: int) -> Iterator[Row]:
 
 
 def _cells(column: Array, field: Field) -> list[Any]:
-    values = column.to_pylist()
+    values = list(column.to_pylist())
     if (DataType.is_timestamp(field) or DataType.is_duration(field)) and field.type.time_unit == "ns":
         values = _with_nanoseconds(column, values)
     # The library gives a UUID as 16 bytes. Only a type's name tells what a map holds.
