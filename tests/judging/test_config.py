@@ -21,6 +21,9 @@ VERDICT = {"type": "string", "enum": ["good", "bad"]}
 SCHEMA = {"type": "object", "properties": {"verdict": VERDICT, "notes": {"type": "string", "default": None}}}
 BASE = CLASSIFY | {"temperature": 1, "grades": ["good", "bad"]}
 CHANGES = {
+    "examples": {
+        "examples": [{"verdict": "good", "texts": dict.fromkeys(config(**BASE).fields.columns, "Some text.")}]
+    },
     "model": {"model": "another"},
     "mode": GRADE,
     "rubric": {"rubric": "Which is kinder?"},

@@ -73,9 +73,9 @@ def test_improve_the_judge_works_during_an_extension(scene):
     record = scene.record(items(300), **OPEN_QUESTION)
     validation, lead = record.entrant.round, client_of(scene.lead)
     actions.extend(actor=scene.lead, round=validation)
-    url = f"/projects/{validation.project_id}/judges/{record.entrant.judge_id}/edit/?validation={validation.pk}"
+    url = f"/projects/{validation.project_id}/workbench/{record.entrant.judge_id}/?validation={validation.pk}"
     assert url in lead.get(record.get_absolute_url()).text
-    form = {"rubric": "Better?", "model": "m", "endpoint": scene.endpoint.pk, "positive": CANDIDATES[0], "do": "save"}
+    form = {"wording": "Better?", "model": "m"}
     assert lead.post(url, form).status_code == 302
 
 

@@ -22,7 +22,7 @@ from tests.cast import client_of
 from tests.scene import body, items
 from tests.server import until
 from tests.validation.api.conftest import Caller
-from tests.validation.walk_books import Books
+from tests.validation.walks.books import Books
 from validation import tasks
 from validation.models import Record, Round, Sampled
 from validation.rounds import jobs
