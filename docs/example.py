@@ -56,28 +56,47 @@ def write_files(folder: Path, url: str) -> None:
     (folder / "judge.toml").write_text(JUDGE.format(url=url))
     write_csv(folder / "replies.csv", replies(range(1000, 2000), 0.5))
     write_csv(folder / "tricky.csv", replies(range(5000, 5200), 0.4, share_sarcastic=0.6))
-    write_csv(folder / "old.csv", replies(range(2000, 2300), 0.4))
-    write_csv(folder / "new.csv", replies(range(2000, 2300), 0.9))
     write_csv(folder / "traffic.csv", replies(range(3000, 3300), 0.8))
+
+    systems = {"old": replies(range(2000, 2300), 0.4), "new": replies(range(2000, 2300), 0.9, share_sarcastic=0.5)}
+    for name, rows in systems.items():
+        write_csv(folder / f"{name}.csv", rows)
+    write_csv(folder / "pairs.csv", judged_pairs(systems))
 
     labelled = replies(range(4000, 4200), 0.5)
     write_csv(folder / "labelled.csv", labelled)
-    labels = [{"id": row["id"], "label": "pass" if is_polite(row["reply"]) else "fail"} for row in labelled]
-    write_csv(folder / "labels.csv", labels)
+    write_csv(folder / "labels.csv", [{"id": row["id"], "label": true_label(row["reply"])} for row in labelled])
 
 
-def is_polite(reply: str) -> bool:
-    return any(opening in reply for opening in POLITE)
+def judged_pairs(systems: dict[str, list[dict[str, str]]]) -> list[dict[str, str]]:
+    """The stand-in's verdict on each output, and a simulated label on a random 100 of the pairs."""
+    drawn = random.Random(1).sample([row["id"] for row in systems["old"]], 100)
+    return [
+        {
+            "id": row["id"],
+            "system": name,
+            "judge": verdict(row["reply"]),
+            "human": true_label(row["reply"]) if row["id"] in drawn else "",
+        }
+        for name, rows in systems.items()
+        for row in rows
+    ]
+
+
+def true_label(reply: str) -> str:
+    return "pass" if any(opening in reply for opening in POLITE) else "fail"
+
+
+def verdict(reply: str, instructions: str = "") -> str:
+    is_fooled = SARCASTIC in reply and "sarcas" not in instructions.lower()
+    return "pass" if is_fooled else true_label(reply)
 
 
 def answer(messages: list[dict[str, str]]) -> dict[str, str]:
     instructions, item = messages[0]["content"], messages[-1]["content"]
     if "You improve the wording" in instructions:  # The workbench's Suggest is asking.
         return {"reason": "Simulated.", "wording": "Is the reply polite? Sarcasm is not.", "verdict": "reword"}
-    is_fooled = SARCASTIC in item and "sarcas" not in instructions.lower()
-    if is_polite(item) or is_fooled:
-        return {"reason": "Simulated: I found no rude words.", "verdict": "pass"}
-    return {"reason": "Simulated: it opens rudely.", "verdict": "fail"}
+    return {"reason": "Simulated: I went by its opening words.", "verdict": verdict(item, instructions)}
 
 
 class StandIn(BaseHTTPRequestHandler):

@@ -26,24 +26,14 @@ from tests.server import until
 pytestmark = pytest.mark.slow
 
 TUTORIAL = DOCS / "tutorial.md"
-IN_ORDER = [
-    "pilots",
-    "workbench",
-    "validating",
-    "comparing",
-    "watching",
-    "gate",
-    "scoring",
-    "client",
-    "labels",
-    "calls",
-]
+THE_LOOP = ["pilots", "workbench", "validating", "comparing", "watching"]
+IN_ORDER = [*THE_LOOP, "gate", "scoring", "client", "labels", "records", "calls", "compare-command"]
 RUN_ELSEWHERE = {
     "README": "tests/test_docs.py",
     "api": "tests/validation/api/test_script.py",
     "own-judge": "tests/judging/code/test_libraries.py",
 }
-NOT_RUN = {"benchmarks", "compare-command", "deployment", "records"}  # They need the reader's own files or machines.
+NOT_RUN = {"benchmarks", "deployment"}  # They need other tools, or Docker.
 POLITE = re.compile("Happy to help|Thanks for asking|Of course|Sorry for the wait")
 
 
@@ -176,6 +166,7 @@ def test_the_tutorial_and_the_how_to_pages_work_as_written(server, browser, term
     printed = {name: terminal.run_page(DOCS / f"{name}.md", label) for name in IN_ORDER}
     assert "Broken: 0" in printed["workbench"]
     assert "is better than" in printed["comparing"]
+    assert blocks(DOCS / "compare-command.md", "")[0] in printed["compare-command"]
     assert '"level": "error"' not in server.output
 
 
