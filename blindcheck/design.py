@@ -14,6 +14,7 @@ from blindcheck.judges import Fields, folded
 from blindcheck.judges.judge import Section
 from blindcheck.questions import MOST_QUESTIONS, Question
 from blindcheck.stats.criteria import OFFERED
+from blindcheck.stats.planner import agreeing
 from blindcheck.stats.sampling import MIN_PER_CLASS
 
 NO_CLUSTERS = "none"
@@ -185,5 +186,8 @@ class Design(Choices):
         return self.by_question.get(question_name, QuestionChoices()).criteria or self.criteria
 
     def offered_criteria(self, *, can_check_swaps: bool) -> Criteria:
-        bounds = {name: bound for name, bound in vars(OFFERED).items() if can_check_swaps or name != "max_swap"}
+        offered = OFFERED
+        if self.guess and "min_kappa" in self.follows_plan:  # Or a rare class would fail a judge that meets both rates.
+            offered = agreeing(OFFERED, self.guess.prevalence)
+        bounds = {name: bound for name, bound in vars(offered).items() if can_check_swaps or name != "max_swap"}
         return Criteria.model_validate(bounds | {"no_failing_segment": bool(self.group_by)})

@@ -142,7 +142,7 @@ def test_a_cancelled_validation_says_so(desks, browser):
     page = browser.open(queue.link)
     queue.change(state="cancelled")
     come_back(page)
-    expect(page.locator("#idle h2")).to_have_text("This validation was cancelled")
+    expect(page.locator("#idle h2")).to_have_text("This labelling was cancelled")
 
 
 @pytest.mark.parametrize("state", ["closed", "cancelled"])

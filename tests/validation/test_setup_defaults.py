@@ -166,3 +166,16 @@ def test_a_file_that_is_refused_for_its_columns_leaves_no_dataset(lead, scene):
     scene.draft()
     page = lead.step("items", {"do": "dataset", "file": SimpleUploadedFile("wrong.csv", b"a,b\n1,2\n")})
     assert ("wrong has no column" in page.text, Dataset.objects.count()) == (True, 1)
+
+
+def test_the_offered_bound_on_kappa_follows_a_guess_that_fails_are_rare(lead, scene):
+    scene.draft(items(1500))
+    lead.step("start", {"do": "guess", "prevalence": 90})
+    criteria = lead.step("start").context["design"].criteria
+    assert (criteria.min_kappa, criteria.min_sensitivity, criteria.min_specificity) == (0.35, 0.8, 0.8)
+
+
+def test_a_guess_leaves_the_leads_own_bound_on_kappa(lead, scene):
+    scene.draft(items(1500), criteria={"min_kappa": 0.6})
+    lead.step("start", {"do": "guess", "prevalence": 90})
+    assert lead.step("start").context["design"].criteria.min_kappa == 0.6

@@ -43,11 +43,12 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
 def _expect(draft: Round, prevalence: float) -> None:
     with drafts.editing(draft):
         is_left_to_us = sample_kind.is_left_to_us(draft.design)
-        drafts.change(draft, guess=planning.guess(draft).model_dump() | {"prevalence": prevalence})
+        guess = planning.guess(draft).model_dump() | {"prevalence": prevalence}
+        drafts.change(draft, guess=guess, follows_plan=["min_kappa", "stratified"] if is_left_to_us else ["min_kappa"])
         if is_left_to_us:
             design = registration.written_out(draft)
             plan = planning.plan(draft, design, registration.fresh_count(draft))
-            drafts.change(draft, stratified=sample_kind.stratifies(plan, design), follows_plan=["stratified"])
+            drafts.change(draft, stratified=sample_kind.stratifies(plan, design))
 
 
 def _review(draft: Round) -> Context:
