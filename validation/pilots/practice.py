@@ -18,6 +18,7 @@ from validation.rounds import drafts, events
 
 DEFAULT_SIZE = 10
 MAX_SIZE = 100
+LOOKED_AT = 200  # Of a larger pilot, practice draws on this many first items, and as many that were talked over.
 
 
 class Miss(NamedTuple):
@@ -36,8 +37,9 @@ def settled(pilot: Round) -> list[Settled]:
     """
     if starting.takes_notes_only(pilot):
         return []
+    decided = pilot.decisions.order_by("rank").values_list("rank", flat=True).distinct()[:LOOKED_AT]
     found = []
-    for item in answers.of(pilot):
+    for item in answers.of(pilot, sorted({*range(LOOKED_AT), *decided})):
         agreed = [gold.value for gold in item.golds.values() if gold.value is not None]
         if len(agreed) == len(item.golds):
             found.append(Settled(item.rank, agreed, [gold.reason for gold in item.golds.values()]))

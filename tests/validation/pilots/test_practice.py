@@ -16,7 +16,7 @@ from tests.scene import BOTH_DATABASES, CANDIDATES, items
 from tests.validation import several
 from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
 from validation import deleting
-from validation.pilots import practice, versions
+from validation.pilots import practice, starting, versions
 from validation.rounds import decisions
 
 pytestmark = BOTH_DATABASES
@@ -39,7 +39,10 @@ def pilot(scene):
     people = scene.cast.annotators[:2]
     pilot = start_pilot(scene, people)
     scene.label(pilot, people[0], count=1, choose=lambda user, row: [next(iter({*CANDIDATES} - {row["truth"]}))])
-    return scene.finish(pilot, people)
+    for user in people:
+        scene.label(pilot, user)
+    starting.end(actor=scene.lead, round=pilot)
+    return pilot
 
 
 @pytest.fixture
@@ -74,6 +77,12 @@ def test_a_short_practice_mixes_items_that_were_talked_over_with_plain_ones(scen
         settle(scene, pilot, rank)
     offer(scene, pilot, newcomer, size=2)
     assert ranks(newcomer) == [1, 2]
+
+
+def test_a_large_pilot_gives_its_first_items_and_those_that_were_talked_over(scene, pilot, monkeypatch):
+    monkeypatch.setattr(practice, "LOOKED_AT", 2)
+    settle(scene, pilot, rank=3)
+    assert [each.rank for each in practice.settled(pilot)] == [3, 1]
 
 
 def test_the_agreed_answer_and_its_reason_come_only_after_ones_own(scene, pilot, newcomer):
@@ -126,6 +135,7 @@ def test_whoever_saw_an_agreed_answer_is_never_handed_that_content_on_any_questi
     assert len(handed) == 99 and f"hidden-id-{seen}" not in handed
 
 
+@pytest.mark.slow
 def test_an_item_in_hand_elsewhere_no_longer_counts_once_practice_has_shown_it(scene, newcomer):
     validation = scene.start(items(100), people=[newcomer])
     with desk.visit(newcomer, validation.queue_id) as visit:
