@@ -100,7 +100,7 @@ def _closed_items(project_id: int) -> dict[str, Fingerprints]:
     opened = OpenedItem.objects.filter(event__project_id=project_id).values("candidates")
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for round in Round.objects.of_every_kind(project_id).filter(state__in=[*UNDER_WAY, State.RECORDED]).with_events():
-        if round.history.opened and not round.is_under_way:
+        if round.is_imported or (round.history.opened and not round.is_under_way):
             continue
         alike = Sampled.objects.filter(round=round, candidates__in=opened)
         if not round.is_under_way:  # What it drew ahead has no label, and a pilot may have drawn that since.

@@ -42,6 +42,10 @@ class Change:
         """Whether the interval leaves out zero."""
         return paired.reading(self.difference) in ("better", "worse")
 
+    @property
+    def may_be_chance(self) -> bool:
+        return not self.is_clear and self.direction != "the same"
+
 
 def is_right(question: Question, gold: str, value: str | None) -> bool:
     """On a scale, a grade on the same side of the pass line will do. Giving no answer is always a mistake."""

@@ -1,5 +1,7 @@
 """Editing a judge beside its mistakes."""
 
+import re
+
 import pytest
 
 from judging.models import Call, Judge, Run, RunItem
@@ -134,3 +136,10 @@ def test_deleting_a_round_leaves_no_copy_of_its_items(scene):
     assert list(Judge.objects.all()) == [judge]
     deleting.delete_project(actor=scene.lead, project=scene.cast.project)
     assert not Judge.objects.exists()
+
+
+@pytest.mark.slow
+def test_with_no_labels_yet_every_link_leads_to_a_page(scene, lead):
+    pages = [lead.get(f"/projects/{scene.cast.project.pk}/workbench/"), lead.get(url(scene.judge()))]
+    links = {link for page in pages for link in re.findall(r'<a [^>]*href="(/projects/[^"]*)"', page.text)}
+    assert {link: lead.get(link, follow=True).status_code for link in links} == dict.fromkeys(links, 200)
