@@ -12,7 +12,7 @@ from judging.models import DATABASE
 from labelling import items
 from labelling import queries as labelling
 from labelling.exposure import Fingerprint
-from validation.models import Round, Scoring
+from validation.models import Period, Round, Scoring
 from validation.models.rounds import MOST_DROPPED
 from validation.rounds import disclosure, drafts, events, exports, jobs, queue_sync, registration, secrecy
 from validation.rules.history import Act, State
@@ -26,9 +26,7 @@ def current(scoring: Scoring) -> Round | None:
     return scoring.spot_checks.exclude(state__in=[State.CANCELLED, State.DELETING]).first()
 
 
-def start(
-    *, actor: User, scoring: Scoring, size: int, annotator_ids: list[int], labels_per_item: int = 1, shown_as: str = ""
-) -> Round:
+def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int]) -> Round:
     """It goes to the same desk as any other round. Leads know it by its file, whose name annotators never see."""
     if size not in SIZES or size > scoring.size:
         most = min(SIZES[-1], scoring.size)
@@ -40,6 +38,11 @@ def start(
     _require_mostly_unseen(scoring, annotator_ids)
     asked = validated.design.model_dump(include={"mode", "fields", "questions", "guidelines", "show_anyway"})
     drafts.require_blind(scoring.dataset, validated.design)
+    desk_name, labels = validated.design.name and f"{validated.design.name[:180]} (spot check)", 1
+    if period := Period.objects.filter(scoring=scoring).first():
+        # Its labels count towards an alarm, so by default they are made as the record's were.
+        desk_name = f"{validated.design.name[:90] or 'Spot check'}: {period.name}"
+        labels = min(period.watch.settings.labels_per_item or validated.design.labels, len(set(annotator_ids)))
     with transaction.atomic(DATABASE):
         scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update())
         if not scoring.result or current(scoring):
@@ -47,12 +50,12 @@ def start(
         check = drafts.create(
             dataset=scoring.dataset,
             simulated=validated.simulated,
-            name=shown_as or (validated.design.name and f"{validated.design.name[:180]} (spot check)"),
+            name=desk_name,
             criteria={},
             size=size,
             seed=scoring.seed,
             annotator_ids=annotator_ids,
-            labels_per_item=labels_per_item,
+            labels_per_item=labels,
             **asked,
         )
         name = f"{scoring.dataset.name[:180]} (spot check)"

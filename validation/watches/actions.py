@@ -144,6 +144,8 @@ def _add(
 ) -> Period:
     date = date or timezone.localdate()
     named = name or date.isoformat()
+    lost = watch.periods.filter(state=Period.State.SCORING, scoring=None)  # The worker may not have noticed yet.
+    lost.update(state=Period.State.FAILED, note="Its scoring was deleted.")
     if repeated := _repeated(watch, dataset, name, named):
         return repeated
     record_status.require_holds(watch.record)

@@ -119,16 +119,9 @@ def _start_labelling(watch: Watch, period: Period) -> bool:
 
 def _start_spot_check(watch: Watch, period: Period, scoring: Scoring) -> None:
     """Someone who has left the project since the watch was set up holds nothing up."""
-    design, settings = watch.record.entrant.round.design, watch.settings
-    people = [user.pk for user in drafts.annotators(watch.project_id).filter(pk__in=settings.annotator_ids)]
-    spot_checks.start(
-        actor=User.objects.get(pk=period.pushed_by_id),
-        scoring=scoring,
-        size=period.wanted,
-        annotator_ids=people,
-        labels_per_item=min(settings.labels_per_item or design.labels, len(people)),
-        shown_as=f"{design.name[:90] or 'Spot check'}: {period.name}",
-    )
+    people = [user.pk for user in drafts.annotators(watch.project_id).filter(pk__in=watch.settings.annotator_ids)]
+    pusher = User.objects.get(pk=period.pushed_by_id)
+    spot_checks.start(actor=pusher, scoring=scoring, size=period.wanted, annotator_ids=people)
 
 
 def _collect_labels(watch: Watch, period: Period) -> datetime | None:

@@ -23,7 +23,7 @@ from validation.models import Period, Point, Recheck, Scoring, Watch
 from validation.rounds import actions as rounds
 from validation.rounds import record_status
 from validation.scoring import spot_checks
-from validation.watches import actions, timeline
+from validation.watches import actions, steps, timeline
 
 pytestmark = BOTH_DATABASES
 slow = pytest.mark.slow
@@ -158,7 +158,19 @@ def test_a_period_whose_annotators_have_left_says_so(scene):
 def test_each_item_gets_as_many_labels_as_in_the_validation(scene):
     people = scene.cast.annotators[:2]
     watch = start(scene, scene.record(people=people, labels_per_item=2))
-    assert check_of(scene.work(push(scene, watch, 1))).queue.labels_per_item == 2
+    first = check_of(scene.work(push(scene, watch, 1)))
+    rounds.cancel(actor=scene.lead, round=first)
+    late = spot_checks.start(actor=scene.lead, scoring=first.scoring, size=20, annotator_ids=[p.pk for p in people])
+    assert (first.queue.labels_per_item, late.queue.labels_per_item) == (2, 2)
+
+
+@slow
+def test_a_period_whose_file_was_deleted_while_it_was_scored_can_be_pushed_again(scene):
+    watch = start(scene)
+    period = push(scene, watch, 1)
+    steps.advance(watch)
+    deleting.delete_dataset(actor=scene.lead, dataset=Dataset.objects.get(pk=period.dataset_id))
+    assert state(scene.work(push(scene, watch, 1))) == "labelling"
 
 
 @slow
