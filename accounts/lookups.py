@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import F, Lookup
+from django.db.models import CharField, F, Lookup
 
 
 class Among(Lookup):
@@ -30,4 +30,7 @@ class Among(Lookup):
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s)", [*parameters, self.values]
+        # With values of another type than the column's, PostgreSQL would compare each row with every one of them.
+        field = self.lhs.output_field
+        kind = "text" if isinstance(field, CharField) else field.cast_db_type(connection)  # varchar(n) would cut them.
+        return f"{column} = ANY(%s::{kind}[])", [*parameters, self.values]

@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 
 from accounts.lookups import Among
 from accounts.models import Project
@@ -24,3 +25,8 @@ def test_among_takes_more_numbers_than_a_query_may_have_parameters(projects):
 def test_nothing_is_among_no_values(projects):
     assert not Project.objects.filter(Among("pk", [])).exists()
     assert not Project.objects.filter(Among("name", [])).exists()
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite's values have no declared type")
+def test_small_numbers_are_sent_in_the_columns_type_so_that_postgresql_can_hash_them(db):
+    assert "'{1,2}'::bigint[]" in Project.objects.filter(Among("pk", [1, 2])).explain()
