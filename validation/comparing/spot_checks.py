@@ -145,6 +145,7 @@ def _register(actor: User, comparison: Comparison, dataset: Dataset, seed: int, 
     with events.locked(round):
         if not round.design.known_as:  # The judge has had no validation to say which of the project's these are.
             drafts.store(round, questions.identified(round))
+            questions.remember(round, round.design.questions)
         registration.start(actor=actor, round=round)
     return round
 

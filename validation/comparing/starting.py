@@ -1,8 +1,10 @@
 """Starting a comparison: writing out what the lead left open, and refusing what cannot work before a call is spent."""
 
 import uuid
+from itertools import chain
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts import audit
 from accounts.models import User
@@ -17,7 +19,8 @@ from labelling import columns, importing
 from labelling.models import Dataset
 from validation.comparing import outputs, spot_checks
 from validation.models import Comparison, Round
-from validation.rounds import drafts, jobs, movements, planning, record_status
+from validation.pilots import versions as pilot_versions
+from validation.rounds import drafts, fitting, jobs, movements, planning, record_status, versions
 from validation.rules.comparing import Choices
 
 State = Comparison.State
@@ -54,8 +57,7 @@ def planned(judge: Judge, baseline: Dataset, other: Dataset | None, choices: Cho
     if config.compares and not any(question.compares for question in config.asked):
         raise BadInput(f"{judge.name} grades two outputs together, and has no question on which is better.")
     choices = _written_out(judge, baseline, other, choices)
-    validated = _latest_validation(judge)
-    design = validated.design if validated else Design(mode=config.mode, fields=config.fields, questions=config.asked)
+    design = _peoples_design(judge)
     comparison = Comparison(
         project_id=baseline.project_id,
         judge=judge,
@@ -139,10 +141,19 @@ def _require_columns(comparison: Comparison) -> None:
         raise BadInput(f"{numbered.name} has no ids to match its items by. Choose its id column under Datasets.")
 
 
-def _latest_validation(judge: Judge) -> Round | None:
-    """Its people's questions and guidelines are those of the spot check."""
-    found = Round.objects.of_project(judge.project_id or 0).filter(entrants__judge=judge, registered_at__isnull=False)
-    return found.order_by("pk").last()
+def _peoples_design(judge: Judge) -> Design:
+    """People are asked their own question, however the judge now words it. Its own words serve only if there is none.
+
+    That is the question of its validation or else of the newest round in which any of its versions was measured.
+    """
+    family, config = versions.family(judge), judge.settings
+    rounds = Round.objects.of_every_kind(judge.project_id or 0).exclude(registered_at=None).order_by("-pk")
+    measured = Q(entrants__judge__in=family) | Q(measures__judge__in=family)
+    for round in chain(rounds.filter(entrants__judge=judge), rounds.filter(measured).distinct()):
+        design = pilot_versions.current_design(round) if round.is_pilot else round.design
+        if not fitting.problem(design, config):
+            return design
+    return Design(mode=config.mode, fields=config.fields, questions=config.asked)
 
 
 def _validated_models(judge: Judge) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from accounts.models import User
+from blindcheck.design import Design
 from blindcheck.errors import BadInput, Refused
 from blindcheck.judges import folded
 from blindcheck.questions import Question
@@ -32,6 +33,12 @@ def history(round: Round) -> list[Version]:
 
 def current(round: Round) -> Version:
     return history(round)[-1]
+
+
+def current_design(round: Round) -> Design:
+    """The pilot's own, with the latest questions and guidelines in place of those that it was given."""
+    version = current(round)
+    return round.design.changed({"questions": anonymous(version.questions), "guidelines": version.guidelines})
 
 
 def revise(
