@@ -25,6 +25,7 @@ class Measure(OnOpenLabels):
 
     judge = models.OneToOneField(Judge, models.CASCADE, related_name="measure")
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")  # It is deleted only to delete the measure.
+    movements = models.PositiveIntegerField(default=0)  # How often its model had been found to move when it began.
 
 
 class Suggestion(OnOpenLabels):

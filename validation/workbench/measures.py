@@ -27,16 +27,16 @@ def measure(*, actor: User, judge: Judge, caps: Caps | None = None) -> Measure:
     labels = JudgeLabels(judge)
     if not (found := labels.by_item()):
         raise Refused(_why_none(labels))
+    moved, first_caps = movements.of_judge(judge).count(), caps or usual_caps(labels)
+    outdated = Measure.objects.filter(judge=judge, movements__lt=moved)
+    judging.delete_runs(Run.objects.filter(pk__in=outdated.values("run")))
     with transaction.atomic(DATABASE):
         Judge.objects.select_for_update().only("pk").get(pk=judge.pk)
         if measure := of(judge):
             judging.resume_run(measure.run, caps)
         else:
-            fresh = movements.of_judge(judge).exists()
-            run = judging.start_run(
-                judge=judge, key=f"measure {uuid.uuid4()}", caps=caps or usual_caps(labels), fresh=fresh
-            )
-            measure = Measure.objects.create(judge=judge, run=run)
+            run = judging.start_run(judge=judge, key=f"measure {uuid.uuid4()}", caps=first_caps, fresh=moved > 0)
+            measure = Measure.objects.create(judge=judge, run=run, movements=moved)
         measure.rounds.add(*matching.rounds_of(found.values()))
         jobs.wake(measure)
     audit.log(actor, judge.project_id, "measured on the open labels", judge.name)
@@ -57,7 +57,9 @@ def paused(judges: Sequence[Judge]) -> set[int]:
 
 
 def of(judge: Judge) -> Measure | None:
-    return Measure.objects.filter(judge=judge, run__deleting=False).select_related("run__judge").first()
+    """None if the judge has moved since. What the new model does would be put down to the next edit."""
+    current = Measure.objects.filter(judge=judge, run__deleting=False, movements=movements.of_judge(judge).count())
+    return current.select_related("run__judge").first()
 
 
 def answers_of(measure: Measure | None) -> Answers | None:

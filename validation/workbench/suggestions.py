@@ -16,8 +16,10 @@ from judging import actions as judging
 from judging import queries
 from judging.caps import Caps, Usage
 from judging.models import DATABASE, Endpoint, Judge, Run
+from labelling import exposure
+from labelling.exposure import Fingerprint
 from validation.models import Suggestion
-from validation.rounds import disclosure, jobs, movements
+from validation.rounds import jobs, movements
 from validation.workbench import answers, cases, editing, matching, measures, scores, writer
 from validation.workbench.answers import Answers
 from validation.workbench.matching import JudgeLabels, Label
@@ -165,9 +167,9 @@ def changes(suggestion: Suggestion, labels: JudgeLabels) -> dict[str, scores.Cha
 
 def note_shown(user: User, suggestion: Suggestion, labels: JudgeLabels) -> None:
     """Call it before the writer's words are shown, since they can tell the verdicts on the items that it read."""
-    if measure := measures.of(suggestion.judge):
-        texts = {str(pk): fields for pk, fields in answers.texts(suggestion.read, labels.config)}
-        disclosure.judgements(user, [measure.run], texts, labels.known_as())
+    candidates = labels.config.fields.candidates
+    read = (Fingerprint.of_fields(fields, candidates) for _, fields in answers.texts(suggestion.read, labels.config))
+    exposure.expose(user, read, labels.known_as())
 
 
 def advance(suggestion: Suggestion) -> jobs.Next:
