@@ -1,4 +1,4 @@
-"""What a sample leaves out because of pilots.
+"""What a sample leaves out because of pilots, or because its judges have it as an example.
 
 People talk a pilot's items over, and write their questions and their judge beside them. So no later validation or
 pilot draws those items, or any other item of their clusters, whichever judge and question it is for.
@@ -16,6 +16,7 @@ from labelling.exposure import Fingerprint, Fingerprints
 from labelling.items import StoredItem
 from labelling.models import Queue
 from validation.models import Event, Round, Sampled
+from validation.rounds import versions
 from validation.rules.history import Act, State
 
 LOOKED_AT = 500  # Items by which to tell whether a file has many clusters.
@@ -31,6 +32,8 @@ class Reserved:
         self._clusters = set(_clusters(piloted, self._columns)) - {None}
         if round.is_pilot:
             reserved += _in_closed_rounds(round)
+        for entrant in round.entrants.select_related("judge"):
+            reserved += versions.examples(entrant.judge.settings)
         self._items, self.is_empty = Fingerprints(reserved), not reserved
 
     def has(self, item: StoredItem, fingerprint: Fingerprint) -> bool:

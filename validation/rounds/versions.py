@@ -45,6 +45,11 @@ def titles(project_id: int | None) -> dict[int, str]:
     return names
 
 
+def examples(config: JudgeConfig) -> list[Fingerprint]:
+    """The items that its prompt shows with their answers. It cannot be tested on those."""
+    return [Fingerprint.of_fields(example.texts, config.fields.candidates) for example in config.examples]
+
+
 def create(
     *, actor: User, project_id: int, name: str, config: JudgeConfig, endpoint: Endpoint, after: Judge | None = None
 ) -> Judge:

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from blindcheck.judges import Example, JudgeConfig
+from blindcheck.judges import JudgeConfig
 from blindcheck.questions import NOT_APPLICABLE, UNNAMED, Question
 from judging.judge_form import counterparts
 from judging.models import Judge
-from labelling.exposure import Fingerprint
 from validation.models import GoldDecision, Round
 from validation.rounds import versions
 from validation.workbench.labels import OpenItem, OpenRound, open_labels
@@ -113,13 +112,9 @@ def counterpart(other: JudgeConfig, config: JudgeConfig, question: Question) -> 
     return counterparts(other, config.asked).get(question.name)
 
 
-def fingerprint_of(example: Example, config: JudgeConfig) -> Fingerprint:
-    return Fingerprint.of_fields(example.texts, config.fields.candidates)
-
-
 def unpinned(labels: list[Label], config: JudgeConfig) -> list[Label]:
     """A judge that is shown an item with its answer cannot be tested on it."""
-    pinned = {fingerprint_of(example, config) for example in config.examples}
+    pinned = set(versions.examples(config))
     return [label for label in labels if label.item.fingerprint not in pinned] if pinned else labels
 
 
