@@ -16,7 +16,7 @@ from validation.comparing import changes, comparisons, outputs, results, uploade
 from validation.downloads import download
 from validation.models import Comparison
 from validation.pages.comparisons.forms import ReadingsForm
-from validation.pages.forms import AnnotatorsForm
+from validation.pages.forms import AnnotatorsForm, posted_annotators
 from validation.pages.live import watching
 from validation.pages.projects import uploaded as uploaded_file
 from validation.rules.comparing import LEAST_READINGS, MOST_READINGS
@@ -57,12 +57,7 @@ def act(request: Request, comparison_id: int) -> HttpResponseBase:
                 raise BadInput(f"Give {LEAST_READINGS} to {MOST_READINGS:,} readings, and annotators of this project.")
             comparisons.label_more(actor=actor, comparison=comparison, **more.cleaned_data)
         case "annotators":
-            people = AnnotatorsForm(request.POST, project_id=request.project.pk)
-            if not people.is_valid():
-                raise BadInput("Only people with the annotator role in this project can label.")
-            comparisons.set_annotators(
-                actor=actor, comparison=comparison, user_ids=people.cleaned_data["annotator_ids"]
-            )
+            comparisons.set_annotators(actor=actor, comparison=comparison, user_ids=posted_annotators(request))
             messages.success(request, "The annotators are saved.")
         case "stop":
             comparisons.stop(actor=actor, comparison=comparison)

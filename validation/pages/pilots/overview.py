@@ -13,7 +13,7 @@ from blindcheck.errors import BadInput
 from labelling.models import Dataset
 from validation import deleting
 from validation.models import Round
-from validation.pages.forms import AnnotatorsForm
+from validation.pages.forms import AnnotatorsForm, posted_annotators
 from validation.pages.live import watching
 from validation.pages.pilots.new import SizeAndPeopleForm
 from validation.pages.pilots.shared import find
@@ -78,10 +78,7 @@ def act(request: Request, pilot_id: int) -> HttpResponse:
         case "end":
             starting.end(actor=actor, round=round)
         case "annotators":
-            form = AnnotatorsForm(request.POST, project_id=request.project.pk)
-            if not form.is_valid():
-                raise BadInput("Only people with the annotator role in this project can label.")
-            starting.set_annotators(actor=actor, round=round, user_ids=form.cleaned_data["annotator_ids"])
+            starting.set_annotators(actor=actor, round=round, user_ids=posted_annotators(request))
             messages.success(request, "The annotators are saved.")
         case "again":
             again = SizeAndPeopleForm(request.POST, project_id=request.project.pk)

@@ -1,0 +1,94 @@
+"""What one step of the loop must not do to another."""
+
+import pytest
+from django.apps import apps
+
+from labelling.models import Dataset
+from tests.endpoint import says
+from tests.routes import World
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, ids, items
+from tests.validation.comparing import made
+from tests.validation.faults.steps import EASY
+from tests.validation.watches import watching
+from tests.validation.workbench import bench
+from validation import deleting
+from validation.comparing import changes, spot_checks
+from validation.rounds import actions, movements, record_status, registration
+from validation.workbench import editing, measures
+
+pytestmark = [BOTH_DATABASES, pytest.mark.slow]
+CRITERIA = {"min_sensitivity": 0.8, "min_specificity": 0.8}
+
+
+def gate(scene, judge):
+    return record_status.decide([scene.cast.project.pk], judge.config).result
+
+
+def examples_from(rows):
+    return [{"verdict": row["truth"], "texts": {name: row[name] for name in ["question", *CANDIDATES]}} for row in rows]
+
+
+def test_a_validation_draws_no_item_that_its_judge_has_as_an_example(scene):
+    rows = items(200)
+    record = scene.record(rows, judges=[scene.judge(examples=examples_from(rows[:20]))], **EASY)
+    assert ids(record).isdisjoint(row["id"] for row in rows[:20])
+
+
+def test_labels_cannot_certify_a_later_judge_that_has_their_items_as_examples(scene):
+    rows = items(200)
+    first = scene.record(rows, **EASY)
+    judge = scene.judge(examples=examples_from([row for row in rows if row["id"] in ids(first)][:3]))
+    actions.measure(actor=scene.lead, round=first.entrant.round, judge=judge)
+    scene.work()
+    assert gate(scene, judge) == "tuned"
+
+
+def test_the_opened_labels_of_a_comparison_follow_their_question_under_a_new_name(scene):
+    rows = made.outputs("old", 200, 0.5)
+    comparison = made.compare(scene, rows, made.outputs("new", 200, 0.5), readings=40)
+    made.finish(scene, comparison)
+    list(changes.export(scene.lead, comparison, "csv"))
+    fitted = scene.judge(**made.GRADING, model="fitted")
+    second = scene.cast.person("second", "annotator")
+    draft = scene.draft(dataset=comparison.datasets[0], judges=[fitted], people=[second], question_name="helpful")
+    assert registration.to_pass_over(draft)
+
+
+def test_a_comparison_asks_people_their_own_question_after_the_judge_was_reworded(scene):
+    first = bench.first_judge(scene, bench.piloted(scene, guidelines="Check each number."))
+    config = editing.reworded(first.settings, first.settings.asked[0].name, bench.BETTER)
+    judge = editing.next_version(actor=scene.lead, judge=first, config=config)
+    before = bench.replies(start=100)
+    comparison = made.compare(scene, before, [row | {"response": "No."} for row in before], judge=judge)
+    design = spot_checks.under_way(comparison).design
+    assert (design.questions[0].rubric, design.guidelines) == (bench.ASKED, "Check each number.")
+
+
+def test_a_comparison_asks_the_question_of_an_earlier_versions_validation(scene):
+    first = scene.start(guidelines="Read both.").entrants.get().judge
+    judge = scene.judge(after=first, rubric="Prefer the one that begins with right.")
+    design = made.judged_comparison(scene, judge, start=4000).design
+    assert (design.questions[0].rubric, design.guidelines) == (JUDGE["rubric"], "Read both.")
+
+
+def test_the_workbench_keeps_no_answer_of_a_model_that_has_moved(scene):
+    judge = bench.first_judge(scene, bench.piloted(scene))
+    scene.server.respond = lambda request: says("fail")
+    movements.note(judge, "It has moved.")
+    assert measures.of(judge) is None
+    assert set(measures.answers_of(measures.of(bench.measured(scene, judge))).values[0]) == {"fail"}
+
+
+def test_a_period_whose_dataset_is_deleted_no_longer_claims_its_text(scene):
+    period = watching.labelled(scene, watching.start(scene), 1)
+    deleting.delete_dataset(actor=scene.lead, dataset=Dataset.objects.get(pk=period.dataset_id))
+    assert scene.work(period).dataset_id is None
+
+
+def test_deleting_a_project_with_one_of_everything_leaves_no_row(scene):
+    world = World.build(scene, [scene.cast.annotator])
+    made.judged_comparison(scene, world.record.entrant.judge, start=9000, annotator_ids=[scene.cast.annotator.pk])
+    deleting.delete_project(actor=scene.lead, project=scene.cast.project)
+    scene.work()
+    own = [model for model in apps.get_models() if model._meta.app_label in ("validation", "judging", "labelling")]
+    assert {model.__name__ for model in own if model._base_manager.exists()} <= {"Endpoint", "Exposure", "ExposurePart"}
