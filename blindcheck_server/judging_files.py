@@ -40,7 +40,6 @@ class Paused(UserError):
     def __init__(self, message: str, run: Run) -> None:
         super().__init__(message)
         self.run = run
-        self.other_models = [run.other_model] if run.pause_kind == Run.Pause.MODEL else []
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:

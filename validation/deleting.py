@@ -16,7 +16,7 @@ from labelling.models import Dataset, Queue
 from validation.comparing import purging as comparisons
 from validation.dataset_uses import rounds_on, uses_of
 from validation.imported import storage
-from validation.models import Delivery, Event, LabelImport, Round, Scoring, Wording
+from validation.models import Delivery, Event, LabelImport, Period, Round, Scoring, Wording
 from validation.rounds import purging
 from validation.rules.history import Act
 
@@ -88,4 +88,5 @@ def _remove(actor: User, dataset: Dataset) -> None:
     # The release could leave a queue behind whose validation had gone.
     for queue_id in set(Queue.objects.filter(entries__item__dataset=dataset).values_list("pk", flat=True)):
         queues.delete(queue_id)
+    Period.objects.filter(dataset_id=dataset.pk).update(dataset_id=None)
     importing.delete(dataset)

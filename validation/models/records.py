@@ -86,6 +86,8 @@ class Movement(models.Model):
     address = models.CharField(max_length=2000, blank=True)  # Of the endpoint. Empty if it is not known.
     endpoint_id = models.BigIntegerField(null=True)  # So that it still counts if that address is spelt anew.
     reason = models.TextField()
+    # An alarm may mean that the items have changed and the model has not. Only newer labels can then answer it.
+    is_alarm = models.BooleanField(default=False)
     run = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="+")  # That met another served model.
 
 

@@ -5,7 +5,9 @@ from typing import Any
 from django import forms
 from pydantic import BaseModel
 
+from accounts.access import Request
 from blindcheck import design
+from blindcheck.errors import BadInput
 from judging.caps import Caps
 from validation.rounds import drafts
 
@@ -46,6 +48,13 @@ class AnnotatorsForm(forms.Form):
         people = list(drafts.annotators(project_id).values_list("pk", "username"))
         self.fields["annotator_ids"].choices = people  # type: ignore[attr-defined]
         self.fields["annotator_ids"].initial = [pk for pk, _ in people]
+
+
+def posted_annotators(request: Request) -> list[int]:
+    form = AnnotatorsForm(request.POST, project_id=request.project.pk)
+    if not form.is_valid():
+        raise BadInput("Only people with the annotator role in this project can label.")
+    return form.cleaned_data["annotator_ids"]
 
 
 class SpotCheckForm(AnnotatorsForm):

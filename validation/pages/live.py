@@ -16,7 +16,7 @@ from labelling.models import Annotator, Dataset
 from validation import deleting
 from validation.downloads import download
 from validation.models import Round
-from validation.pages.forms import AnnotatorsForm, CapsForm
+from validation.pages.forms import AnnotatorsForm, CapsForm, posted_annotators
 from validation.pages.projects import chosen_dataset, posted_id, uploaded
 from validation.pages.setup import next_step
 from validation.rounds import (
@@ -98,10 +98,7 @@ def act(request: Request, validation_id: int) -> HttpResponse:
         case _ if do in SIMPLE_STEPS:
             SIMPLE_STEPS[do](actor=actor, round=round)
         case "annotators":
-            form = AnnotatorsForm(request.POST, project_id=request.project.pk)
-            if not form.is_valid():
-                raise BadInput("Only people with the annotator role in this project can label.")
-            actions.set_annotators(actor=actor, round=round, user_ids=form.cleaned_data["annotator_ids"])
+            actions.set_annotators(actor=actor, round=round, user_ids=posted_annotators(request))
             messages.success(request, "The annotators are saved.")
         case "add-items":
             dataset = chosen_dataset(request, needs=round.fields.columns)

@@ -6,12 +6,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from judging.models import DATABASE, Judge, Run
-from validation.models import Movement, Record
+from validation.models import Entrant, Movement, Record
 from validation.rounds import events, webhook
 from validation.rules.history import Act
 
 
-def note(judge: Judge, reason: str, run: Run | None = None) -> None:
+def note(judge: Judge, reason: str, run: Run | None = None, *, is_alarm: bool = False) -> None:
     with transaction.atomic(DATABASE):
         event = events.add_for_judge(judge, Act.MODEL_MOVED)
         Movement.objects.create(
@@ -21,6 +21,7 @@ def note(judge: Judge, reason: str, run: Run | None = None) -> None:
             endpoint_id=judge.endpoint_id,
             reason=reason,
             run=run,
+            is_alarm=is_alarm,
         )
         webhook.report_ended(judge, reason)
 
@@ -51,10 +52,15 @@ def reasons(records: Iterable[Record]) -> dict[int, str]:
     moved = set(Movement.objects.filter(judge_hash__in=hashes).values_list("judge_hash", flat=True))
     found = {}
     for record in records:
-        judge, joined = record.entrant.judge, record.entrant.joined_id
-        if judge.hash in moved and (since := of_judge(judge).filter(event__gt=joined).first()):
+        if record.entrant.judge.hash in moved and (since := _against(record.entrant).first()):
             found[record.pk] = since.reason
     return found
+
+
+def _against(entrant: Entrant) -> QuerySet[Movement]:
+    """Any since the judge joined its round, and any alarm since that round's sample was fixed."""
+    registered = entrant.round.events.filter(act=Act.REGISTERED).values("pk")[:1]
+    return of_judge(entrant.judge).filter(Q(event__gt=entrant.joined_id) | Q(is_alarm=True, event__gt=registered))
 
 
 def _address(judge: Judge) -> str:

@@ -13,7 +13,7 @@ from labelling import queries as labelling
 from labelling.exposure import Fingerprint, Fingerprints, batches
 from labelling.items import walk
 from validation.models import Event, OpenedItem, Opening, Round
-from validation.rounds import events, piloted, queue_sync
+from validation.rounds import events, piloted, queue_sync, versions
 from validation.rules import certifying
 from validation.rules.history import Act
 
@@ -78,6 +78,10 @@ def first_existed(judge: Judge, round: Round) -> int:
 
 def is_tuned(round: Round, judge: Judge, attempt: int, sample: Iterable[Fingerprint]) -> bool:
     """Whether a record of this judge on these items of the round may not certify it."""
+    if examples := versions.examples(judge.settings):
+        sample, shown = list(sample), Fingerprints(examples)
+        if any(each in shown for each in sample):
+            return True
     return certifying.is_tuned(
         _of_project(round.project_id),
         questions=round.design.known_as,
