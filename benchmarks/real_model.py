@@ -21,9 +21,22 @@ from pathlib import Path
 
 ITEMS = 12
 WINDOW = 2048
+RUBRIC = 'rubric = "The answer to the sum must be right."'
+ONE_ANSWER = 'fields = {context = ["question"], candidates = ["a"]}'
 JUDGES = {
-    "pairwise": 'mode = "pairwise"\nfields = {context = ["question"], candidates = ["a", "b"]}',
-    "grade": 'mode = "grade"\nfields = {context = ["question"], candidates = ["a"], reference = "answer"}',
+    "pairwise": f'{RUBRIC}\nmode = "pairwise"\nfields = {{context = ["question"], candidates = ["a", "b"]}}',
+    "grade": f'{RUBRIC}\nmode = "grade"\nfields = {{context = ["question"], candidates = ["a"], reference = "answer"}}',
+    "two questions": f"""
+        mode = "classify"
+        questions = [{{name = "right", {RUBRIC}}}, {{name = "short", rubric = "The answer must be one sentence."}}]
+        {ONE_ANSWER}""",
+    "template": f"""
+        {RUBRIC}
+        mode = "classify"
+        template = "{{{{question}}}} A pupil says: {{{{a}}}} Is the pupil right? Answer yes or no."
+        reply_pattern = '(?i)\\b(yes|no)\\b'
+        reply_values = {{yes = "pass", no = "fail"}}
+        {ONE_ANSWER}""",
 }
 LAYER_TENSORS = {
     "input_layernorm": "attn_norm",
@@ -94,7 +107,7 @@ def sums() -> list[dict[str, str]]:
 
 
 def judge(folder: Path, mode: str, url: str) -> str:
-    settings = 'model = "smollm2"\nrubric = "The answer to the sum must be right."\ntemperature = 0\nmax_tokens = 150'
+    settings = 'model = "smollm2"\ntemperature = 0\nmax_tokens = 150'
     endpoint = f'endpoint = {{provider = "llamacpp", base_url = "{url}/v1", concurrency = 1}}'
     (folder / "judge.toml").write_text(f"{settings}\n{JUDGES[mode]}\n{endpoint}\n")
     command = [sys.executable, "-m", "blindcheck", "judge", folder / "judge.toml", folder / "items.jsonl"]
@@ -103,6 +116,7 @@ def judge(folder: Path, mode: str, url: str) -> str:
     began = time.monotonic()
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=400).stdout
     seconds, lines = time.monotonic() - began, [json.loads(line) for line in output.splitlines()]
+    lines = [line["questions"]["right"] if "questions" in line else line for line in lines]
     verdicts = [verdict for line in lines for verdict in line["verdicts"]]
     truth = ("a", "b") if mode == "pairwise" else ("pass", "fail")
     right = sum(line["value"] == truth[n % 2] for n, line in enumerate(lines[:ITEMS]))
@@ -136,7 +150,7 @@ def main() -> None:
                 except OSError:
                     time.sleep(0.5)
             Path(name, "items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in sums()))
-            print("| Mode | Calls | Items | Answered rightly | Seconds a call |\n|---|---|---|---|---|")
+            print("| Judge | Calls | Items | Answered rightly | Seconds a call |\n|---|---|---|---|---|")
             for mode in JUDGES:
                 print(judge(Path(name), mode, url), flush=True)
         finally:
