@@ -23,6 +23,7 @@ def web_server(host: str, port: int, count: int) -> AbstractServer:
     os.umask(0o077)
     # The user's own folder may well hold an `accounts` package, so it stays off the children's import path.
     os.environ["PYTHONSAFEPATH"] = "1"
+    os.environ["PYTHONNODEBUGRANGES"] = "1"  # It saves 1 MB in each child. Our logs name lines, and never columns.
     return Granian(
         "blindcheck_server.wsgi:application",
         address=host,

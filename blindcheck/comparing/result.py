@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from blindcheck.comparing import text
 from blindcheck.stats.comparison import Answer, Difference, whole
 from blindcheck.stats.intervals import Figure
 
@@ -120,9 +119,13 @@ class Comparison:
 
     def to_markdown(self) -> str:
         """A summary for a pull request."""
+        from blindcheck.comparing import text  # It loads rich, which the server's processes never need.
+
         return text.as_markdown(self)
 
     def __repr__(self) -> str:
+        from blindcheck.comparing import text
+
         return text.for_terminal(self)
 
     def _repr_markdown_(self) -> str:
