@@ -13,7 +13,6 @@ from blindcheck.judges import JudgeConfig, load_judge_file, parse_config
 from blindcheck.records import export
 from blindcheck.records.build import among_people, build_several, provisional, shortfall
 from blindcheck.records.evidence import Criteria, Evidence, Method
-from blindcheck.report import terminal
 from blindcheck.tables.options import Data, Files, Options, Values, as_list, columns_by_role, values_by_value
 from blindcheck.tables.read import read_evidence
 
@@ -37,6 +36,8 @@ class Record(Mapping[str, Any]):
         return len(self._record)
 
     def __repr__(self) -> str:
+        from blindcheck.report import terminal  # It loads rich, which the server's processes never need.
+
         return "\n".join([terminal.summary(self), *self.notes])
 
     def to_dict(self) -> dict[str, Any]:
