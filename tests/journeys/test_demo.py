@@ -4,10 +4,19 @@ import os
 import signal
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.journeys import steps
+from tests.journeys.installed import fresh_environment
 from tests.server import until
+
+
+@pytest.fixture
+def environment(tmp_path):
+    """With no data folder, which the demo must not make."""
+    with fresh_environment(tmp_path, migrated=False) as variables:
+        yield variables
 
 
 def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browser, tmp_path):
