@@ -3,6 +3,7 @@
     python -m benchmarks.drill [--setup team|embedded] [--faults N]
 
 It starts all that it needs on loopback, and needs Linux, PostgreSQL and Redis. Items, labels and judges are simulated.
+Meanwhile a runner serves a code judge, a pilot is labelled to its end, and a watch gets periods of traffic.
 Each fault waits until labels and calls are in flight again. Every wait is bounded, and any broken promise ends the
 drill with an error.
 """
@@ -27,6 +28,7 @@ django.setup()
 
 from benchmarks import drill_checks
 from benchmarks.drill_crowd import Crowd
+from benchmarks.drill_lead import OwnCode, Traffic
 from tests import services
 from tests.blindcheck_server.installation import Installation
 from tests.endpoint import DROP, error, serve
@@ -34,9 +36,10 @@ from tests.scene import mostly_right
 from tests.server import until
 
 ANNOTATORS = 20
-LABELS = 1100  # Spread over the faults. The validations need more, so some work is left at the end.
+VALIDATIONS, PILOT_ITEMS = 8, 5
+LABELS = 1300  # Spread over the faults. The validations need more, so some work is left at the end.
 CAP = 150  # Calls, for the last validation's judge.
-CAPPED_MODEL = "model-6"
+CAPPED_MODEL = "model-8"
 QUICK, SLOW = 8, 2  # The two endpoints' limits on calls in flight.
 OUTAGE_SECONDS = 1.5
 
@@ -44,12 +47,17 @@ OUTAGE_SECONDS = 1.5
 class Drill:
     def __init__(self, stack, folder, postgres, redis, team):
         self.stack, self.folder, self.postgres, self.redis = stack, folder, postgres, redis
-        self.billed, self.failure, self.recoveries = Counter(), None, []
+        self.billed, self.failure, self.recoveries, self.periods_saved = Counter(), None, [], {}
         self.quick = stack.enter_context(serve(self.respond, delay=0.1, keep=False))
         self.slow = stack.enter_context(serve(self.respond, delay=0.25, keep=False))
         self.site = site = self.install("live", team)
+        self.code = OwnCode(folder / "code")
         designs = [
-            *({"labels_per_item": 2} for _ in range(3)),
+            {"labels_per_item": 2},
+            {"pilot": PILOT_ITEMS},
+            {"labels_per_item": 2},
+            {"labels_per_item": 2},
+            {"code": str(self.code.file), "items": 600, "whole_dataset": True},
             {"stratified": True, "items": 400},
             {"labels_per_item": 3},
             {"endpoint": self.slow.url, "items": 1400, "whole_dataset": True},  # Keeps calls in flight throughout.
@@ -62,13 +70,17 @@ class Drill:
             self.workers = [site.start("worker") for _ in range(3)]
         else:
             self.webs = [site.start("serve")]
-        self.faults = team_faults(self) if team else embedded_faults(self)
+        self.runner = self.code.serve(site, self.webs[0].ready(), site.tokens["runner"])
+        self.traffic = Traffic(self.webs[0], site.tokens["api"])
+        self.faults = {"kill -9 of the runner": self.kill_runner}
+        self.faults |= team_faults(self) if team else embedded_faults(self)
         self.faults |= {
             f"endpoint {name}": lambda failure=failure: self.outage(self.endpoint_failing(failure))
             for name, failure in {"drops calls": DROP, "answers 500": error(500), "answers 429": error(429)}.items()
         }
         visitors = [site.visitor(f"annotator{number}") for number in range(1, ANNOTATORS + 1)]
-        self.crowd = stack.enter_context(Crowd(visitors, [web.ready() for web in self.webs], site.queues))
+        self.tie_broken = site.queues[:4]
+        self.crowd = stack.enter_context(Crowd(visitors, [web.ready() for web in self.webs], site, self.tie_broken))
 
     def install(self, name, on_servers):
         urls = (self.postgres.url, self.redis.url) if on_servers else (None, None)
@@ -94,21 +106,38 @@ class Drill:
                 self.crowd.allow(5)
             time.sleep(OUTAGE_SECONDS)
 
+    def kill_runner(self):
+        taken = "judging_offer WHERE runner <> '' AND answer = ''"
+        until(lambda: self.site.count("judge", taken), 120)
+        self.outage(down(self.runner))
+
+    def start_watch(self):
+        with self.crowd.trickling():
+            (record_id,), *_ = self.crowd.until(lambda: self.site.sql("judge", "SELECT id FROM validation_record"), 240)
+        self.traffic.start_watch(record_id)
+
     def strike(self, count):
         """Returns the labels that had been acknowledged when the backup began."""
-        until(lambda: self.slow.calls, 120)
+        until(lambda: self.slow.calls and self.code.calls, 120)
         for number, name in enumerate(itertools.islice(itertools.cycle(self.faults), count)):
+            if number == count // 5:
+                self.start_watch()
+            self.crowd.look_for_work()
             self.crowd.allow(LABELS // count)
             self.crowd.wait_for(3)
-            self.faults[name]()
+            if self.traffic.watch_id and number % 2:
+                self.traffic.push_during(self.faults[name])
+            else:
+                self.faults[name]()
             began, calls = time.monotonic(), self.slow.calls
             until(lambda calls=calls: self.slow.calls > calls + SLOW and all(web.health() for web in self.webs), 120)
             self.recoveries.append(time.monotonic() - began)
+            assert self.runner.popen.poll() is None, "the runner gave up"
             print(f"{number + 1}. {name}: working again after {self.recoveries[-1]:.1f} s", file=sys.stderr)
             if number == count * 3 // 4:
                 with self.crowd.trickling():
-                    until(lambda: self.site.count("judge", "validation_record"), 120)  # A short drill has none yet.
                     saved, calls = dict(self.crowd.acknowledged), self.slow.calls
+                    self.periods_saved = dict(self.traffic.periods)
                     self.site.run("backup", self.folder / "backup.zip")
                     assert len(self.crowd.acknowledged) > len(saved) and self.slow.calls > calls, "it had no load"
         return saved
@@ -116,13 +145,15 @@ class Drill:
     def finish(self, site, crowd):
         """Lifts the cap, as a lead would, and lets the validations end."""
         self.quick.delay = self.slow.delay = 0
+        self.code.hurry()
         crowd.allow(10**4)
         capped = "judging_run WHERE max_calls IS NOT NULL"
         until(lambda: site.count("judge", f"{capped} AND pause_kind = 'cap'"), 180)
         assert self.billed[CAPPED_MODEL] <= CAP or site is not self.site, "the cap did not hold"
         billed = self.billed[CAPPED_MODEL]
         site.run("shell", "-c", LIFT_CAP)
-        until(lambda: not site.count("judge", "validation_round WHERE due_at IS NOT NULL OR watched"), 420)
+        crowd.until(lambda: not site.count("judge", "validation_period WHERE state NOT IN ('closed', 'failed')"), 420)
+        crowd.until(lambda: not site.count("judge", "validation_round WHERE due_at IS NOT NULL OR watched"), 420)
         until(lambda: not site.count("judge", "judging_run WHERE calls_done < calls_total"), 180)
         crowd.stop()
         return billed
@@ -131,17 +162,26 @@ class Drill:
         site = self.install("postgresql" if on_servers else "sqlite", on_servers)
         site.run("restore", self.folder / "backup.zip")
         records = site.sql("judge", "SELECT id, hash FROM validation_record")
-        assert 0 < len(records) < len(self.site.queues), "the backup should hold finished and running validations"
+        assert 0 < len(records) < VALIDATIONS, "the backup should hold finished and running validations"
         labels = drill_checks.stored_labels(site)
         assert saved.items() <= labels.items() <= self.crowd.acknowledged.items(), "the backup's labels are wrong"
         site.sign_in()
         web = site.start("serve").ready()
-        with Crowd([site.visitor(visitor.name) for visitor in self.crowd.visitors], [web], site.queues) as crowd:
+        self.code.serve(site, web, self.site.tokens["runner"])
+        visitors = [site.visitor(visitor.name) for visitor in self.crowd.visitors]
+        with Crowd(visitors, [web], site, self.tie_broken) as crowd:
             self.finish(site, crowd)
         assert set(records) < set(site.sql("judge", "SELECT id, hash FROM validation_record"))
-        checked = drill_checks.everything(site, web, labels | crowd.acknowledged)
+        checked = check(site, web, labels | crowd.acknowledged, self.periods_saved)
         site.stop()
         return f"{len(records)} records kept, {checked['records'] - len(records)} resumed to a record"
+
+
+def check(site, web, acknowledged, periods):
+    checked = drill_checks.everything(site, web, acknowledged, VALIDATIONS)
+    drill_checks.pilot_opened_once(site, PILOT_ITEMS, ANNOTATORS)
+    drill_checks.periods_counted_once(site, periods)
+    return checked
 
 
 LIFT_CAP = """
@@ -216,17 +256,20 @@ def run(team, faults):
         began, drill = time.monotonic(), Drill(stack, folder, postgres, redis, team)
         try:
             saved = drill.strike(faults)
+            pilots = drill.site.count("judge", "validation_round WHERE state = 'finished'")
+            periods = drill.site.count("judge", "validation_period WHERE state = 'closed'")
             billed = drill.finish(drill.site, drill.crowd)
-            checked = drill_checks.everything(drill.site, drill.webs[0], drill.crowd.acknowledged)
+            checked = check(drill.site, drill.webs[0], drill.crowd.acknowledged, drill.traffic.periods)
         except AssertionError:
             print(drill.site.logs()[-6000:], file=sys.stderr)
             raise
         drill.site.stop()
         paid = drill.site.sql("judge", "SELECT SUM(calls_paid) FROM judging_run")[0][0]
-        assert paid <= drill.billed.total(), "a call was counted twice"
+        made = drill.billed.total() + drill.code.calls
+        assert paid <= made, "a call was counted twice"
         in_flight = drill.quick.most_in_flight, drill.slow.most_in_flight
         assert in_flight[0] <= QUICK and in_flight[1] <= SLOW, f"calls in flight: {in_flight}"
-        repeated, recoveries = drill.billed.total() - checked["calls"], sorted(drill.recoveries)
+        repeated, recoveries = made - checked["calls"], sorted(drill.recoveries)
         return {
             "faults (kinds)": f"{faults} ({len(drill.faults)})",
             "labels acknowledged, each stored once": f"{checked['labels']:,}",
@@ -234,7 +277,10 @@ def run(team, faults):
             "calls stored, each once": f"{checked['calls']:,}",
             "further calls billed: lost in flight, or probes": f"{repeated:,}",
             f"calls billed under a cap of {CAP}": billed,
-            "records equal to a recomputation": f"{checked['records']} of {len(drill.site.queues)}",
+            "records equal to a recomputation": f"{checked['records']} of {VALIDATIONS}",
+            "calls that runners began, and that are stored": f"{drill.code.calls:,}, {checked['code calls']:,}",
+            "pilots opened once (of them, before the faults ended)": f"1 ({pilots})",
+            "periods pushed twice and counted once (the same)": f"{len(drill.traffic.periods)} ({periods})",
             "seconds until all works again: median, most": f"{recoveries[faults // 2]:.1f}, {recoveries[-1]:.1f}",
             "backup under load, restored on SQLite": drill.restore(saved, on_servers=False),
             "backup under load, restored on PostgreSQL": drill.restore(saved, on_servers=True),

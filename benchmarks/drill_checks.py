@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 from sklearn.metrics import cohen_kappa_score, recall_score
 
+from benchmarks.drill_lead import PERIOD_ITEMS, PERIOD_LABELS
 from tests.scene import CANDIDATES
 
 LABELS = """
@@ -28,9 +29,20 @@ MISCOUNTED_RUNS = """
     OR calls_done <> (SELECT COUNT(*) FROM judging_call WHERE run_id = run.id AND value <> '')
     OR tokens_in < (SELECT SUM(tokens_in) FROM judging_call WHERE run_id = run.id)
 """
+CODE_CALLS = """
+    judging_call given JOIN judging_run run ON run.id = given.run_id JOIN judging_judge judge ON judge.id = run.judge_id
+    WHERE judge.name = 'Code'
+"""
+PERIODS = """
+    SELECT period.name, period.state, period.scored, period.labelled, spot.id, spot.queue_id, run_id, figures
+    FROM validation_period period
+    JOIN validation_scoring scoring ON scoring.id = period.scoring_id
+    JOIN validation_round spot ON spot.scoring_id = scoring.id
+    JOIN validation_point point ON point.period_id = period.id AND segment = ''
+"""
 
 
-def everything(site, web, acknowledged):
+def everything(site, web, acknowledged, validations):
     labels = stored_labels(site)
     assert labels == acknowledged, f"labels differ: {sorted(labels.items() ^ acknowledged.items())[:10]}"
     calls = site.count("judge", "judging_call")
@@ -40,10 +52,8 @@ def everything(site, web, acknowledged):
     assert site.sql("main", "SELECT SUM(size) FROM labelling_dataset")[0][0] == site.count("main", "labelling_item")
 
     records = site.sql("judge", RECORDS)
-    assert sorted(record[1] for record in records) == list(range(1, len(site.queues) + 1)), "not one record each"
-    votes, lead = defaultdict(Counter), site.visitor("lead")
-    for _, row, value in site.sql("main", LABELS):
-        votes[json.loads(row)["id"]][value] += 1
+    assert len({record[1] for record in records}) == len(records) == validations, "not one record each"
+    votes, lead = _votes(site), site.visitor("lead")
     for record_id, validation_id, run_id, covered in records:
         assert "It is intact" in lead.get(web, f"/projects/1/records/{record_id}/").text
         path = site.folder / "record.json"
@@ -55,7 +65,36 @@ def everything(site, web, acknowledged):
             assert math.isclose(record[name]["estimate"], figure, abs_tol=1e-9), (name, record[name], figure)
     for secret in ("sk-SECRET-KEY", "SEALED-REASON", "Question ", *CANDIDATES):
         assert secret not in site.logs(), f"the logs hold {secret}"
-    return {"labels": len(labels), "calls": calls, "records": len(records)}
+    return {
+        "labels": len(labels),
+        "calls": calls,
+        "records": len(records),
+        "code calls": site.count("judge", CODE_CALLS),
+    }
+
+
+def pilot_opened_once(site, items, annotators):
+    ((pilot_id, queue_id),) = site.sql("judge", "SELECT id, queue_id FROM validation_round WHERE kind = 'pilot'")
+    acts = [act for (act,) in site.sql("judge", f"SELECT act FROM validation_event WHERE round_id = {pilot_id}")]
+    assert sorted(acts) == ["finished", "opened", "registered"], f"the pilot's events: {acts}"
+    assert site.count("judge", "validation_opening") == 1
+    assert site.count("judge", "validation_openeditem") == items
+    assert _answered(site, queue_id) == items * annotators, "the pilot ended without everyone's labels"
+
+
+def periods_counted_once(site, pushed):
+    """`pushed` has the id that the server gave for each period's name."""
+    assert pushed and dict(site.sql("judge", "SELECT name, id FROM validation_period")) == pushed
+    assert site.count("judge", "validation_scoring") == len(pushed), "not one scoring each"
+    assert site.count("main", f"labelling_dataset WHERE size = {PERIOD_ITEMS}") == len(pushed), "not one file each"
+    periods, votes = site.sql("judge", PERIODS), _votes(site)
+    assert sorted(period[0] for period in periods) == sorted(pushed), "not one spot check and one point each"
+    for name, state, scored, labelled, round_id, queue_id, run_id, stored in periods:
+        assert (state, scored, labelled) == ("closed", PERIOD_ITEMS, PERIOD_LABELS), (name, state, scored, labelled)
+        assert _answered(site, queue_id) >= PERIOD_LABELS
+        point = json.loads(stored) if isinstance(stored, str) else stored
+        for kind, figure in _figures(site, round_id, run_id, PERIOD_LABELS, votes).items():
+            assert math.isclose(point[kind]["estimate"], figure, abs_tol=1e-9), (name, kind, point[kind], figure)
 
 
 def stored_labels(site):
@@ -65,6 +104,17 @@ def stored_labels(site):
     assert len(labels) == site.count("main", "labelling_label"), "a label is stored twice"
     assert len(labels) == site.sql("main", "SELECT SUM(answered) FROM labelling_annotator")[0][0]
     return labels
+
+
+def _answered(site, queue_id):
+    return site.sql("main", f"SELECT SUM(answered) FROM labelling_annotator WHERE queue_id = '{queue_id}'")[0][0]
+
+
+def _votes(site):
+    votes = defaultdict(Counter)
+    for _, row, value in site.sql("main", LABELS):
+        votes[json.loads(row)["id"]][value] += 1
+    return votes
 
 
 def _figures(site, validation_id, run_id, covered, votes):

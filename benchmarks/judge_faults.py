@@ -1,6 +1,6 @@
 """Breaks the endpoint or the process in the middle of a run, at the real waits, and counts what it cost.
 
-python -m benchmarks.judge_faults            # about a minute and a half
+python -m benchmarks.judge_faults            # about two minutes
 """
 
 import os
@@ -12,8 +12,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks import judge_code
 from benchmarks.judge_rate import JUDGE, QUEUE, environment_in, query, write_items
 from tests.endpoint import DROP, error, says, serve
+from tests.server import Server
 
 ITEMS, IN_FLIGHT, DELAY = 400, 16, 0.05
 RESUME = """
@@ -21,6 +23,13 @@ import django
 django.setup()
 from judging import actions, models
 actions.resume_run(models.Run.objects.get())
+"""
+FUNCTION = """
+import urllib.request
+
+def judge(item):
+    urllib.request.urlopen("{url}/chat/completions", b'{{"model": "own"}}').close()
+    return "pass"
 """
 # Each is what the endpoint does instead of answering, and for how many seconds.
 OUTAGES = {
@@ -61,9 +70,6 @@ def drill(fault: str) -> str:
             stack.callback(process.kill)
             return process
 
-        def stored() -> int:
-            return query(folder, "SELECT COUNT(*) FROM judging_call WHERE value <> ''")
-
         command = ["-m", "blindcheck", "worker"]
         if "command" in fault:
             command[2:] = ["judge", "judge.toml", "items.jsonl", "-o", "out.jsonl"]
@@ -72,7 +78,7 @@ def drill(fault: str) -> str:
         process = python(*command)
         if "duplicated" in fault:
             python(*command)
-        wait_for(lambda: stored() > ITEMS / 2)
+        wait_for(lambda: count_stored(folder) > ITEMS / 2)
         if fault in OUTAGES:
             response, seconds = OUTAGES[fault]
             endpoint.respond = lambda body: response
@@ -84,13 +90,57 @@ def drill(fault: str) -> str:
             process.kill()
             process.wait()
             python(*command)
-        ended, before = time.monotonic(), stored()
-        wait_for(lambda: stored() > before)
+        ended, before = time.monotonic(), count_stored(folder)
+        wait_for(lambda: count_stored(folder) > before)
         resumed = time.monotonic() - ended
         wait_for(lambda: query(folder, "SELECT items_done FROM judging_run") == ITEMS)
-        failed = query(folder, "SELECT COUNT(*) FROM judging_call WHERE value = ''")
-        cells = [fault, f"{stored()} of {2 * ITEMS}", failed, answered - 2 * ITEMS, endpoint.calls - answered]
-        return f"| {' | '.join(map(str, cells))} | {resumed:.1f} |"
+        return row(fault, folder, answered, endpoint.calls - answered, resumed)
+
+
+def kill_runner() -> str:
+    """The judge is a function that asks the endpoint, so that the endpoint counts its calls. Each item takes one."""
+    with (
+        tempfile.TemporaryDirectory() as name,
+        serve(lambda body: says("A"), delay=4 * DELAY, keep=False) as endpoint,
+        ExitStack() as stack,
+    ):
+        folder, environment = Path(name), environment_in(Path(name))
+        write_items(folder / "items.jsonl", 2 * ITEMS)
+        (folder / "judge.toml").write_text(judge_code.JUDGE.replace(str(judge_code.IN_FLIGHT), str(IN_FLIGHT)))
+        (folder / "own.py").write_text(FUNCTION.format(url=endpoint.url))
+        server = stack.enter_context(Server(dict(environment), folder)).start()
+        queue = [sys.executable, "-c", judge_code.QUEUE]
+        environment["BLINDCHECK_RUNNER_TOKEN"] = subprocess.check_output(queue, cwd=folder, env=environment, text=True)
+
+        def start_runner() -> subprocess.Popen[bytes]:
+            command = [sys.executable, "-m", "blindcheck", "run", "judge.toml", "--server", server.url]
+            process = stack.enter_context(subprocess.Popen(command, cwd=folder, env=environment))
+            stack.callback(process.kill)
+            return process
+
+        runner = start_runner()
+        wait_for(lambda: count_stored(folder) > ITEMS / 2)
+        runner.kill()
+        runner.wait()
+        ended = time.monotonic()
+        # What it had posted is stored without it, and must not pass for the work of the next one.
+        wait_for(lambda: not query(folder, "SELECT COUNT(*) FROM judging_offer WHERE answer <> ''"))
+        before = count_stored(folder)
+        start_runner()
+        wait_for(lambda: count_stored(folder) > before)
+        resumed = time.monotonic() - ended
+        wait_for(lambda: query(folder, "SELECT items_done FROM judging_run") == 2 * ITEMS)
+        return row("kill -9 of the runner", folder, endpoint.calls, 0, resumed)
+
+
+def count_stored(folder: Path) -> int:
+    return query(folder, "SELECT COUNT(*) FROM judging_call WHERE value <> ''")
+
+
+def row(fault: str, folder: Path, answered: int, refused: int, resumed: float) -> str:
+    failed = query(folder, "SELECT COUNT(*) FROM judging_call WHERE value = ''")
+    cells = [fault, f"{count_stored(folder)} of {2 * ITEMS}", failed, answered - 2 * ITEMS, refused, f"{resumed:.1f}"]
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def main() -> None:
@@ -98,6 +148,7 @@ def main() -> None:
     print("|---" * 6 + "|")
     for fault in [*OUTAGES, "duplicated tasks, two workers", "kill -9 of the worker", "kill -9 of the command"]:
         print(drill(fault), flush=True)
+    print(kill_runner())
     print(f"\nLoad: {os.getloadavg()[0]:.1f}")
 
 

@@ -1,18 +1,23 @@
-"""Server time of pages and API routes, reads and writes, in a project with 50 annotators and five judges.
+"""Server time of every page and API route, reads and writes, in a project with 50 annotators and five judges.
 
 python -m benchmarks.pages [--items N] [--labelled N] [--characters N]. Under `python -m tests.services`, on PostgreSQL.
 Each request is rolled back, so that all meet the same project, and a write's time leaves out its commit.
+Processor time is this process's, so it leaves out what PostgreSQL does.
 """
 
 import argparse
+import json
 import os
 import statistics
 import tempfile
 import time
+from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import django
+from django.db import connections
 
 from tests.endpoint import serve
 from tests.journeys.installed import fresh_environment
@@ -20,12 +25,20 @@ from tests.journeys.installed import fresh_environment
 REPEATS = 5
 
 
+class Timing(NamedTuple):
+    processor: float
+    wall: float
+    queries: int
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=1000)
-    parser.add_argument("--labelled", type=int, default=200, help="items in the record, with two labels each")
+    parser.add_argument("--labelled", type=int, default=200, help="items in the record, the pilot and the comparison")
     parser.add_argument("--characters", type=int, default=0, help="gives each item a transcript of this length")
     parser.add_argument("--show", type=int, default=8, help="how many of the slowest requests to list")
+    parser.add_argument("--save", type=Path, help="a file for every request's figures")
+    parser.add_argument("--against", type=Path, help="a smaller run's saved file: lists what now takes more queries")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, fresh_environment(Path(folder)) as environment:
         os.environ.update(
@@ -35,48 +48,67 @@ def main() -> None:
         import_module("blindcheck_server.store").migrate()
         with serve(import_module("tests.scene").mostly_right, keep=False) as endpoint:
             build = import_module("benchmarks.project").build
-            ids, seconds = build(endpoint, Path(folder), args.items, args.labelled, args.characters)
-        report(ids, args.show)
-    print(f"| A worker builds one record, beside five other judges | {1000 * seconds:.0f} |")
+            stage, seconds = build(endpoint, Path(folder), args.items, args.labelled, args.characters)
+            timings = report(stage, args.show)
+    print(f"\nA worker builds one record, beside five other judges, in {1000 * seconds:.0f} ms.")
+    if args.save:
+        args.save.write_text(json.dumps(timings))
+    if args.against:
+        report_growth(json.loads(args.against.read_text()), timings)
+    print(f"Load: {os.getloadavg()[0]:.1f}")
 
 
-def report(ids: dict, show: int) -> None:
-    from benchmarks.asks import reads, writes
+def report(stage: Any, show: int) -> dict[str, Timing]:
+    from benchmarks.asks import every_read, every_write
 
-    timed = [(ms, ask) for ask in (*reads(ids), *writes(ids)) if (ms := measure(ask, ids)) is not None]
-    usual = sorted(((ms, ask.method, ask.title) for ms, ask in timed if not ask.bulk), reverse=True)
-    print(f"{len(usual)} requests; the median one takes {statistics.median(ms for ms, *_ in usual):.0f} ms.\n")
-    print("| The slowest | Median of five, ms |\n|---|--:|")
-    for ms, method, title in usual[:show]:
-        print(f"| {method} {title} | {ms:.0f} |")
-    print("\n| Work on every row | Once, ms |\n|---|--:|")
-    for ms, ask in timed:
-        if ask.bulk:
-            print(f"| {ask.title} | {ms:.0f} |")
+    timed = [(found, ask) for ask in (*every_read(stage), *every_write(stage)) if (found := measure(ask))]
+    timed.sort(key=lambda pair: pair[0], reverse=True)
+    usual = [(found, ask) for found, ask in timed if not ask.is_bulk]
+    missed = sorted(stage.patterns.keys() - {ask.route for _, ask in timed})
+    processor, wall, _ = map(statistics.median, zip(*(found for found, _ in usual), strict=True))
+    print(f"{len(timed)} requests reach {len(stage.patterns) - len(missed)} of {len(stage.patterns)} routes.")
+    print(f"Not reached: {', '.join(missed) or 'none'}.")
+    print(f"The median request takes {wall:.0f} ms, and {processor:.0f} ms of the processor.")
+    bulk = [(found, ask) for found, ask in timed if ask.is_bulk]
+    for heading, rows in {"The slowest, median of five": usual, "Work on every row, once": bulk}.items():
+        print(f"\n| {heading} | ms | Processor ms | Queries |\n|---|--:|--:|--:|")
+        for found, ask in rows[:show]:
+            print(f"| {ask.title} | {found.wall:.0f} | {found.processor:.0f} | {found.queries} |")
+    return {ask.title: found for found, ask in timed}
 
 
-def measure(ask, ids: dict) -> float | None:
-    """None for a route that answers no GET. A write must succeed."""
-    from accounts.models import User
-    from tests.routes import Visitor, World, routes, undone
+def report_growth(saved: dict[str, list[Any]], timings: dict[str, Timing]) -> None:
+    print("\n| More queries than in the saved run | Then | Now |\n|---|--:|--:|")
+    for title, now in timings.items():
+        if title in saved and now.queries > (then := Timing(*saved[title]).queries):
+            print(f"| {title} | {then} | {now.queries} |")
 
-    pattern, world = dict(routes())[ask.route], World(None, None, ids)
-    for_admin = pattern.startswith(("/admin/", "/projects/new/"))
-    name = "simulated-0" if pattern.startswith("/label/") else "admin" if for_admin else "lead"
-    visitor, taken = Visitor(world, User.objects.get(username=name)), []
-    url, send = world.url(pattern, **visitor.own | (ask.ids or {})), getattr(visitor.client, ask.method.lower())
-    as_json = {"content_type": "application/json"} if ask.body is not None and url.startswith("/api/") else {}
-    for _ in range(1 if ask.bulk else REPEATS):
-        with undone():
-            began = time.perf_counter()
-            response = send(url, ask.body, headers=visitor.headers, **as_json)
+
+def measure(ask: Any) -> Timing | None:
+    """None if it is refused, since a refusal's time says nothing."""
+    from tests.routes import undone
+
+    taken, queries = [], []
+
+    def count(execute: Any, *query: Any) -> Any:
+        queries.append(query[0])
+        return execute(*query)
+
+    for _ in range(1 if ask.is_bulk else REPEATS):
+        queries.clear()
+        with undone(), ExitStack() as stack:
+            for connection in connections.all():
+                stack.enter_context(connection.execute_wrapper(count))
+            began, processor = time.perf_counter(), time.process_time()
+            response = ask.send()
             body = response.getvalue()
-            taken.append(1000 * (time.perf_counter() - began))
-        if ask.method == "GET" and response.status_code != 200:
-            return None
+            taken.append((1000 * (time.process_time() - processor), 1000 * (time.perf_counter() - began)))
         if response.status_code >= 400 or b"errorlist" in body:
-            raise RuntimeError(f"{ask.title} was refused: {body.decode()[-1500:]}")
-    return statistics.median(taken)
+            if ask.must_succeed:
+                print(f"Refused with {response.status_code}: {ask.title}.")
+            return None
+    processor, wall = map(statistics.median, zip(*taken, strict=True))
+    return Timing(processor, wall, len(queries))
 
 
 if __name__ == "__main__":

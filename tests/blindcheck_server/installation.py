@@ -31,7 +31,7 @@ class Process:
 
     def __init__(self, environment, log, command, *options):
         self.environment, self.log, self.arguments = environment, log, [command, *options]
-        if command != "worker":
+        if command not in ("worker", "run"):
             port = free_port()
             self.arguments += ["--port", str(port)]
             self.url = f"http://127.0.0.1:{port}"
@@ -125,7 +125,7 @@ class Installation:
     def seed(self, **plan):
         result = self.python("-m", "tests.blindcheck_server.seeding", json.dumps(plan))
         assert result.returncode == 0, result.stderr
-        self.sessions = json.loads(result.stdout)
+        self.sessions, self.tokens = json.loads(result.stdout)
 
     def sign_in(self):
         """Everyone, after a restore, which ends all sessions."""
@@ -135,6 +135,12 @@ class Installation:
     def queues(self):
         rows = self.sql("main", "SELECT id FROM labelling_queue ORDER BY created_at")
         return [str(UUID(str(row[0]))) for row in rows]
+
+    def queues_under_way(self):
+        """Spot checks come first, and then the oldest."""
+        rounds = "SELECT queue_id FROM validation_round WHERE state = 'running' ORDER BY kind <> 'spot check', id"
+        made = {row[0] for row in self.sql("main", "SELECT id FROM labelling_queue")}
+        return [str(UUID(str(row[0]))) for row in self.sql("judge", rounds) if row[0] in made]
 
     def visitor(self, name):
         return Visitor(name, self.sessions[name])

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 from uuid import UUID
@@ -11,7 +12,7 @@ import numpy as np
 from blindcheck.errors import BadInput
 from blindcheck.questions import Question
 from blindcheck.stats import clusters
-from blindcheck.stats.intervals import MISSING
+from blindcheck.stats.intervals import MISSING, Codes
 from labelling.models import Assignment
 from labelling.queries import VALUES
 from validation.models import Round
@@ -40,10 +41,9 @@ class Labels:
         self.people = [name for name, count in self.counts.items() if count]
         column = {user_id: self.people.index(names[user_id]) for user_id in counts}
         self.codes = np.full((round.queue.frozen, len(self.people), len(self.questions)), MISSING)
-        coded = cache(self._coded)  # Few lists of answers differ.
         if given and self.questions:
             ranks, user_ids, values = zip(*given, strict=True)
-            self.codes[list(ranks), [column[each] for each in user_ids]] = [coded(each) for each in values]
+            self.codes[list(ranks), [column[each] for each in user_ids]] = self._coded(values)
         contexts = round.sample.filter(rank__lt=round.queue.frozen).order_by("rank").values_list("context", flat=True)
         self.design = clusters.clustered(None, (context or None for context in contexts))
         self.pairs = cache(self._pairs)
@@ -68,10 +68,14 @@ class Labels:
             return []
         return agreement.pairs(self.questions[number], self.codes[:, :, number], self.people, self.design)
 
-    def _coded(self, values: str) -> list[int]:
-        return [
-            question.answers.index(value) for question, value in zip(self.questions, json.loads(values), strict=False)
-        ]
+    def _coded(self, values: Sequence[str]) -> Codes:
+        """Labels × questions, from each label's JSON. Parsing them as one text is several times quicker."""
+        by_question = zip(*json.loads(f"[{','.join(values)}]"), strict=True)
+        coded = []
+        for question, given in zip(self.questions, by_question, strict=True):
+            codes = {answer: code for code, answer in enumerate(question.answers)}
+            coded.append([codes[answer] for answer in given])
+        return np.array(coded).T
 
 
 def labels(round: Round) -> Labels:
