@@ -73,7 +73,8 @@ def rounds_on(dataset: Dataset) -> list[Round]:
 def users_by_dataset(project_id: int) -> dict[int, list[Round | Scoring | Comparison]]:
     """The rounds, the scorings and the comparisons that draw on each of a project's datasets."""
     users: dict[int, list[Round | Scoring | Comparison]] = defaultdict(list)
-    for round in Round.objects.of_every_kind(project_id).order_by("pk").with_events():
+    rounds = Round.objects.of_every_kind(project_id).select_related("pair_check")  # Their addresses depend on it.
+    for round in rounds.order_by("pk").with_events():
         for dataset_id in round.dataset_ids:
             users[dataset_id].append(round)
     for scoring in scorings.of_project(project_id).order_by("pk"):

@@ -5,6 +5,7 @@ import json
 import uuid
 from collections.abc import Sequence
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import User
@@ -59,7 +60,8 @@ def fresh_count(round: Round) -> int:
 
 def still_blind(draft: Round, user_ids: Sequence[int]) -> list[int]:
     """Those who have not seen the verdicts on nearly all of the dataset, going by its first items."""
-    readers = [pk for pk in user_ids if Exposure.objects.filter(user=pk).exists()]
+    has_read = Exists(Exposure.objects.filter(user=OuterRef("pk")))
+    readers = list(User.objects.filter(has_read, pk__in=user_ids).values_list("pk", flat=True))
     if not readers:
         return list(user_ids)
     first = next(items.walk(draft.dataset, stop=LOOKED_AT))

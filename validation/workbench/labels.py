@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from django.db.models import Exists, OuterRef
+
 from labelling import queries as labelling
 from labelling.exposure import Fingerprints
 from validation.models import GoldDecision, OpenedItem, Round, Sampled
@@ -99,7 +101,9 @@ def _closed_items(project_id: int) -> dict[str, Fingerprints]:
     """By question, the items that look like open ones, and that have a closed label or may be about to get one."""
     opened = OpenedItem.objects.filter(event__project_id=project_id).values("candidates")
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for round in Round.objects.of_every_kind(project_id).filter(state__in=[*UNDER_WAY, State.RECORDED]).with_events():
+    rounds = Round.objects.of_every_kind(project_id).filter(state__in=[*UNDER_WAY, State.RECORDED])
+    has_alike = Exists(Sampled.objects.filter(round=OuterRef("pk"), candidates__in=opened))
+    for round in rounds.filter(has_alike).with_events():
         if round.is_imported or (round.history.opened and not round.is_under_way):
             continue
         alike = Sampled.objects.filter(round=round, candidates__in=opened)
