@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from validation.pages import (
     browsing,
@@ -14,7 +14,7 @@ from validation.pages import (
     webhook,
 )
 
-in_project = [
+in_project: list[URLPattern | URLResolver] = [
     path("", projects.start, name="project-start"),
     path("delete/", projects.delete_project, name="delete-project"),
     path("datasets/", projects.datasets, name="datasets"),
