@@ -135,5 +135,9 @@ def forget(dataset_id: int) -> None:
     shutil.rmtree(_folder(dataset_id), ignore_errors=True)
 
 
+def forget_all() -> None:
+    shutil.rmtree(settings.DATA_DIR / "search", ignore_errors=True)
+
+
 def _folder(dataset_id: int) -> Path:
     return settings.DATA_DIR / "search" / str(dataset_id)

@@ -23,7 +23,7 @@ from blindcheck.atomic_write import replacing
 from blindcheck.errors import BadInput, Refused, UserError
 from blindcheck_server import store
 from blindcheck_server.backups import counters, layout
-from labelling import bulk, importing
+from labelling import bulk, importing, search
 
 BATCH_BYTES = 2_000_000
 FROM_A_NEWER_RELEASE = "A newer release of Blindcheck wrote this backup. Upgrade this one first."
@@ -56,6 +56,7 @@ def load(path: Path, *, replace: bool) -> layout.Manifest:
             # Two commits and the keys cannot be one step. Until all three are done, nothing else starts.
             store.UNFINISHED_RESTORE.touch(mode=0o600)
         _keep_keys(secrets)
+        search.forget_all()  # It holds the text of the datasets that were here before.
         store.UNFINISHED_RESTORE.unlink()
     store.migrate()
     for alias in store.NAMES:

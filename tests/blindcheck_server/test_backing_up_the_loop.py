@@ -3,7 +3,7 @@
 import pytest
 
 from blindcheck_server.backups import writing
-from tests.blindcheck_server.test_backups import members
+from tests.blindcheck_server.test_backups import SAVED, members
 from tests.routes import World
 from tests.validation.comparing import made
 from validation.models import NoteTag, Round
@@ -34,3 +34,10 @@ def test_every_table_comes_back_the_same_on_both_databases(scene, install, postg
         site.run("backup", source := site.folder / "again.zip")
         again = members(source)
         assert [name for name in first if first[name] != again[name]] == []
+
+
+def test_a_restore_leaves_no_search_text_of_the_datasets_that_it_replaces(site):
+    (text := site.data / "search" / "7" / "part").parent.mkdir(parents=True)
+    text.write_text("a replaced item")
+    site.run("restore", SAVED, "--replace")
+    assert not text.exists()

@@ -6,18 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from labelling import queries as labelling
-from labelling.models import Entry, Queue
 from validation.comparing import verdicts
 from validation.models import Comparison, PairCheck
-from validation.rounds import sample
+from validation.rounds import sample, waiting
 from validation.rules.comparing import BASELINE, OTHER, Turn
-
-
-def entries_over(queue: Queue) -> int:
-    """How many entries from the start need no more waiting for. One that nobody may label holds up no other."""
-    waiting = queue.entries.filter(state=Entry.State.OPEN).exclude(pk__in=labelling.stalled(queue).values("pk"))
-    first = waiting.order_by("rank").values_list("rank", flat=True).first()
-    return labelling.length(queue) if first is None else first
 
 
 class Reading:
@@ -33,7 +25,7 @@ class Reading:
         drawn = sample.files(round)[0].turns  # Read first, as the reconciler may be drawing more.
         sampled = round.sample.order_by("rank").values_list("position", "passed_over")
         self.turn_of_entry = [position + passed_over for position, passed_over in sampled]
-        settled = entries_over(round.queue) if round.is_under_way else round.history.covered
+        settled = waiting.entries_over(round.queue) if round.is_under_way else round.history.covered
         self.turns_over = self.turn_of_entry[settled] if settled < len(self.turn_of_entry) else drawn
         golds = labelling.golds(round.queue)
         self.golds = {self.turn_of_entry[rank]: found for rank, found in golds if rank < settled}

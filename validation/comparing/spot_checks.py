@@ -16,9 +16,9 @@ from judging.models import DATABASE
 from labelling import derived, importing, queues
 from labelling import queries as labelling
 from labelling.models import Annotator, Dataset, Queue
-from validation.comparing import labels, outputs
+from validation.comparing import outputs
 from validation.models import Comparison, PairCheck, Round
-from validation.rounds import drafts, events, jobs, questions, queue_sync, registration, secrecy
+from validation.rounds import drafts, events, jobs, questions, queue_sync, registration, secrecy, waiting
 from validation.rules import comparing
 from validation.rules.comparing import BASELINE, Turn
 from validation.rules.history import Act
@@ -99,7 +99,7 @@ def close(round: Round, covered: int | None = None, golds: Sequence[tuple[str, .
     Given the `golds` of those entries, it does nothing and returns False if one has been changed since.
     """
     with events.locked(round), queues.locked(round.queue_id) as queue:
-        covered = labels.entries_over(queue) if covered is None else covered
+        covered = waiting.entries_over(queue) if covered is None else covered
         if golds is not None and golds != [found for rank, found in labelling.golds(queue) if rank < covered]:
             return False
         if round.is_under_way:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from blindcheck.design import Design
 from blindcheck.judges import folded
 from blindcheck.questions import UNNAMED, Question
+from judging.models import Judge
 from validation.models import Round, Wording
 from validation.rounds import versions
 
@@ -32,9 +33,9 @@ def identified(draft: Round) -> Design:
     return design.model_copy(update={"questions": tuple(questions)})
 
 
-def remember(round: Round, questions: Sequence[Question]) -> None:
-    """A pilot has no judge, so its wordings are kept under an empty hash."""
-    for judge_hash in round.entrants.values_list("judge__hash", flat=True) or [""]:
+def remember(round: Round, questions: Sequence[Question], judge: Judge | None = None) -> None:
+    """For the round's own judges, or for one that is measured on its open labels. A pilot's go under an empty hash."""
+    for judge_hash in [judge.hash] if judge else round.entrants.values_list("judge__hash", flat=True) or [""]:
         for question in questions:
             wording = {"name": question.name, "rubric_hash": _hash(question), "judge_hash": judge_hash}
             for name in question.known_as:

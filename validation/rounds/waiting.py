@@ -8,7 +8,7 @@ from django.utils import timezone
 from blindcheck.records.words import counted, listed
 from blindcheck.stats import sampling
 from labelling import queries as labelling
-from labelling.models import Annotator
+from labelling.models import Annotator, Entry, Queue
 from validation.models import Round
 from validation.rules import waiting
 from validation.rules.snapshot import FAIL, PASS, Snapshot
@@ -26,6 +26,13 @@ class Waiting:
     cure: str = ""
     stuck: bool = False
     can_carry_on: bool = False  # Without the annotator whom items wait for.
+
+
+def entries_over(queue: Queue) -> int:
+    """How many entries from the start need no more waiting for. One that nobody may label holds up no other."""
+    pending = queue.entries.filter(state=Entry.State.OPEN).exclude(pk__in=labelling.stalled(queue).values("pk"))
+    first = pending.order_by("rank").values_list("rank", flat=True).first()
+    return labelling.length(queue) if first is None else first
 
 
 def of(round: Round, now: Snapshot) -> Waiting | None:

@@ -10,11 +10,11 @@ from blindcheck.errors import BadInput, Refused
 from blindcheck.stats import sampling
 from judging.models import DATABASE
 from labelling import items
-from labelling import queries as labelling
 from labelling.exposure import Fingerprint
+from labelling.models import Entry
 from validation.models import Period, Round, Scoring
 from validation.models.rounds import MOST_DROPPED
-from validation.rounds import disclosure, drafts, events, exports, jobs, queue_sync, registration, secrecy
+from validation.rounds import disclosure, drafts, events, exports, jobs, queue_sync, registration, secrecy, waiting
 from validation.rules.history import Act, State
 from validation.scoring import spot_results
 
@@ -69,7 +69,9 @@ def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int])
 def end_early(check: Round) -> bool:
     """Takes it off the desks, and lets the labels that it has count. False if it has none."""
     with events.locked(check):
-        if check.is_under_way and not (covered := labelling.settled_run(check.queue)):
+        covered = waiting.entries_over(check.queue)
+        settled = check.queue.entries.filter(rank__lt=covered).exclude(state=Entry.State.OPEN)
+        if check.is_under_way and not settled.exists():
             events.add(check, Act.CANCELLED)
         elif check.is_under_way:
             if check.state == State.PAUSED:

@@ -14,6 +14,7 @@ from blindcheck.stats import alarm, binary, clusters, rates
 from judging import queries
 from labelling import importing
 from labelling import queries as labelling
+from labelling.models import Entry
 from validation.models import Round
 from validation.rounds import sample
 
@@ -38,7 +39,7 @@ def pairs(check: Round, question: int, columns: Sequence[str] = ()) -> list[Pair
     found = []
     for entry in labelling.labelled(check.queue, range(covered)):
         key, gold = keys[entry.rank], entry.golds[question]
-        if gold and key in judgements:  # The last few may lie past a scored sample.
+        if gold and entry.state != Entry.State.OPEN and key in judgements:  # The last few may lie past a scored sample.
             said = judgements[key].value
             agrees = said != NOT_APPLICABLE and (said in passes) == (gold in passes)
             fields = importing.fields(entry, columns)
@@ -58,11 +59,13 @@ def result(
     found = passrate.spot_check(tally, gold, calls, breakdown=breakdown, clusters=_clusters(labelled, breakdown))
 
     # The judge may be wrong on every item that was passed over, either way, so the interval grows by their share.
-    (file,) = sample.files(check)
-    left_out = 1 - len(file.positions) / file.turns
+    # The same goes for those that were drawn, and that nobody was left to label when the spot check was ended.
+    (file,), covered = sample.files(check), check.history.covered
+    unlabelled = check.queue.entries.filter(rank__lt=covered, state=Entry.State.OPEN).count()
+    left_out = 1 - len(file.positions) / file.turns * (1 - unlabelled / covered)
     return found | {
         "corrected": _widened(found["corrected"], left_out),
-        "dropped": check.history.covered - len(labelled),
+        "dropped": covered - len(labelled) - unlabelled,
         "left_out": left_out,
         "agreement": _agreement(labelled, breakdown),
         "disagreements": sum(pair.applies and not pair.agrees for pair in labelled),

@@ -78,7 +78,7 @@ def _raise(watch: Watch, found: alarm.Alarm, periods: list[Period]) -> None:
         is_new = Watch.objects.filter(pk=watch.pk, alarm__isnull=True).update(alarm=stored)
         # If the record has ended already, the judge may have a newer one, of which these periods say nothing.
         if is_new and not record_status.why_moved(watch.record):
-            movements.note(watch.judge, reason)
+            movements.note(watch.judge, reason, is_alarm=True)
 
 
 def _figures(spot: Mapping[str, Any]) -> dict[str, Any]:

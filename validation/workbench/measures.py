@@ -14,7 +14,7 @@ from judging import queries
 from judging.caps import Caps
 from judging.models import DATABASE, Judge, Run
 from validation.models import Measure
-from validation.rounds import jobs, movements
+from validation.rounds import jobs, movements, questions
 from validation.workbench import answers, matching
 from validation.workbench.answers import Answers
 from validation.workbench.matching import JudgeLabels
@@ -37,7 +37,11 @@ def measure(*, actor: User, judge: Judge, caps: Caps | None = None) -> Measure:
         else:
             run = judging.start_run(judge=judge, key=f"measure {uuid.uuid4()}", caps=first_caps, fresh=moved > 0)
             measure = Measure.objects.create(judge=judge, run=run, movements=moved)
-        measure.rounds.add(*matching.rounds_of(found.values()))
+        rounds = matching.rounds_of(found.values())
+        sources = [source for question in judge.settings.asked for source in labels.sources(question)]
+        for round in rounds - set(measure.rounds.all()):  # Its later versions may rename and reword the question.
+            questions.remember(round, [each.question for each in sources if each.round == round], judge)
+        measure.rounds.add(*rounds)
         jobs.wake(measure)
     audit.log(actor, judge.project_id, "measured on the open labels", judge.name)
     measure.refresh_from_db()

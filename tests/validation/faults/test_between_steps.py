@@ -3,17 +3,20 @@
 import pytest
 from django.apps import apps
 
+from labelling import exposure
 from labelling.models import Dataset
 from tests.endpoint import says
 from tests.routes import World
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, ids, items
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, ids, items, judge_who_errs, mostly_right
 from tests.validation.comparing import made
 from tests.validation.faults.steps import EASY
 from tests.validation.watches import watching
 from tests.validation.workbench import bench
 from validation import deleting
 from validation.comparing import changes, spot_checks
+from validation.models import Record
 from validation.rounds import actions, movements, record_status, registration
+from validation.scoring.spot_checks import end_early
 from validation.workbench import editing, measures
 
 pytestmark = [BOTH_DATABASES, pytest.mark.slow]
@@ -41,6 +44,22 @@ def test_labels_cannot_certify_a_later_judge_that_has_their_items_as_examples(sc
     actions.measure(actor=scene.lead, round=first.entrant.round, judge=judge)
     scene.work()
     assert gate(scene, judge) == "tuned"
+
+
+def test_labels_from_before_an_alarm_cannot_bring_its_judge_back(scene):
+    """The traffic has changed and the model has not, so on the old items the judge is as good as ever."""
+    other = scene.record(items(start=3000), judges=[scene.judge(model="other")], criteria=CRITERIA)
+    watch = watching.start(scene, scene.record(criteria=CRITERIA))
+    scene.server.respond = judge_who_errs(every=1)
+    watching.labelled(scene, watch, 1)
+    scene.server.respond = mostly_right
+
+    actions.measure(actor=scene.lead, round=other.entrant.round, judge=watch.judge)
+    scene.work()
+    assert Record.objects.filter(entrant__judge=watch.judge).count() == 2
+    assert gate(scene, watch.judge) == "stale"
+    scene.record(items(start=6000), judges=[watch.judge], criteria=CRITERIA)
+    assert gate(scene, watch.judge) == "passed"
 
 
 def test_the_opened_labels_of_a_comparison_follow_their_question_under_a_new_name(scene):
@@ -77,6 +96,27 @@ def test_the_workbench_keeps_no_answer_of_a_model_that_has_moved(scene):
     movements.note(judge, "It has moved.")
     assert measures.of(judge) is None
     assert set(measures.answers_of(measures.of(bench.measured(scene, judge))).values[0]) == {"fail"}
+
+
+def test_labels_that_a_judge_was_edited_beside_follow_it_through_a_new_name_and_new_words(scene):
+    first = scene.record(items(300), question_name="right", **EASY).entrant.round
+    actions.open_round(actor=scene.lead, round=first)
+    other = scene.judge(model="other")
+    measures.measure(actor=scene.lead, judge=other)
+    fitted = scene.judge(model="other", after=other, rubric="Fitted to those labels.")
+    assert registration.to_pass_over(scene.draft(dataset=first.dataset, judges=[fitted], question_name="correct"))
+
+
+def test_an_item_whose_verdict_was_seen_meanwhile_costs_a_period_no_other_label(scene):
+    watch = watching.start(scene, scene.record(criteria=CRITERIA))
+    period = scene.work(watching.push(scene, watch, 1))
+    check = watching.check_of(period)
+    third = check.sample.get(rank=2)
+    exposure.expose(scene.cast.annotator, [exposure.Fingerprint(third.candidates, third.context)])
+    assert end_early(scene.finish(check))
+    period = scene.work(period)
+    assert (period.labelled, period.wanted, period.watch.confirmed_on) == (19, 20, None)
+    assert period.scoring.spot_result["left_out"] == pytest.approx(1 / 20)
 
 
 def test_a_period_whose_dataset_is_deleted_no_longer_claims_its_text(scene):
