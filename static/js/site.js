@@ -13,7 +13,7 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if (question && !confirm(question.trim().replace(/\s+/g, " "))) event.preventDefault();
 });
 
 // Signing in again in another tab changes the cookie. The server still checks whose page this is.
