@@ -2,8 +2,11 @@ PYTHON ?= python3
 PORT ?= 8000
 LIBRARIES ?= $(HOME)/.cache/blindcheck-libraries
 BIN := .venv/bin
+TEMPLATES = $(shell find templates -name "*.html")
+STYLES = $(wildcard static/css/*.css)
+BEAUTIFY := $(BIN)/css-beautify --indent-size 2 --end-with-newline --disable-selector-separator-newline
 
-.PHONY: demo serve test test-all test-libraries lint bench pins
+.PHONY: demo serve test test-all test-libraries format lint bench pins
 
 demo: .venv/installed
 	@$(BIN)/blindcheck demo --port $(PORT)
@@ -21,9 +24,17 @@ test-libraries: .venv/installed-dev
 	tests/judging/code/libraries/build $(LIBRARIES)
 	BLINDCHECK_TEST_LIBRARIES=$(LIBRARIES) $(BIN)/pytest -m libraries tests/judging/code/test_libraries.py
 
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	@$(BIN)/djade $(TEMPLATES) || $(BIN)/djade --check $(TEMPLATES)
+	@$(BEAUTIFY) --replace $(STYLES) >/dev/null
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	@$(BIN)/djade --check $(TEMPLATES)
+	@! grep -nE ".{151}" $(TEMPLATES) || { echo "Keep the lines of templates within 150 characters."; exit 1; }
+	@for file in $(STYLES); do $(BEAUTIFY) $$file | diff -u $$file - || exit 1; done
 	$(BIN)/lint-imports
 	state=$$(mktemp -d) && trap 'rm -r $$state' EXIT && export BLINDCHECK_DATA_DIR=$$state && \
 		$(BIN)/mypy && $(BIN)/blindcheck makemigrations --check --dry-run
