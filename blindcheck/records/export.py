@@ -6,6 +6,7 @@ from typing import Any
 
 from blindcheck.files import csv_lines
 from blindcheck.records.model import has_several
+from blindcheck.records.rows import Rows
 from blindcheck.records.words import Record
 
 
@@ -57,7 +58,6 @@ def _columns(record: Record) -> dict[str, list[Any]]:
     for place, item in enumerate(labels["item"]):
         tie_break = " (tie-break)" if "tie_break" in labels and labels["tie_break"][place] else ""
         given[item].append(f"{labels['rater'][place]}{tie_break}: {labels['value'][place]}")
-    weights = items.get("weight")
     columns: dict[str, Any] = {
         "id": items.get("id"),
         "human": items["gold"],
@@ -73,7 +73,22 @@ def _columns(record: Record) -> dict[str, list[Any]]:
         "cluster": items.get("cluster"),
         "group": items.get("group"),
         **{f"group_{number}": values for number, values in enumerate(items.get("groups", []), 2)},
-        "stratum": weights and items.get("stratum"),
-        "inclusion_prob": weights and [weight and 1 / weight for weight in weights],
+        **(_sampling(Rows(record)) if "weight" in items else {}),
     }
     return {name: column for name, column in columns.items() if column}
+
+
+def _sampling(rows: Rows) -> dict[str, Any]:
+    """The columns from which the same weights and intervals follow again. A dropped item's cells are empty."""
+
+    def column(of_labelled: list[Any]) -> list[Any]:
+        cells = iter(of_labelled)
+        return [next(cells) if is_labelled else None for is_labelled in rows.labelled]
+
+    design = rows.design_of_labelled()
+    assert design
+    return {
+        "stratum": rows.stored["items"].get("stratum"),
+        "inclusion_prob": column((1 / design.weights).tolist()),
+        "stratum_judged": rows.judged and column(design.support[design.stratum].round().astype(int).tolist()),
+    }

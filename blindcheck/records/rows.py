@@ -89,10 +89,11 @@ class Rows:
         self.total = len(gold)
         self.kept = gold != MISSING
         self.not_applicable = not_applicable(self.stored["items"]["gold"], self.classes)  # Of all the stored items.
+        self.labelled = self.kept | self.not_applicable
         self.gold, self.n = gold[self.kept], int(self.kept.sum())
         self.positive: Flags = self.is_positive[self.gold]
         self.pool = {each["name"]: each["pool"] for each in record["sample"]["strata"] if each["pool"] is not None}
-        self.judged = [each["judged"] for each in record["sample"]["strata"] if "judged" in each]
+        self.judged = {each["name"]: each["judged"] for each in record["sample"]["strata"] if "judged" in each}
         self.judges = [Calls(self, columns) for columns in self.stored["judgements"]]
         self.own_judge = self.judges[[judge["name"] for judge in record["judges"]].index(record["judge"])]
         self.segment_by: list[str] = record.get("segment_by") or list(filter(None, [record["group_by"]]))
@@ -120,21 +121,20 @@ class Rows:
     @cached_property
     def design(self) -> Design | None:
         """The sample's weights and clusters, or None if it has neither."""
-        return self._weighted() if self.cluster is None else clusters.with_clusters(self._weighted(), self.cluster)
+        weighted = restrict(self.design_of_labelled(), self.kept[self.labelled])
+        return weighted if self.cluster is None else clusters.with_clusters(weighted, self.cluster)
 
-    def _weighted(self) -> Design | None:
+    def design_of_labelled(self) -> Design | None:
         """Items to which the question does not apply stand for their part of a stratum, so they are weighted too."""
-        items, labelled = self.stored["items"], self.kept | self.not_applicable
+        items, labelled = self.stored["items"], self.labelled
         if not self.pool and "inclusion_prob" not in items:
             return None
         strata = np.array(items["stratum"], object)[labelled] if "stratum" in items else None
         if self.pool:
             codes = coded([] if strata is None else strata.tolist(), list(self.pool))
-            design = Design.from_pool(codes, list(self.pool.values()), self.judged or None)
-        else:
-            chances = np.array(items["inclusion_prob"], float)[labelled]
-            design = Design.from_probabilities(chances, None if strata is None else strata.astype(str))
-        return restrict(design, self.kept[labelled])
+            return Design.from_pool(codes, list(self.pool.values()), list(self.judged.values()) or None)
+        chances = np.array(items["inclusion_prob"], float)[labelled]
+        return Design.from_probabilities(chances, None if strata is None else strata.astype(str), self.judged)
 
     def design_of(self, mask: Flags) -> Design | None:
         return None if self.design is None else self.design.take(mask)

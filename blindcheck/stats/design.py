@@ -1,5 +1,6 @@
 """How a sample was drawn: its strata, weights and clusters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -52,12 +53,16 @@ class Design:
         return cls(codes, sizes[codes] / labels[codes], support)
 
     @classmethod
-    def from_probabilities(cls, inclusion_prob: ArrayLike, stratum: ArrayLike | None = None) -> "Design":
+    def from_probabilities(
+        cls, inclusion_prob: ArrayLike, stratum: ArrayLike | None = None, judged: Mapping[str, int] | None = None
+    ) -> "Design":
         """Weights of one over each item's chance of being sampled. `stratum` holds names or codes.
 
         With named strata, a stratum's weights add up to its size in the pool. Without, items of like weight are
         grouped, and nothing but the sample says how large each group is. That is the cautious reading, so it is also
         taken when there are too many strata for each to show its own spread.
+
+        `judged` is by the strata's names, and means what it does in `from_pool`.
         """
         chance = np.asarray(inclusion_prob, dtype=float)
         if not ((chance > 0) & (chance <= 1)).all():
@@ -66,7 +71,8 @@ class Design:
         if stratum is not None:
             names, codes = np.unique(np.asarray(stratum), return_inverse=True)
             if len(names) <= MOST_STRATA:
-                return cls(codes, weights, np.bincount(codes, weights).astype(float))
+                support = [judged[name] for name in names] if judged else np.bincount(codes, weights)
+                return cls(codes, weights, np.array(support, dtype=float))
         distinct, codes = np.unique(weights, return_inverse=True)
         if len(distinct) > WEIGHT_CLASSES:
             edges = np.geomspace(distinct[0], distinct[-1], WEIGHT_CLASSES + 1)[1:-1]

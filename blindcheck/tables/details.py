@@ -1,6 +1,7 @@
 """What else is known of items: their stratum, chance of being sampled, segments, cluster and lengths."""
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -49,6 +50,18 @@ class Details:
             if lacking := next((id for id, (_, gold, _) in labelled.items() if gold and id not in found), None):
                 raise BadInput(f"The item {lacking!r} has no {name!r}, though others do. Give every item one.")
             self.fields[name] = found.get
+
+    def judged_by_stratum(self, labelled: Mapping[str, Settled]) -> dict[str, int]:
+        """Where strata were counted in a part of the items, the counts. Call it after `add_sampling`."""
+        if not (counts := self.by_id("stratum_judged", _count)):
+            return {}
+        if "stratum" not in self.fields:
+            raise BadInput("The items have a 'stratum_judged' but no 'stratum'. Add each item's stratum.")
+        found: dict[str, int] = {}
+        for id in (id for id, (_, gold, _) in labelled.items() if gold):
+            if id not in counts or found.setdefault(self.fields["stratum"](id), counts[id]) != counts[id]:
+                raise BadInput(f"The item {id!r} needs the same 'stratum_judged' as the others in its stratum.")
+        return found
 
     def add_segments(self, columns: Sequence[str]) -> None:
         for column in columns:
@@ -107,3 +120,11 @@ def _chance(cell: str) -> float | None:
     if chance is not None and chance < LEAST_CHANCE:
         raise ValueError("An item that was sampled had a chance above 0.")
     return chance
+
+
+def _count(cell: str) -> int | None:
+    if (given := text(cell)) is None:
+        return None
+    if not re.fullmatch(r"[1-9][0-9]{0,11}(\.0)?", given):
+        raise ValueError("It must be a whole number above 0.")
+    return int(given.removesuffix(".0"))

@@ -20,7 +20,7 @@ Value: TypeAlias = str | int | float | bool
 Values: TypeAlias = Value | Iterable[Value]
 Kind: TypeAlias = Literal["table", "labels", "verdicts", "items"]
 
-_SAMPLING = ("stratum", "inclusion_prob")
+_SAMPLING = ("stratum", "inclusion_prob", "stratum_judged")
 _OF_A_JUDGE = ("consistent", "outcome", "confidence", "config_hash", "tuned")
 ROLES: dict[Kind, tuple[str, ...]] = {
     "table": ("id", "human", "judge", "rater", "question", "certifies", *_OF_A_JUDGE, *_SAMPLING),

@@ -133,7 +133,11 @@ def _evidence(
         group_by=list(options.group_by),
         cluster_by=cluster_by,
         criteria=options.criteria,
-        sample=Sample(dataset=first.source.file_name, files=_data_files(read.layouts, used, labelled)),
+        sample=Sample(
+            dataset=first.source.file_name,
+            files=_data_files(read.layouts, used, labelled),
+            judged=details.judged_by_stratum(labelled),
+        ),
         history=History(judges_measured=len(measured), labels_imported=True),
     )
     return evidence, judge

@@ -27,6 +27,7 @@ OTHER_ROLES = {
     "confidence": "Confidence",
     "stratum": "Stratum",
     "inclusion_prob": "Chance of being sampled",
+    "stratum_judged": "Items judged in its stratum",
 }
 BOUNDS = ("min_kappa", "min_sensitivity", "min_specificity", "max_swap", "ceiling_margin")
 MOST_CHECKBOXES = 12

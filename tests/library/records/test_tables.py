@@ -1,6 +1,7 @@
 import gc
 import json
 import tracemalloc
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -147,6 +148,9 @@ def test_a_declared_grade_is_never_taken_for_missing():
         (frame(consistent="maybe"), {}, "true, false or empty"),
         (frame(outcome="failed"), {}, "contradicts itself"),
         (frame(stratum="one"), {}, "no 'inclusion_prob'"),
+        (frame(inclusion_prob=0.5, stratum_judged=200), {}, "but no 'stratum'"),
+        (frame(inclusion_prob=0.5, stratum="one", stratum_judged=[200, 300] * 60), {}, "'i1' needs the same"),
+        (frame(inclusion_prob=0.5, stratum="one", stratum_judged=0), {}, "whole number above 0"),
         (frame(inclusion_prob=0), {}, "above 0"),
         (frame(inclusion_prob=[None] + [0.5] * 119), {}, "'i0' has no 'inclusion_prob'"),
         (frame(config_hash="0" * 64), {"judge": simulated.SETTINGS}, "another judge's"),
@@ -251,3 +255,20 @@ def test_exported_rows_give_the_same_figures_again(tmp_path):
     assert again["calibration"]["ece"]["estimate"] == pytest.approx(record["calibration"]["ece"]["estimate"])
     exported = pd.read_csv(tmp_path / "rows.csv")
     assert (list(exported.id), set(exported.config_hash)) == (record["rows"]["items"]["id"], {simulated.CONFIG.hash})
+
+
+@pytest.mark.parametrize("scaled_up", [1, 50])
+@pytest.mark.parametrize("not_applicable", [0, 20])
+def test_exported_rows_give_the_same_intervals_again(tmp_path, scaled_up, not_applicable):
+    sample = simulated.stratified(simulated.evidence(500, (0.85,), prevalence=0.7), 300)
+    items = [item._replace(gold="n/a", labels=()) for item in sample.items[:not_applicable]]
+    pool = {name: count * scaled_up for name, count in sample.sample.pool.items()}
+    drawn = replace(sample.sample, pool=pool, judged=sample.sample.pool if scaled_up > 1 else {})
+    record = build(replace(sample, items=[*items, *sample.items[not_applicable:]], sample=drawn))
+    (tmp_path / "rows.csv").write_text("".join(csv_rows(record)), encoding="utf-8", newline="")
+    again = validate(tmp_path / "rows.csv", simulated.SETTINGS).to_dict()
+    assert sorted(Rows(again).design.support) == pytest.approx(sorted(Rows(record).design.support))
+    for name in ("kappa", "sensitivity", "specificity"):
+        assert again[name]["estimate"] == pytest.approx(record[name]["estimate"])
+        assert again[name]["lower"] == pytest.approx(record[name]["lower"], abs=0.01)
+    assert verify(again).intact
