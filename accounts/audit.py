@@ -1,6 +1,8 @@
 from accounts.models import AuditEvent, Project, User
 
 COMMAND_LINE = "the command line"
+# It has no account. It gives the log a name for what no person asked for just then.
+SERVER = User(username="the server")
 
 
 def log(actor: User | None, project_id: int | None, action: str, subject: str) -> None:

@@ -94,3 +94,5 @@ def _apply(round: Round, queue: Queue, event: Event) -> None:
         queues.bar_unsealer(queue, event.actor_id)
     if event.actor_id:
         audit.log(User.objects.get(pk=event.actor_id), round.project_id, DID[Act(event.act)], subject)
+    elif round.is_pilot and event.act in (Act.FINISHED, Act.OPENED):
+        audit.log(audit.SERVER, round.project_id, DID[Act(event.act)], subject)

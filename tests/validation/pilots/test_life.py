@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from accounts.models import AuditEvent
 from blindcheck.errors import BadInput, Refused
 from labelling.models import Queue
 from tests.cast import client_of, queue_fields
@@ -26,6 +27,14 @@ def test_it_opens_with_no_record_once_everyone_has_labelled_everything(scene):
     assert scene.label(pilot, people[2]) == 4
     assert advanced(pilot).state == "finished" and OpenedItem.objects.count() == 4
     assert not Record.objects.exists() and not Round.objects.with_imported(pilot.project_id).exists()
+
+
+def test_it_is_logged_once_that_it_ended_and_opened_by_itself(scene):
+    pilot = start_pilot(scene)
+    scene.label(pilot)
+    advanced(advanced(pilot))
+    logged = AuditEvent.objects.filter(action__in=["ended", "opened"], subject=pilot.name).order_by("pk")
+    assert list(logged.values_list("actor", "action")) == [("the server", "ended"), ("the server", "opened")]
 
 
 def test_ending_it_early_opens_only_the_items_that_have_answers(scene):
