@@ -40,6 +40,10 @@ def items(count=200, prevalence=0.5, start=0):
     return rows
 
 
+def with_verdicts_as_questions(count):
+    return [row | {"question": row["truth"]} for row in items(count, start=1000)]
+
+
 def judge_who_errs(every, reason="SEALED-REASON"):
     """It picks the wrong candidate on one item in `every`, and follows position on one in fifty."""
 

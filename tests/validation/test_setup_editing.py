@@ -10,7 +10,7 @@ from django.urls import reverse
 from blindcheck.errors import BadInput
 from blindcheck.judges import parse_config, to_toml
 from judging.models import Judge
-from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts
+from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, upload_verdicts, with_verdicts_as_questions
 from tests.validation import several
 from tests.validation.test_setup import COLUMNS, Lead, as_shown, at
 from validation.models import Record, Round
@@ -211,3 +211,10 @@ def test_the_recommended_sample_follows_a_guess_that_is_changed_later(lead, scen
 def test_errors_use_the_pages_labels(lead, typed, message):
     page = text(lead.step("judge", as_shown(begin(lead, GRADED | {"rubric": "Well?"})) | typed))
     assert (message in page, "`" in page) == (True, False)
+
+
+def test_an_added_file_is_refused_if_a_shown_column_holds_verdicts(scene):
+    round = scene.start()
+    with pytest.raises(BadInput, match="“question” looks like a verdict"):
+        actions.add_items(actor=scene.lead, round=round, dataset=scene.cast.dataset(with_verdicts_as_questions(20)))
+    assert len(Round.objects.get().dataset_ids) == 1

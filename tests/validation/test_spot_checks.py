@@ -10,7 +10,7 @@ from blindcheck.errors import UserError
 from labelling import desk
 from labelling.models import Dataset, Exposure
 from tests.cast import client_of
-from tests.scene import BOTH_DATABASES, items, judge_who_errs, show_verdicts
+from tests.scene import BOTH_DATABASES, items, judge_who_errs, show_verdicts, with_verdicts_as_questions
 from validation import deleting
 from validation.models import OpenedItem, Opening, Scoring
 from validation.rounds import progress
@@ -87,3 +87,11 @@ def test_it_becomes_the_headline_and_its_disagreements_are_read_by_opening_it(sc
     shown = lead.post(reverse("open-round", args=[check.project_id, check.pk]), {"next": url}, follow=True).text
     assert set(re.findall(r"hidden-id-(\d+)", shown)) == {"1010", "1020", "1030", "1040"}
     assert (OpenedItem.objects.count(), Exposure.objects.filter(user=scene.lead).count()) == (40, 4)
+
+
+def test_it_is_refused_if_a_shown_column_of_the_scored_file_holds_verdicts(scene):
+    dataset = scene.cast.dataset(with_verdicts_as_questions(30))
+    scoring = scene.work(scorings.start(actor=scene.lead, record=scene.record(), dataset=dataset))
+    with pytest.raises(UserError, match="“question” looks like a verdict"):
+        spot_checks.start(actor=scene.lead, scoring=scoring, size=20, annotator_ids=[scene.cast.annotator.pk])
+    assert spot_checks.current(scoring) is None
