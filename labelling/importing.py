@@ -19,6 +19,7 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
 
 from accounts import audit, disk, leases
 from accounts.leases import Lease, LeaseLost
@@ -55,7 +56,9 @@ class _TooManyRows(Exception):
     """A small file may still be packed tightly, or have very many short rows."""
 
 
-def start_import(*, actor: User, project: Project, upload: UploadedFile, id_column: str | None = None) -> Dataset:
+def start_import(
+    *, actor: User, project: Project, upload: UploadedFile, id_column: str | None = None, for_watch: bool = False
+) -> Dataset:
     """A dataset that is ready or still importing. A fault in a small file raises BadInput and leaves nothing.
 
     If the project has this file already, the result is that dataset. An empty `id_column` numbers the rows.
@@ -67,9 +70,12 @@ def start_import(*, actor: User, project: Project, upload: UploadedFile, id_colu
     try:
         rows, found = _read_if_small(files.Table(path, file_name), id_column)
         dataset = Dataset(project=project, name=Path(file_name).stem, file_name=file_name, file_hash=file_hash, **found)
+        dataset.pushed_at = timezone.now() if for_watch else None
         with transaction.atomic():
             Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # A double click waits here.
             if same := _same_as(dataset, id_column):
+                if same.pushed_at:  # Uploading a watch's file as an ordinary dataset makes it one.
+                    _update(same.pk, pushed_at=dataset.pushed_at)
                 return same
             dataset.save()
             _insert(dataset.pk, rows)

@@ -81,7 +81,8 @@ class Watch(Addressed):
         """
         form = {"name": name, "date": str(date)[:10] if date else None}
         if verdicts is not None and not isinstance(items, Dataset):  # Verdicts are checked against imported items.
-            uploaded = uploads.upload(self._connection, f"{self._parent}datasets", [("file", items)], name=name)
+            path, purpose = f"{self._parent}datasets", {"for_watch": "true"}
+            uploaded = uploads.upload(self._connection, path, [("file", items)], name=name, form=purpose)
             items = Dataset(self._connection, self._parent, uploaded).wait()
         tables: list[tuple[str, uploads.Rows]] = [] if verdicts is None else [("verdicts", verdicts)]
         if isinstance(items, Dataset):

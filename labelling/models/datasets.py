@@ -34,6 +34,7 @@ class Dataset(Leased):
     # Why the rows were numbered although the file has an id column. It is cleared once a lead has chosen.
     id_note = models.TextField(blank=True)
     uploaded_for = models.UUIDField(null=True)  # The queue's id of the draft that it came with, if it came with one.
+    pushed_at = models.DateTimeField(null=True)  # Set on a watch's file, which is deleted once nothing uses it.
     created_at = models.DateTimeField(auto_now_add=True)
     made_for = models.UUIDField(null=True)  # Set on one that the product has made: see `labelling.derived`.
 

@@ -61,14 +61,22 @@ def invite(request: Request, project_id: int, body: bodies.Invitation) -> dict[s
 
 @datasets.route("POST", f"{PROJECT}/datasets", LEADS, answers.Dataset, 201)
 def upload_dataset(
-    request: Request, project_id: int, file: File[UploadedFile], id_column: Form[str | None] = None
+    request: Request,
+    project_id: int,
+    file: File[UploadedFile],
+    id_column: Form[str | None] = None,
+    for_watch: Form[bool] = False,
 ) -> Dataset:
     """Upload a file of items
 
     CSV, TSV, xlsx, JSON, JSON Lines or Parquet. A small file is `ready` at once. For a large one, ask again until its
     state is `ready` or `failed`. A file that the project already has gives that dataset again.
+
+    Set `for_watch` for a file that you will push as a period. If it becomes none, it is deleted within a day.
     """
-    return importing.start_import(actor=request.user, project=request.project, upload=file, id_column=id_column)
+    return importing.start_import(
+        actor=request.user, project=request.project, upload=file, id_column=id_column, for_watch=for_watch
+    )
 
 
 @datasets.route("GET", f"{PROJECT}/datasets", LEADS, list[answers.Dataset])

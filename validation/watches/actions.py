@@ -89,7 +89,7 @@ def push(
     verdicts: UploadedFile | None = None,
 ) -> Period:
     """Adds a period. The same items again give the same period, even after their text was dropped."""
-    name, started = name.strip(), timezone.now()
+    name = name.strip()
     if len(name) > 100 or not name.isprintable():
         raise BadInput("A period's name has at most 100 characters, and no control character.")
     if date and date > timezone.localdate() + datetime.timedelta(days=1):  # It may be tomorrow where the user is.
@@ -99,13 +99,14 @@ def push(
         if period.dataset_id is None:  # It repeats one whose text was dropped, and that must not come back.
             dropping.discard_if_unused(actor, items.pk)
         return period
-    dataset = importing.start_import(actor=actor, project=Project.objects.get(pk=watch.project_id), upload=items)
+    project = Project.objects.get(pk=watch.project_id)
+    dataset = importing.start_import(actor=actor, project=project, upload=items, for_watch=True)
     try:
         return _add(actor, watch, dataset, name, date, verdicts)
     finally:
-        # An upload that became no period would keep its text for ever.
+        # An upload that became no period goes at once, unless the same push is to be repeated when it is imported.
         awaits_verdicts = verdicts and dataset.state == Dataset.State.IMPORTING
-        if dataset.created_at >= started and not awaits_verdicts:
+        if dataset.pushed_at and not awaits_verdicts:
             dropping.discard_if_unused(actor, dataset.pk)
 
 
@@ -154,6 +155,7 @@ def _add(
     _take_verdicts(actor, watch, dataset, verdicts)
     for failed in watch.periods.filter(Q(name=named) | Q(dataset_id=dataset.pk), state=Period.State.FAILED):
         _remove(actor, failed, keeping=dataset.pk)
+    Dataset.objects.filter(pk=dataset.pk).update(pushed_at=timezone.now())
     with transaction.atomic(DATABASE):
         _locked(watch)
         if repeated := _repeated(watch, dataset, name, named):  # Another push was quicker.

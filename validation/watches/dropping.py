@@ -1,6 +1,9 @@
 """Removing a period's text from both databases. Each step can be repeated, so a crash leaves nothing behind."""
 
 from contextlib import suppress
+from datetime import timedelta
+
+from django.utils import timezone
 
 from accounts.models import User
 from blindcheck.errors import Refused
@@ -10,6 +13,8 @@ from labelling.models import Dataset
 from validation import dataset_uses, deleting
 from validation.models import Period, Scoring
 from validation.rounds import purging
+
+TIME_TO_PUSH = timedelta(hours=12)  # For an uploaded file to become a period. It is less than any `keep_days`.
 
 
 def drop_text(actor: User, period: Period, *, keeping: int | None = None) -> None:
@@ -31,3 +36,10 @@ def discard_if_unused(actor: User, dataset_id: int, but_by: Period | None = None
         judging.delete_runs(Run.objects.filter(dataset_id=dataset_id))  # Its uploaded verdicts.
     with suppress(Refused):
         deleting.delete_dataset(actor=actor, dataset=dataset, shown="")  # It refuses if anything would go with it.
+
+
+def left_over() -> set[int]:
+    """The ids of pushed files that no period has: the push was refused, or the watch went with its validation."""
+    pushed = Dataset.objects.filter(pushed_at__lt=timezone.now() - TIME_TO_PUSH)
+    in_periods = Period.objects.exclude(dataset_id=None).values_list("dataset_id", flat=True)
+    return set(pushed.values_list("pk", flat=True)).difference(in_periods)

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import F, Max, Q
 from django.utils import timezone
 
+from accounts import audit
 from accounts.models import User
 from blindcheck.errors import Refused, UserError
 from judging.caps import Caps, Usage
@@ -18,8 +19,6 @@ from validation.watches import actions, dropping, evidence
 
 State = Period.State
 
-# It has no account. It gives the audit log a name for what no person asked for just then.
-SCHEDULE = User(username="a watch's schedule")
 IMPORT_POLL = timedelta(seconds=2)
 MARGIN = 1.25  # Tokens and money are estimated from the text's length, so a sample leaves room below their caps.
 NO_LABELS = "Its spot check ended with no labels."
@@ -51,7 +50,7 @@ def recheck_if_due(watch: Watch) -> datetime | None:
     if due is None or due > timezone.now():
         return due
     try:
-        rechecks.start(actor=SCHEDULE, record=watch.record)
+        rechecks.start(actor=audit.SERVER, record=watch.record)
     except Refused:  # The last one has not ended.
         return timezone.now() + timedelta(days=1)
     return next_recheck(watch)
@@ -153,7 +152,7 @@ def _drop_if_due(watch: Watch) -> datetime | None:
     if oldest and due and due <= timezone.now():
         if oldest.state in (State.IMPORTING, State.SCORING):
             _update(oldest, state=State.FAILED, note="Its text was dropped before it was scored.")
-        dropping.drop_text(SCHEDULE, oldest)
+        dropping.drop_text(audit.SERVER, oldest)
     return due
 
 
@@ -163,7 +162,7 @@ def _drop_time(watch: Watch, period: Period) -> datetime | None:
 
 def _delete_some(watch: Watch) -> jobs.Next:
     if period := watch.periods.exclude(dataset_id=None).first():
-        dropping.drop_text(SCHEDULE, period)
+        dropping.drop_text(audit.SERVER, period)
         return jobs.NOW
     watch.delete()
     return jobs.Rest.FINISHED

@@ -356,3 +356,12 @@ def test_imported_labels_give_a_record_or_provisional_figures(project):
     with pytest.raises(Refused, match="50"):
         few.confirm(timeout=60)
     assert few.figures["n"] == 20
+
+
+@pytest.mark.slow
+def test_the_file_of_a_refused_push_with_verdicts_is_known_as_a_watchs(scene, project):
+    rows = items(20, start=7000)
+    watch = project.start_watch(scene.record().pk)
+    with pytest.raises(Refused, match="takes no uploaded verdicts"):
+        watch.push(rows, verdicts=verdicts_of(rows))
+    assert Dataset.objects.exclude(pushed_at=None).get().size == 20

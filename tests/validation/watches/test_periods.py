@@ -15,10 +15,10 @@ from labelling import desk, importing
 from labelling.models import Dataset
 from tests.cast import client_of
 from tests.endpoint import says
-from tests.scene import BOTH_DATABASES, items, upload_verdicts
+from tests.scene import BOTH_DATABASES, items, upload_verdicts, with_verdicts_as_questions
 from tests.validation import several
 from tests.validation.watches.watching import check_of, file_of, labelled, push, start, traffic
-from validation import deleting, waking
+from validation import deleting, tasks, waking
 from validation.models import Period, Point, Recheck, Scoring, Watch
 from validation.rounds import actions as rounds
 from validation.rounds import record_status
@@ -83,6 +83,8 @@ def test_a_push_is_safe_to_repeat_and_a_clash_leaves_nothing(scene):
         push(scene, watch, 3, traffic(3, 19))
     with pytest.raises(BadInput, match="has no column 'question'"):
         push(scene, watch, 3, [{"text": n} for n in range(20)])
+    with pytest.raises(BadInput, match="“question” looks like a verdict"):
+        push(scene, watch, 3, with_verdicts_as_questions(20))
     assert (Period.objects.count(), Dataset.objects.count()) == (1, datasets)
 
 
@@ -225,6 +227,69 @@ def test_text_that_another_watch_needs_stays_until_that_one_drops_it(scene):
     assert tables_with("Question 1010") == set()
 
 
+@pytest.fixture
+def sweep(monkeypatch):
+    """The worker's hourly look for pushed files, so many days from now."""
+    monkeypatch.setattr(tasks, "close_old_connections", lambda: None)
+    monkeypatch.setattr(tasks.advance, "apply_async", lambda *args, **options: None)
+    monkeypatch.setattr(tasks.discard_pushed_file, "delay", tasks.discard_pushed_file)
+
+    def run(days):
+        monkeypatch.setattr(tasks, "_sweep_at", 0.0)
+        with later(days):
+            tasks.dispatch()
+
+    return run
+
+
+def test_a_file_that_was_uploaded_for_a_push_goes_within_a_day_unless_a_lead_uploads_it_too(scene, sweep):
+    given = {"actor": scene.lead, "project": scene.cast.project}
+    for week, for_watch in ((1, True), (2, True), (2, False), (3, False), (3, True)):
+        importing.start_import(**given, upload=file_of(traffic(week), f"{week}.jsonl"), for_watch=for_watch)
+    sweep(0)
+    assert Dataset.objects.count() == 3
+    sweep(0.9)
+    assert sorted(Dataset.objects.values_list("name", flat=True)) == ["2", "3"]
+
+
+@slow
+def test_a_large_file_whose_verdicts_never_come_again_goes(scene, sweep, monkeypatch):
+    dataset = scene.cast.dataset(items())
+    watch = start(scene, scene.record(dataset=dataset, judges=[upload_verdicts(scene, dataset, items())]), keep_days=1)
+    monkeypatch.setattr(importing, "SMALL_BYTES", 0)
+    with pytest.raises(Refused, match="still being imported"):
+        push(scene, watch, 1, verdicts=SimpleUploadedFile("verdicts.csv", b"item_id,verdict"))
+    importing.run_import(importing.due().get().pk)
+    assert tables_with("Question 1010")
+    sweep(1)
+    assert tables_with("Question 1010") == set()
+
+
+@slow
+def test_a_periods_file_stays_with_its_watch_and_goes_after_the_watchs_validation(scene, sweep):
+    watch = start(scene, keep_days=30)
+    labelled(scene, watch, 1)
+    scene.work(actions.push(actor=scene.lead, watch=watch, items=scene.cast.dataset(traffic(2))))
+    sweep(1)
+    assert Dataset.objects.count() == 3
+    deleting.delete_round(actor=scene.lead, round=watch.record.entrant.round)
+    sweep(1)
+    assert (Dataset.objects.count(), tables_with("Question 1010"), tables_with("Question 1020")) == (1, set(), set())
+
+
+@slow
+def test_a_file_that_a_draft_rests_on_goes_after_that(scene, sweep):
+    period = scene.work(push(scene, start(scene, keep_days=1), 1))
+    draft = scene.draft(dataset=Dataset.objects.get(pk=period.dataset_id))
+    with later(2):
+        scene.work()
+    sweep(2)
+    assert tables_with("Question 1010")
+    deleting.delete_round(actor=scene.lead, round=draft)
+    sweep(2)
+    assert tables_with("Question 1010") == set()
+
+
 @slow
 def test_only_a_period_without_labels_can_be_removed(scene):
     watch = start(scene)
@@ -267,7 +332,7 @@ def test_a_watch_rests_until_its_next_recheck(scene):
     with later(31):
         scene.work()
     assert Recheck.objects.get().moved is False
-    assert AuditEvent.objects.get(action="started a re-check of").actor == "a watch's schedule"
+    assert AuditEvent.objects.get(action="started a re-check of").actor == "the server"
     scene.server.respond = lambda request: says("A")
     with later(62):
         scene.work()
