@@ -264,9 +264,12 @@ def test_exported_rows_give_the_same_intervals_again(tmp_path, scaled_up, not_ap
     items = [item._replace(gold="n/a", labels=()) for item in sample.items[:not_applicable]]
     pool = {name: count * scaled_up for name, count in sample.sample.pool.items()}
     drawn = replace(sample.sample, pool=pool, judged=sample.sample.pool if scaled_up > 1 else {})
-    record = build(replace(sample, items=[*items, *sample.items[not_applicable:]], sample=drawn))
+    judges = [replace(sample.judges[0], config=None, config_hash=None)]
+    record = build(replace(sample, items=[*items, *sample.items[not_applicable:]], sample=drawn, judges=judges))
     (tmp_path / "rows.csv").write_text("".join(csv_rows(record)), encoding="utf-8", newline="")
-    again = validate(tmp_path / "rows.csv", simulated.SETTINGS).to_dict()
+    settings = dict(simulated.SETTINGS)
+    settings["questions"] = [{"name": "main", "rubric": settings.pop("rubric"), "not_applicable": True}]
+    again = validate(tmp_path / "rows.csv", settings).to_dict()
     assert sorted(Rows(again).design.support) == pytest.approx(sorted(Rows(record).design.support))
     for name in ("kappa", "sensitivity", "specificity"):
         assert again[name]["estimate"] == pytest.approx(record[name]["estimate"])
