@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
 
+from blindcheck.stats.design import Design
 from labelling import queries as labelling
 from labelling.exposure import Fingerprints
 from validation.models import GoldDecision, OpenedItem, Round, Sampled
 from validation.pilots import answers as pilot_answers
 from validation.pilots.starting import takes_notes_only
-from validation.rounds import decisions
+from validation.rounds import decisions, sample
 from validation.rules.history import UNDER_WAY, Act, State
 
 
@@ -22,6 +23,7 @@ class OpenItem(NamedTuple):
     item_id: int
     fingerprint: tuple[str, str]
     golds: tuple[str, ...]  # One for each of its round's questions. It is "" where the workbench may use none.
+    weight: float = 1.0  # As in its round's record, and scaled so that the round counts by its labels.
 
 
 class OpenRound(NamedTuple):
@@ -59,13 +61,24 @@ def _read(round: Round, as_of: tuple[int, datetime]) -> OpenRound:
             golds[rank] = _with_gold(golds[rank], places[name], decision.value)
 
     positions = OpenedItem.objects.filter(event__round=round).values("position")
-    sample = round.sample.filter(rank__lte=max(golds, default=-1), position__in=positions).order_by("rank")
+    drawn = round.sample.filter(rank__lte=max(golds, default=-1), position__in=positions).order_by("rank")
+    weights = _weights(round, [rank for rank, each in golds.items() if any(each)])
     items = tuple(
-        OpenItem(rank, item_id, (candidates, context), golds[rank])
-        for rank, item_id, candidates, context in sample.values_list("rank", "item_id", "candidates", "context")
+        OpenItem(rank, item_id, (candidates, context), golds[rank], weights.get(rank, 1.0))
+        for rank, item_id, candidates, context in drawn.values_list("rank", "item_id", "candidates", "context")
         if rank in golds
     )
     return OpenRound(round, items, decided, unsettled=sum(item.golds.count("") for item in items))
+
+
+def _weights(round: Round, labelled: Sequence[int]) -> dict[int, float]:
+    """By rank. Empty if the sample is a random one from one file."""
+    if not labelled or not (weighting := sample.weighting(round, max(labelled) + 1)).sizes:
+        return {}
+    places: dict[str | None, int] = {name: place for place, name in enumerate(weighting.sizes)}
+    strata = [places[weighting.strata[rank]] for rank in labelled]
+    weights = Design.from_pool(strata, list(weighting.sizes.values())).weights
+    return dict(zip(labelled, (weights / weights.mean()).tolist(), strict=True))
 
 
 def _last_event(round: Round) -> tuple[int, datetime]:

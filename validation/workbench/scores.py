@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from blindcheck.questions import NOT_APPLICABLE, Question
 from blindcheck.stats import binary, clusters, paired
+from blindcheck.stats.design import Design
 from blindcheck.stats.intervals import Figure
 from validation.workbench.matching import Label
 
@@ -13,6 +16,8 @@ Values = Mapping[int, str | None]  # A judge's answers to one question, by item.
 
 @dataclass(frozen=True)
 class Score:
+    """`n` and `mistakes` count items. The figures are weighted, as in a record."""
+
     n: int
     mistakes: int
     kappa: Figure
@@ -69,7 +74,7 @@ def fixed(question: Question, labels: Sequence[Label], old: Values, new: Values)
 
 def score(question: Question, labels: Sequence[Label], values: Values, cluster_of: Values) -> Score:
     judged = [each for each in labels if each.item_id in values]
-    design = clusters.clustered(None, [cluster_of[each.item_id] for each in judged])
+    design = _design(judged, cluster_of)
     table = binary.Posterior(_golds(question, judged), _passes(question, judged, values), design, binary.DEFAULT)
     wrong = len(mistakes(question, judged, values))
     return Score(len(judged), wrong, table.kappa(), table.specificity(), table.sensitivity())
@@ -77,12 +82,23 @@ def score(question: Question, labels: Sequence[Label], values: Values, cluster_o
 
 def change(question: Question, labels: Sequence[Label], old: Values, new: Values, cluster_of: Values) -> Change:
     both = [each for each in labels if each.item_id in old and each.item_id in new]
-    design = clusters.clustered(None, [cluster_of[each.item_id] for each in both])
+    design = _design(both, cluster_of)
     found = paired.compare_judges(
         _golds(question, both), _passes(question, both, old), _passes(question, both, new), design
     )
     counts = len(fixed(question, both, old, new)), len(fixed(question, both, new, old))
     return Change(len(both), *counts, found.old, found.new, found.difference)
+
+
+def is_weighted(labels: Sequence[Label]) -> bool:
+    return len({each.item.weight for each in labels}) > 1
+
+
+def _design(labels: Sequence[Label], cluster_of: Values) -> Design | None:
+    """The labels may be any part of several rounds, so nothing but themselves says how large a stratum is."""
+    weights = np.array([each.item.weight for each in labels])
+    weighted = Design.from_probabilities(weights.min() / weights) if is_weighted(labels) else None
+    return clusters.clustered(weighted, [cluster_of[each.item_id] for each in labels])
 
 
 def _golds(question: Question, labels: Sequence[Label]) -> list[bool]:

@@ -4,7 +4,7 @@ import pytest
 
 from blindcheck.errors import Refused
 from tests.cast import client_of
-from tests.scene import BOTH_DATABASES, CANDIDATES, items
+from tests.scene import BOTH_DATABASES, CANDIDATES, body, items, judge_who_errs
 from tests.validation.pilots.piloting import WHICH, finished_pilot, start_pilot
 from tests.validation.workbench.bench import measured, url
 from validation.models import Record, Round
@@ -121,3 +121,19 @@ def test_a_validation_that_was_not_met_offers_the_workbench(scene):
     record = scene.finish(scene.start(), choose=lambda user, row: CANDIDATES[int(row["id"][-1]) % 2])
     assert Record.objects.get().headline["result"] == "not_met"
     assert url(record.entrants.get().judge) in client_of(scene.lead).get(record.get_absolute_url()).text
+
+
+@pytest.mark.slow
+def test_a_stratified_sample_gives_the_figures_of_its_record(scene):
+    scene.server.respond = judge_who_errs(every=12)
+    record = scene.record(items(700, prevalence=0.15), stratified=True, guess={"prevalence": 0.15})
+    actions.open_round(actor=scene.lead, round=record.entrant.round)
+    page = client_of(scene.lead).get(url(measured(scene, record.entrant.judge)))
+    score, recorded = page.context["score"], body(record)
+    assert recorded["sample"]["weighted"] and "are weighted" in page.text
+    for figure, name in (
+        (score.kappa, "kappa"),
+        (score.fails_caught, "specificity"),
+        (score.passes_passed, "sensitivity"),
+    ):
+        assert figure.estimate == pytest.approx(recorded[name]["estimate"], abs=1e-4)

@@ -172,6 +172,7 @@ def _results(
     if not (judged := [each for each in labels.on(question) if each.item_id in values]):
         return {}
     context: dict[str, Any] = {"score": scores.score(question, judged, values, cluster_of), "answers": new}
+    context["is_weighted"] = scores.is_weighted(judged)
     context["spent"] = progress.of_run(measure.run, "").detail
     lists, runs = {"mistakes": scores.mistakes(question, judged, values)}, [measure.run]
     if other and (old := measures.answers_of(other)):
