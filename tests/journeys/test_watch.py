@@ -95,7 +95,7 @@ def test_a_decaying_judge_raises_the_alarm_which_calls_the_webhook_and_closes_th
         watch = project.watch()
         watch.periods()[0].wait(120, until="labelled")
         lead.reload()
-        expect(lead.get_by_text("No alarm, and the latest clean period is from")).to_be_visible()
+        expect(lead.get_by_text("It did on 7 Jan 2024.")).to_be_visible()
 
         # The rest of the year is scored at once, and labelled week by week.
         periods = {

@@ -1,6 +1,9 @@
 """What can be chosen for a watch, and what follows from it without a database."""
 
-from collections.abc import Mapping
+import statistics
+from collections.abc import Iterable, Mapping
+from datetime import date, timedelta
+from itertools import pairwise
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator
@@ -12,6 +15,7 @@ from blindcheck.stats.alarm import Alarm
 
 FEWEST_ITEMS = 20
 NEAR_AN_ALARM = 0.5  # From this level of evidence on, a period is not called clean.
+FIRST_STEP_DAYS = 31  # How often a watch is taken to be pushed to, until it has two periods.
 PAST = {"sensitivity": "passed {} of passes", "specificity": "caught {} of fails", "kappa": "had a kappa of {}"}
 PAST["swap"] = "changed its verdict with the order on {} of items"
 
@@ -48,6 +52,13 @@ class WatchSettings(Section):
         if changed.most_scored and changed.most_scored < changed.size:
             raise BadChoice("most_scored", f"It must be at least the {changed.size:,} items that are labelled.")
         return changed
+
+
+def longest_step(dates: Iterable[date]) -> timedelta:
+    """If two periods are further apart than this, one between them was never pushed. Weekends are no gap."""
+    steps = [(later - earlier).days for earlier, later in pairwise(sorted(set(dates)))]
+    usual = statistics.median_low(steps) if steps else FIRST_STEP_DAYS
+    return timedelta(max(1.5 * usual, 4))
 
 
 def alarm_reason(alarm: Alarm, *, name_question: bool) -> str:

@@ -1,6 +1,9 @@
 """A watch's forms, as a careless lead fills them in, and what its page costs."""
 
+from datetime import date
+
 import pytest
+import time_machine
 from django.db import connections
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -58,3 +61,20 @@ def test_the_page_reads_no_item_and_asks_no_more_with_more_periods(scene):
         labelled(scene, watch, week)
     assert len(queries()) == len(with_one)
     assert not [sql for sql in with_one if "labelling_item" in sql or "judging_call" in sql]
+
+
+def test_periods_that_were_never_pushed_leave_a_gap_and_no_plain_yes(scene):
+    watch = start(scene)
+    for week in (1, 2, 6):
+        labelled(scene, watch, week)
+
+    def page(today):
+        with time_machine.travel(today):
+            return client_of(scene.lead).get(watch.get_absolute_url())
+
+    on_time, late = page(date(2024, 2, 26)), page(date(2024, 3, 4))
+    assert "No alarm, and the latest clean period" in on_time.text and "overdue" not in on_time.text
+    assert "No alarm, and the latest clean period" not in late.text and "overdue" in late.text
+    frame = late.context["frame"]
+    assert frame.missing == [("50.00%", "25.00%", "No period between 2024-01-21 and 2024-02-18")]
+    assert frame.middles == ["12.50%", "37.50%", "87.50%"]

@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Max
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
@@ -20,7 +21,7 @@ from validation.pages.live import watching
 from validation.pages.projects import posted_id, uploaded
 from validation.pages.watches import plots
 from validation.rounds import movements, progress, record_status, versions
-from validation.rules.watching import NEAR_AN_ALARM
+from validation.rules.watching import NEAR_AN_ALARM, longest_step
 from validation.scoring import rechecks
 from validation.watches import actions, evidence, steps, timeline
 
@@ -59,7 +60,7 @@ def watch(request: Request, watch_id: int) -> HttpResponse:
     ]
     context: dict[str, Any] = {"watch": found, "runs": runs}
     if not request.htmx:
-        context |= _standing(found) | _over_time(request, found) | {"form": PushForm()}
+        context |= _standing(found) | _doubts(found) | _over_time(request, found) | {"form": PushForm()}
         server = request.build_absolute_uri("/").rstrip("/")
         options = ["--server", server, "--project", str(found.project_id), "--watch", found.name]
         context["push_options"] = shlex.join(options)
@@ -105,6 +106,19 @@ def _standing(found: Watch) -> dict[str, Any]:
     }
 
 
+def _doubts(found: Watch) -> dict[str, bool]:
+    """What the latest periods give for not simply saying yes, whichever page of them is shown."""
+    rows = timeline.describe(found, list(found.periods.defer("counts").reverse()[:PERIODS_ON_A_PAGE]))
+    levels = [row.level for row in rows if row.level is not None]
+    ended = [row.state for row in rows if "missing" in row.state or row.state == "labelled"]
+    dates = [row.period.date for row in rows if row.state != "failed"]
+    return {
+        "is_near": bool(levels) and levels[0] >= NEAR_AN_ALARM,
+        "lacks_labels": bool(ended) and ended[0] != "labelled",
+        "is_overdue": bool(dates) and timezone.localdate() - dates[0] > longest_step(dates),
+    }
+
+
 def _over_time(request: Request, found: Watch) -> dict[str, Any]:
     """One question and one segment at a time, so the page costs the same however many there are."""
     names = [question.name for question in found.record.entrant.round.design.questions]
@@ -121,8 +135,6 @@ def _over_time(request: Request, found: Watch) -> dict[str, Any]:
     watched = evidence.criteria(found.record)
     bounds = watched.get(question, Criteria()) if not segment else Criteria()
     newest_first = list(zip(rows, figures, strict=True))[::-1]
-    levels = [row.level for row, _ in newest_first if row.level is not None]
-    ended = [row.state for row, _ in newest_first if "missing" in row.state or row.state == "labelled"]
     context = {
         "questions": names if len(names) > 1 else [],
         "question": question,
@@ -131,20 +143,20 @@ def _over_time(request: Request, found: Watch) -> dict[str, Any]:
         "page": page,
         "can_alarm": bool(watched),
         "unwatched": [name for name in names if name not in watched],
-        "is_near": page.number == 1 and bool(levels) and levels[0] >= NEAR_AN_ALARM,
-        "lacks_labels": page.number == 1 and bool(ended) and ended[0] != "labelled",
         "latest": next(((row.period, each) for row, each in newest_first if row.period.labelled and each), None),
         "table": [(row, TONES.get(row.state, ""), _cells(each)) for row, each in newest_first],
     }
     if not rows:
         return context
+    frame = plots.frame(rows, found.alarm, longest_step(row.period.date for row in rows))
+    placed = list(zip(frame.middles, rows, figures, strict=True))
     return context | {
-        "frame": plots.frame(rows, found.alarm),
+        "frame": frame,
         "plots": [
-            plots.plot("Pass rate", "corrected", rows, figures),
-            plots.plot("Agreement with the people", "agrees", rows, figures),
-            plots.plot("Fails caught", "specificity", rows, figures, bounds.min_specificity),
-            plots.plot("Passes passed", "sensitivity", rows, figures, bounds.min_sensitivity),
+            plots.plot("Pass rate", "corrected", placed),
+            plots.plot("Agreement with the people", "agrees", placed),
+            plots.plot("Fails caught", "specificity", placed, bounds.min_specificity),
+            plots.plot("Passes passed", "sensitivity", placed, bounds.min_sensitivity),
         ],
     }
 
