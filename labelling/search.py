@@ -19,10 +19,9 @@ from django.conf import settings
 
 from blindcheck.atomic_write import replacing
 from blindcheck.errors import BadInput, Refused
-from blindcheck.files.values import storable, structure
+from blindcheck.files.values import storable, strings, structure
 from labelling import importing, items
 from labelling.models import Dataset
-from labelling.rendering.values import strings
 
 FORMAT = 1  # Raise it with any change to the files, or to `fold`.
 PART_ITEMS = 5_000  # To a file. A file holds its items' texts, and then the offset of each and of their end.

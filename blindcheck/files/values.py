@@ -95,6 +95,19 @@ def structure(text: str) -> dict[str, Any] | list[Any] | None:
     return value
 
 
+def strings(value: Any) -> list[str]:
+    """Every string and number within a value, in order."""
+    found = []
+    waiting = [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, str):
+            found.append(each)
+        elif isinstance(each, dict | list):
+            waiting += reversed(each.values() if isinstance(each, dict) else each)
+    return found
+
+
 def fold(name: str) -> str:
     """The form in which column names are compared: `Item ID` is `item_id`."""
     return "_".join(unicodedata.normalize("NFC", storable(name)).casefold().split())

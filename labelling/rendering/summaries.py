@@ -1,5 +1,6 @@
 """One line of plain text by which a person can tell an item from the others in a list."""
 
+from blindcheck.files.values import strings
 from labelling.rendering import chats, values
 from labelling.rendering.budget import Budget
 
@@ -13,5 +14,5 @@ def summary(text: str, length: int = 140) -> str:
         spoken.sort(key=lambda turn: {"user": 3, "model": 2, "tool": 1, "system": 0}[chats.side(turn)])
         text = chats.words(spoken[-1]) if spoken else "(a chat with no text)"
     elif value is not None:
-        text = " · ".join(values.strings(value)) or text
+        text = " · ".join(strings(value)) or text
     return chats.one_line(text, length)

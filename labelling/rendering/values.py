@@ -4,7 +4,7 @@ import json
 from html import escape
 from typing import Any
 
-from blindcheck.files.values import Number, dump, measure, without_repeats
+from blindcheck.files.values import Number, dump, measure, strings, without_repeats
 from labelling.rendering import code, images, prose
 from labelling.rendering.budget import Budget
 from labelling.rendering.direction import direction
@@ -49,19 +49,6 @@ def is_laid_out(value: Any) -> bool:
     if isinstance(value, list) and value and all(type(each) in (str, dict) for each in value):
         return True
     return isinstance(value, dict | list) and any(map(_is_prose, strings(value)))
-
-
-def strings(value: Any) -> list[str]:
-    """Every string and number within a value, in order."""
-    found = []
-    waiting = [value]
-    while waiting:
-        each = waiting.pop()
-        if isinstance(each, str):
-            found.append(each)
-        elif isinstance(each, dict | list):
-            waiting += reversed(each.values() if isinstance(each, dict) else each)
-    return found
 
 
 def _is_prose(text: str) -> bool:
