@@ -9,6 +9,8 @@ from accounts.access import Request
 from blindcheck import design
 from blindcheck.errors import BadInput
 from judging.caps import Caps
+from labelling.models import Annotator
+from validation.models import Round
 from validation.rounds import drafts
 
 
@@ -50,6 +52,19 @@ class AnnotatorsForm(forms.Form):
         self.fields["annotator_ids"].initial = [pk for pk, _ in people]
 
 
+class SomeAnnotatorsForm(AnnotatorsForm):
+    def clean_annotator_ids(self) -> list[int]:
+        if not self.cleaned_data["annotator_ids"]:
+            raise forms.ValidationError("Choose at least one annotator. It can be you.")
+        return self.cleaned_data["annotator_ids"]
+
+
+def roster_form(round: Round) -> AnnotatorsForm:
+    """With those ticked who label in it now."""
+    active = Annotator.objects.filter(queue=round.queue_id, state=Annotator.State.ACTIVE).values_list("user", flat=True)
+    return AnnotatorsForm(project_id=round.project_id, initial={"annotator_ids": list(active)})
+
+
 def posted_annotators(request: Request) -> list[int]:
     form = AnnotatorsForm(request.POST, project_id=request.project.pk)
     if not form.is_valid():
@@ -68,3 +83,11 @@ class CapsForm(forms.Form):
 
     def caps(self) -> Caps:
         return Caps(*(self.cleaned_data[name] for name in CapsForm.base_fields))
+
+
+def posted_caps(data: Any) -> Caps | None:
+    """None if the form had no such boxes."""
+    form = CapsForm(data)
+    if not form.is_valid():
+        raise BadInput("A cap is a number from zero up. Leave it empty for no cap.")
+    return form.caps() if "calls" in data else None

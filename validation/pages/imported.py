@@ -15,8 +15,8 @@ from validation import deleting
 from validation.imported import actions, storage
 from validation.models import LabelImport, Record
 from validation.pages.imported_form import ConfirmForm, in_page_words
-from validation.pages.live import watching
-from validation.pages.projects import uploaded
+from validation.pages.inputs import uploaded
+from validation.pages.polling import render_polled
 from validation.rounds import disclosure, record_status
 
 State = LabelImport.State
@@ -57,7 +57,7 @@ def page(request: Request, import_id: int) -> HttpResponse:
     context["notes"] = list(map(in_page_words, job.notes))
     template = "confirm" if job.state == State.CONFIRMING else "outcome"
     fragment = "validation/imported/waiting.html"
-    return watching(request, job.state, fragment, f"validation/imported/{template}.html", context)
+    return render_polled(request, job.state, fragment, f"validation/imported/{template}.html", context)
 
 
 @project_view(*LEADS)

@@ -19,8 +19,8 @@ from judging.question_forms import QuestionForms
 from labelling.models import Dataset
 from validation.models import Record, Round
 from validation.pages import differences
+from validation.pages.inputs import posted_id
 from validation.pages.kept import forget_typed
-from validation.pages.projects import posted_id
 from validation.rounds import actions, disclosure, drafts, movements, planning, record_status, uploads, versions
 from validation.rules.certifying import MOST_ATTEMPTS
 from validation.rules.history import UNDER_WAY, State

@@ -4,20 +4,20 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
 from accounts.models import Role
 from blindcheck.errors import BadInput, UserError
 from judging.models import Run
-from labelling.models import Annotator, Dataset
+from labelling.models import Dataset
 from validation import deleting
 from validation.downloads import download
 from validation.models import Round
-from validation.pages.forms import AnnotatorsForm, CapsForm, posted_annotators
-from validation.pages.projects import chosen_dataset, posted_id, uploaded
+from validation.pages.forms import posted_annotators, posted_caps, roster_form
+from validation.pages.inputs import chosen_dataset, go_back, posted_id, ready_datasets, uploaded
+from validation.pages.polling import render_polled
 from validation.pages.setup import next_step
 from validation.rounds import (
     actions,
@@ -36,13 +36,6 @@ SIMPLE_STEPS = {"pause": actions.pause, "resume": actions.resume, "cancel": acti
 SIMPLE_STEPS |= {"extend": actions.extend, "unseal": actions.unseal, "carry-on": actions.carry_on}
 
 
-def watching(request: Request, shape: str, fragment: str, page: str, context: dict[str, object]) -> HttpResponse:
-    """A page that polls gets only its figures, so that its forms keep what is typed, until its `shape` changes."""
-    if request.htmx and request.GET.get("shape") != shape:
-        return HttpResponse(headers={"HX-Refresh": "true"})
-    return render(request, fragment if request.htmx else page, context | {"shape": shape})
-
-
 @project_view(*READERS)
 @require_safe
 def page(request: Request, validation_id: int) -> HttpResponse:
@@ -54,8 +47,6 @@ def page(request: Request, validation_id: int) -> HttpResponse:
     now = progress.of(round, request.user)
     records = list(record_status.records([request.project.pk]).filter(entrant__round=round))
     disclosure.note_reading(request.user, *records)
-    roster = Annotator.objects.filter(queue=round.queue_id, state=Annotator.State.ACTIVE).values_list("user", flat=True)
-    others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk__in=round.dataset_ids)
     stuck_on = now.waiting_for.reason if now.waiting_for and now.waiting_for.stuck else ""
     measuring = round.state == State.RECORDED and round.watched
     context = {
@@ -72,11 +63,13 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         "takes_items": actions.takes_items(round) and not round.scoring_id,
         "removable": actions.removable(round).values_list("judge", flat=True),
         "extension": actions.extension(round),
-        "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": list(roster)}),
-        "datasets": others.order_by("-pk"),
+        "annotators_form": roster_form(round),
+        "datasets": ready_datasets(request).exclude(pk__in=round.dataset_ids),
     }
     parts = [round.state, len(records), stuck_on.replace(" ", "_"), *(judge.state for judge in now.judges)]
-    return watching(request, "-".join(map(str, parts)), "validation/progress.html", "validation/live.html", context)
+    return render_polled(
+        request, "-".join(map(str, parts)), "validation/progress.html", "validation/live.html", context
+    )
 
 
 @project_view(*READERS)
@@ -140,16 +133,15 @@ def add_items(request: Request, validation_id: int, dataset_id: int) -> HttpResp
     earlier = sum(Dataset.objects.filter(pk__in=round.dataset_ids).values_list("size", flat=True))
     context = {"round": round, "dataset": dataset, "lacking": lacking, "obstacle": obstacle}
     context["share"] = dataset.size / (dataset.size + earlier)
-    return watching(request, dataset.state, "validation/parts/importing.html", "validation/add_items.html", context)
+    return render_polled(
+        request, dataset.state, "validation/parts/importing.html", "validation/add_items.html", context
+    )
 
 
 @project_view(*LEADS)
 @require_POST
 def steer_run(request: Request, run_id: int) -> HttpResponse:
-    run, form = get_object_or_404(Run, judge__project_id=request.project.pk, pk=run_id), CapsForm(request.POST)
-    if not form.is_valid():
-        raise BadInput("A cap is a number from zero up. Leave it empty for no cap.")
-    caps = form.caps() if "calls" in request.POST else None
+    run, caps = get_object_or_404(Run, judge__project_id=request.project.pk, pk=run_id), posted_caps(request.POST)
     actions.steer_run(
         actor=request.user, project_id=request.project.pk, run=run, step=request.POST.get("do", ""), caps=caps
     )
@@ -170,12 +162,6 @@ def export(request: Request, validation_id: int) -> StreamingHttpResponse:
 def open_round(request: Request, validation_id: int) -> HttpResponse:
     actions.open_round(actor=request.user, round=find(request, pk=validation_id))
     return go_back(request)
-
-
-def go_back(request: Request) -> HttpResponse:
-    """To the page that the form names, if it is in this project."""
-    back, start = request.POST.get("next", ""), reverse("project-start", args=[request.project.pk])
-    return redirect(back if back.startswith(start) else start)
 
 
 def find(request: Request, **lookup: object) -> Round:

@@ -1,9 +1,6 @@
 """A project's front page and its datasets."""
 
-from collections.abc import Sequence
-
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,53 +9,15 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import ADMIN, LEADS, READERS, Request, project_view
 from accounts.models import Role
 from blindcheck.errors import BadInput
-from labelling import importing
 from labelling.models import Dataset
-from validation import dataset_uses, deleting, draft_files
+from validation import dataset_uses, deleting
 from validation.comparing import comparisons
 from validation.models import Entrant, Round
 from validation.pages import next_step
-from validation.rounds import disclosure, drafts, movements, record_status, versions
+from validation.pages.inputs import chosen_dataset, ready_datasets
+from validation.rounds import disclosure, movements, record_status, versions
 from validation.rules.history import State
 from validation.watches import actions as watches
-
-
-def uploaded(request: Request, name: str = "file") -> UploadedFile:
-    if name not in request.FILES:
-        raise BadInput("Choose a file first.")
-    return request.FILES[name]  # type: ignore[return-value]
-
-
-def posted_id(request: Request, name: str) -> int:
-    """Zero, which no row has, for anything but an id."""
-    value = request.POST.get(name) or request.GET.get(name, "")
-    return int(value) if value.isdecimal() and len(value) < 19 else 0
-
-
-def chosen_dataset(request: Request, needs: Sequence[str] = ()) -> Dataset:
-    """The file that was uploaded with the form or, failing that, the dataset that was picked.
-
-    One that lacks a column of `needs` is refused, and the upload leaves nothing. A large file's are not known yet.
-    """
-    return given_dataset(request, needs)[0]
-
-
-def given_dataset(request: Request, needs: Sequence[str] = ()) -> tuple[Dataset, bool]:
-    """The chosen dataset, and whether it is new to the project."""
-    known = set(request.project.datasets.values_list("pk", flat=True))
-    if "file" not in request.FILES and (picked := posted_id(request, "dataset")):
-        dataset = get_object_or_404(request.project.datasets, pk=picked)
-    else:
-        dataset = importing.start_import(actor=request.user, project=request.project, upload=uploaded(request))
-    is_new = dataset.pk not in known
-    try:
-        if dataset.state == Dataset.State.READY:
-            drafts.require_columns(dataset, needs)
-    except BadInput:
-        if is_new:
-            draft_files.delete_if_unused(actor=request.user, dataset=dataset)
-        raise
-    return dataset, is_new
 
 
 @project_view(*READERS, ADMIN)
@@ -87,7 +46,7 @@ def validations(request: Request) -> HttpResponse:
         "comparisons": comparisons.of_project(request.project.pk).count(),
         "watches": watches.of_project(request.project.pk).count(),
         "titles": titles,
-        "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
+        "datasets": ready_datasets(request),
     }
     return render(request, "validation/list.html", context)
 

@@ -19,7 +19,8 @@ from blindcheck.report import page as report_page
 from labelling import rendering
 from validation.downloads import download
 from validation.models import Record
-from validation.pages.live import watching
+from validation.pages.inputs import chosen_question
+from validation.pages.polling import render_polled
 from validation.rounds import actions, disclosure, drafts, openings, progress, record_status
 from validation.rounds.disclosure import Case
 from validation.scoring import rechecks
@@ -47,7 +48,7 @@ def report(request: Request, record_id: int) -> HttpResponse:
         context["extension"] = actions.extension(record.entrant.round)
         context["recheck_calls"] = calls * rechecks.passes(record)
     shape = "-".join(run.state for run in runs)
-    return watching(request, shape, "validation/recheck_progress.html", "validation/report.html", context)
+    return render_polled(request, shape, "validation/recheck_progress.html", "validation/report.html", context)
 
 
 @project_view(*READERS)
@@ -161,8 +162,7 @@ def _items(request: Request, records: list[Record], ids: list[str], title: str, 
 def _question(request: Request, record: Record) -> tuple[int, str]:
     """The place and the name of the question that was asked for, or of the first."""
     names = [question.name for question in record.entrant.round.design.questions]
-    if (name := request.GET.get("question", names[0])) not in names:
-        raise Http404
+    name = chosen_question(request, names)
     return names.index(name), name
 
 

@@ -15,7 +15,7 @@ from blindcheck.judges import MAX_FILE_BYTES, read_judge_file
 from judging.code import offers
 from judging.models import Judge
 from validation.models import Round
-from validation.pages.projects import posted_id
+from validation.pages.inputs import posted_id
 from validation.rounds import actions, fitting, versions
 from validation.rules.certifying import MOST_ATTEMPTS
 from validation.rules.history import UNDER_WAY, State

@@ -1,7 +1,7 @@
 """Scoring a dataset with a judge whose record holds."""
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,8 +17,8 @@ from validation.downloads import download
 from validation.models import Scoring
 from validation.models.rounds import MOST_DROPPED
 from validation.pages.forms import CapsForm, SpotCheckForm
-from validation.pages.live import watching
-from validation.pages.projects import chosen_dataset, posted_id
+from validation.pages.inputs import chosen_dataset, chosen_question, posted_id, ready_datasets
+from validation.pages.polling import render_polled
 from validation.pages.reports import case_list
 from validation.rounds import drafts, movements, planning, progress, record_status, versions
 from validation.scoring import scorings, spot_checks, spot_results
@@ -36,7 +36,7 @@ def scoring_list(request: Request) -> HttpResponse:
         "records": sorted(holding, key=lambda record: record.tuned or record.headline["result"] != "met"),
         "chosen": posted_id(request, "record"),
         "titles": versions.titles(request.project.pk),
-        "datasets": request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk"),
+        "datasets": ready_datasets(request),
     }
     return render(request, "validation/scorings.html", context)
 
@@ -74,7 +74,9 @@ def start(request: Request) -> HttpResponse:
             messages.error(request, str(error))
             return _choose_again(request, record.pk)
         context["spend"] = planning.estimates([judge], dataset, dataset.size)[0]
-    return watching(request, dataset.state, "validation/parts/importing.html", "validation/scoring_start.html", context)
+    return render_polled(
+        request, dataset.state, "validation/parts/importing.html", "validation/scoring_start.html", context
+    )
 
 
 @project_view(*READERS)
@@ -97,7 +99,7 @@ def page(request: Request, scoring_id: int) -> HttpResponse:
         "form": SpotCheckForm(project_id=request.project.pk),
     }
     shape = f"{run.state}-{bool(found.result)}-{bool(found.spot_result)}"
-    return watching(request, shape, "validation/scoring_progress.html", "validation/scoring.html", context)
+    return render_polled(request, shape, "validation/scoring_progress.html", "validation/scoring.html", context)
 
 
 @project_view(*READERS)
@@ -121,8 +123,7 @@ def disagreements(request: Request, spot_check_id: int) -> HttpResponse:
     if not check.history.opened:
         return render(request, "validation/open_spot_check.html", {"scoring": found, "check": check})
     names = [question.name for question in check.design.questions]
-    if (name := request.GET.get("question", names[0])) not in names:
-        raise Http404
+    name = chosen_question(request, names)
     number = names.index(name)
     ids, settings = spot_results.disagreements(check, number), found.run.judge.settings
     listed = case_list(request, ids, settings, lambda shown: spot_checks.cases(request.user, check, shown, number))

@@ -11,14 +11,13 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.comparing import result, words
 from blindcheck.errors import BadInput
-from labelling.models import Annotator
 from validation.comparing import changes, comparisons, outputs, results, uploaded
 from validation.downloads import download
 from validation.models import Comparison
 from validation.pages.comparisons.forms import ReadingsForm
-from validation.pages.forms import AnnotatorsForm, posted_annotators
-from validation.pages.live import watching
-from validation.pages.projects import uploaded as uploaded_file
+from validation.pages.forms import posted_annotators, roster_form
+from validation.pages.inputs import uploaded as uploaded_file
+from validation.pages.polling import render_polled
 from validation.rules.comparing import LEAST_READINGS, MOST_READINGS
 
 State = Comparison.State
@@ -38,7 +37,7 @@ def page(request: Request, comparison_id: int) -> HttpResponse:
     checked = comparison.next_check if now.figures else 0
     shape = f"{comparison.state}-{now.run.state}-{now.awaits_verdicts:d}-{checked}"
     templates = "validation/comparisons/progress.html", "validation/comparisons/comparison.html"
-    return watching(request, shape, *templates, context)
+    return render_polled(request, shape, *templates, context)
 
 
 @project_view(*LEADS)
@@ -75,9 +74,7 @@ def find(request: Request, comparison_id: int) -> Comparison:
 
 def _forms(comparison: Comparison, now: comparisons.View) -> dict[str, Any]:
     if now.round:
-        active = Annotator.objects.filter(queue=now.round.queue_id, state=Annotator.State.ACTIVE)
-        roster = {"annotator_ids": list(active.values_list("user", flat=True))}
-        return {"annotators_form": AnnotatorsForm(project_id=comparison.project_id, initial=roster)}
+        return {"annotators_form": roster_form(now.round)}
     if not now.figures or comparisons.why_no_more_labels(comparison):
         return {}
     form = ReadingsForm(project_id=comparison.project_id)

@@ -16,8 +16,8 @@ from labelling import importing
 from labelling.models import Dataset
 from validation.comparing import comparisons, starting
 from validation.pages.comparisons.forms import ChoicesForm
-from validation.pages.live import watching
-from validation.pages.projects import posted_id, uploaded
+from validation.pages.inputs import posted_id, ready_datasets, uploaded
+from validation.pages.polling import render_polled
 from validation.rounds import record_status, versions
 from validation.rules.comparing import Choices
 
@@ -36,7 +36,7 @@ def comparison_list(request: Request) -> HttpResponse:
     titles = versions.titles(request.project.pk)
     validated = set(record_status.records([request.project.pk]).values_list("entrant__judge", flat=True))
     judges = [(pk, titles[pk], pk in validated) for pk in sorted(titles, key=lambda pk: (pk not in validated, -pk))]
-    datasets = request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk")
+    datasets = ready_datasets(request)
     context = {"page": page, "rows": rows, "titles": titles, "judges": judges, "datasets": datasets}
     return render(request, "validation/comparisons/list.html", context | {"chosen": posted_id(request, "judge")})
 
@@ -75,7 +75,9 @@ def new(request: Request) -> HttpResponse:
             context["problem"] = str(error)
         context |= {"form": form, "spend": starting.estimate(judge, baseline, other)}
     shape = f"{unready.pk}-{unready.state}" if unready else "ready"
-    response = watching(request, shape, "validation/parts/importing.html", "validation/comparisons/new.html", context)
+    response = render_polled(
+        request, shape, "validation/parts/importing.html", "validation/comparisons/new.html", context
+    )
     response.status_code = 400 if request.method == "POST" else 200
     return response
 

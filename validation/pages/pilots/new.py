@@ -13,18 +13,18 @@ from blindcheck.errors import UserError
 from blindcheck.judges import Fields
 from labelling.models import Dataset
 from validation.models import Round
-from validation.pages.forms import AnnotatorsForm, box
+from validation.pages.forms import SomeAnnotatorsForm, box
+from validation.pages.inputs import chosen_dataset, posted_id
 from validation.pages.kept import forget_typed
-from validation.pages.live import watching
 from validation.pages.pilots.questions import GuidelinesForm, question_forms
-from validation.pages.projects import chosen_dataset, posted_id
+from validation.pages.polling import render_polled
 from validation.pages.setup.items import ColumnsForm
 from validation.pilots import starting
 
 KINDS = [("questions", "Answer questions"), ("notes", "Only write notes, to find out what the questions are")]
 
 
-class SizeAndPeopleForm(AnnotatorsForm):
+class SizeAndPeopleForm(SomeAnnotatorsForm):
     size = forms.IntegerField(
         label="Items",
         min_value=1,
@@ -32,11 +32,6 @@ class SizeAndPeopleForm(AnnotatorsForm):
         initial=starting.DEFAULT_SIZE,
         help_text="Everyone labels all of them.",
     )
-
-    def clean_annotator_ids(self) -> list[int]:
-        if not self.cleaned_data["annotator_ids"]:
-            raise forms.ValidationError("Choose at least one annotator. It can be you.")
-        return self.cleaned_data["annotator_ids"]
 
 
 class PilotForm(GuidelinesForm, SizeAndPeopleForm):
@@ -95,4 +90,6 @@ def page(request: Request) -> HttpResponse:
                 form.add_error(None, str(error))
         context |= {"columns": columns, "form": form, "questions": questions}
         context["problems"] = [*form.non_field_errors(), *columns.non_field_errors()]
-    return watching(request, dataset.state, "validation/parts/importing.html", "validation/pilots/new.html", context)
+    return render_polled(
+        request, dataset.state, "validation/parts/importing.html", "validation/pilots/new.html", context
+    )

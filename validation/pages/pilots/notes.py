@@ -12,9 +12,8 @@ from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.errors import UserError
 from blindcheck.records.words import counted
 from validation.models import Round
-from validation.pages.live import go_back
+from validation.pages.inputs import go_back, posted_id
 from validation.pages.pilots.shared import as_lettered, find, items_html
-from validation.pages.projects import posted_id
 from validation.pilots import answers, notes, versions
 from validation.rules.history import State
 

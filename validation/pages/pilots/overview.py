@@ -3,21 +3,19 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.errors import BadInput
-from labelling.models import Dataset
 from validation import deleting
 from validation.models import Round
-from validation.pages.forms import AnnotatorsForm, posted_annotators
-from validation.pages.live import watching
+from validation.pages.forms import posted_annotators, roster_form
+from validation.pages.inputs import chosen_dataset, ready_datasets
 from validation.pages.pilots.new import SizeAndPeopleForm
 from validation.pages.pilots.shared import find
-from validation.pages.projects import chosen_dataset
+from validation.pages.polling import render_polled
 from validation.pilots import agreement, following, notes, progress, results, starting, versions
 from validation.rules.history import State
 
@@ -26,7 +24,7 @@ from validation.rules.history import State
 @require_safe
 def pilots(request: Request) -> HttpResponse:
     found = Round.objects.pilots(request.project.pk).select_related("pilot").order_by("-pk")
-    context = {"pilots": [(round, starting.asked(round)) for round in found], "datasets": _datasets(request)}
+    context = {"pilots": [(round, starting.asked(round)) for round in found], "datasets": ready_datasets(request)}
     return render(request, "validation/pilots/list.html", context)
 
 
@@ -35,17 +33,18 @@ def pilots(request: Request) -> HttpResponse:
 def page(request: Request, pilot_id: int) -> HttpResponse:
     round = find(request, pilot_id)
     if round.state == State.FINISHED:
-        return watching(request, round.state, "", "validation/pilots/finished.html", _finished(request, round))
+        return render_polled(request, round.state, "", "validation/pilots/finished.html", _finished(request, round))
     now = progress.of(round)
-    roster = [person.id for person in now.people]
     context = {
         "round": round,
         "now": now,
         "asked": starting.asked(round),
-        "you_label": request.user.pk in roster,
-        "annotators_form": AnnotatorsForm(project_id=request.project.pk, initial={"annotator_ids": roster}),
+        "you_label": any(person.id == request.user.pk for person in now.people),
+        "annotators_form": roster_form(round),
     }
-    return watching(request, round.state, "validation/pilots/progress.html", "validation/pilots/running.html", context)
+    return render_polled(
+        request, round.state, "validation/pilots/progress.html", "validation/pilots/running.html", context
+    )
 
 
 def _finished(request: Request, round: Round) -> dict[str, Any]:
@@ -63,7 +62,7 @@ def _finished(request: Request, round: Round) -> dict[str, Any]:
         "latest": versions.current(round),
         "later": Round.objects.pilots(round.project_id).filter(pilot__follows=round).order_by("pk"),
         "again_form": SizeAndPeopleForm(project_id=request.project.pk, initial=again),
-        "datasets": _datasets(request),
+        "datasets": ready_datasets(request),
     }
     if "pairs" in request.GET and labels.has_pairs:
         context["pairs"] = [(question, labels.pairs(number)) for number, question in enumerate(labels.questions)]
@@ -94,7 +93,3 @@ def act(request: Request, pilot_id: int) -> HttpResponse:
         case _:
             raise BadInput("That is not something that can be done to this pilot.")
     return redirect(round)
-
-
-def _datasets(request: Request) -> QuerySet[Dataset]:
-    return request.project.datasets.filter(state=Dataset.State.READY).order_by("-pk")

@@ -17,10 +17,9 @@ from blindcheck.questions import Question
 from judging.question_forms import QuestionForms, text_box
 from validation.models import Round
 from validation.pages.forms import box
+from validation.pages.inputs import go_back, posted_id
 from validation.pages.kept import forget_typed
-from validation.pages.live import go_back
 from validation.pages.pilots.shared import find
-from validation.pages.projects import posted_id
 from validation.pilots import notes, starting, versions
 from validation.rules.history import State
 

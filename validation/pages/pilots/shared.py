@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 
 from accounts.access import Request
 from labelling import importing, items, showing
@@ -12,10 +11,6 @@ from validation.models import Round
 
 def find(request: Request, pilot_id: int) -> Round:
     return get_object_or_404(Round.objects.pilots(request.project.pk).select_related("pilot"), pk=pilot_id)
-
-
-def address(round: Round, name: str) -> str:
-    return reverse(name, args=[round.project_id, round.pk])
 
 
 def items_html(round: Round, item_ids: Sequence[int]) -> dict[int, str]:

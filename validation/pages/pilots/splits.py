@@ -12,10 +12,9 @@ from accounts.models import Role
 from blindcheck.errors import BadInput, UserError
 from blindcheck.questions import Question
 from validation.models import Round
-from validation.pages.live import go_back
+from validation.pages.inputs import go_back, posted_id
 from validation.pages.pilots import questions
 from validation.pages.pilots.shared import as_lettered, find, items_html
-from validation.pages.projects import posted_id
 from validation.pilots import answers, results, starting
 from validation.rounds import decisions
 from validation.rules.history import State

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import LEADS, Request, project_view
 from validation import draft_files
 from validation.models import Round
-from validation.pages.projects import given_dataset
+from validation.pages.inputs import given_dataset
 from validation.pages.setup import items, judge, people, plan, start
 from validation.pages.setup.steps import STEPS, go, next_step
 from validation.rounds import drafts

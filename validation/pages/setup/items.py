@@ -20,7 +20,7 @@ from labelling.models import Dataset
 from validation import dataset_uses, draft_files
 from validation.models import Round
 from validation.pages.forms import box
-from validation.pages.projects import given_dataset
+from validation.pages.inputs import given_dataset, ready_datasets
 from validation.pages.setup.steps import Context, Step, address, go, next_step
 from validation.rounds import drafts
 
@@ -139,8 +139,7 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
             return step.saved()
         except UserError as error:
             form.add_error(None, str(error))
-    others = request.project.datasets.filter(state=Dataset.State.READY).exclude(pk=draft.dataset_id)
-    return step.unsaved(form=form, datasets=others.order_by("-pk"))
+    return step.unsaved(form=form, datasets=ready_datasets(request).exclude(pk=draft.dataset_id))
 
 
 def _edited(draft: Round) -> object:

@@ -14,8 +14,8 @@ from judging.models import Endpoint, Judge
 from judging.question_forms import QuestionForms
 from labelling import importing
 from validation.models import Entrant, Round
+from validation.pages.inputs import posted_id, uploaded
 from validation.pages.judges import new_judges, trial
-from validation.pages.projects import posted_id, uploaded
 from validation.pages.setup import endpoint as first_endpoint
 from validation.pages.setup.steps import Context, Step, go
 from validation.rounds import drafts, fitting, uploads, versions

@@ -15,12 +15,12 @@ from blindcheck.design import Choices
 from blindcheck.errors import UserError
 from judging.question_forms import text_box
 from validation.models import Round
-from validation.pages.forms import AnnotatorsForm, box
+from validation.pages.forms import SomeAnnotatorsForm, box
 from validation.pages.setup.steps import Context, Step
 from validation.rounds import drafts, registration
 
 
-class PeopleForm(AnnotatorsForm):
+class PeopleForm(SomeAnnotatorsForm):
     labels_per_item = box(
         forms.IntegerField,
         Choices,
@@ -37,11 +37,6 @@ class PeopleForm(AnnotatorsForm):
         widget=text_box(4),
         help_text="Optional Markdown, shown beside each item. The judge does not get it.",
     )
-
-    def clean_annotator_ids(self) -> list[int]:
-        if not self.cleaned_data["annotator_ids"]:
-            raise forms.ValidationError("Choose at least one annotator. It can be you.")
-        return self.cleaned_data["annotator_ids"]
 
 
 def page(request: Request, draft: Round) -> Context | HttpResponse:

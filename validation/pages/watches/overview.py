@@ -7,7 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Max
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
@@ -17,8 +17,8 @@ from blindcheck.errors import BadInput
 from blindcheck.records import words
 from blindcheck.stats.criteria import Criteria
 from validation.models import Period, Watch
-from validation.pages.live import watching
-from validation.pages.projects import posted_id, uploaded
+from validation.pages.inputs import chosen_question, posted_id, uploaded
+from validation.pages.polling import render_polled
 from validation.pages.watches import plots
 from validation.rounds import movements, progress, record_status, versions
 from validation.rules.watching import NEAR_AN_ALARM, longest_step
@@ -65,7 +65,7 @@ def watch(request: Request, watch_id: int) -> HttpResponse:
         options = ["--server", server, "--project", str(found.project_id), "--watch", found.name]
         context["push_options"] = shlex.join(options)
     shape = "-".join(f"{period.pk}{run.state if run else ''}" for period, run in runs)
-    return watching(request, shape, "validation/watches/progress.html", "validation/watches/watch.html", context)
+    return render_polled(request, shape, "validation/watches/progress.html", "validation/watches/watch.html", context)
 
 
 @project_view(*LEADS)
@@ -122,8 +122,7 @@ def _doubts(found: Watch) -> dict[str, bool]:
 def _over_time(request: Request, found: Watch) -> dict[str, Any]:
     """One question and one segment at a time, so the page costs the same however many there are."""
     names = [question.name for question in found.record.entrant.round.design.questions]
-    if (question := request.GET.get("question", names[0])) not in names:
-        raise Http404
+    question = chosen_question(request, names)
     segments = timeline.segments(found, question)
     segment = request.GET["segment"] if request.GET.get("segment") in segments else ""
     page = Paginator(found.periods.defer("counts").reverse(), PERIODS_ON_A_PAGE).get_page(request.GET.get("page"))

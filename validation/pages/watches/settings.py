@@ -13,7 +13,7 @@ from blindcheck.design import BadChoice
 from blindcheck.errors import UserError
 from validation.models import Record, Watch
 from validation.pages.forms import AnnotatorsForm, CapsForm, box
-from validation.pages.projects import posted_id
+from validation.pages.inputs import posted_id
 from validation.pages.watches.overview import find
 from validation.rounds import record_status, versions
 from validation.rules.watching import WatchSettings

@@ -8,7 +8,7 @@ from accounts.access import LEADS, Request, project_view
 from blindcheck.errors import UserError
 from judging.models import DATABASE, Endpoint, Judge
 from validation.models import Round
-from validation.pages.projects import posted_id
+from validation.pages.inputs import posted_id
 from validation.pages.setup import endpoint as first_endpoint
 from validation.pages.setup.endpoint import FirstEndpointForm
 from validation.pages.workbench.forms import ModelForm

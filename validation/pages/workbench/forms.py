@@ -50,11 +50,3 @@ class WordingForm(forms.Form):
 def caps_form(caps: Caps, prefix: str) -> CapsForm:
     """Several forms on a page have these boxes, so each needs ids of its own."""
     return CapsForm(initial=asdict(caps), auto_id=f"{prefix}_%s")
-
-
-def posted_caps(data: Any) -> Caps | None:
-    """None if the form had no such boxes."""
-    form = CapsForm(data)
-    if not form.is_valid():
-        raise BadInput("A cap is a number from zero up. Leave it empty for no cap.")
-    return form.caps() if "calls" in data else None

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.core.paginator import Page, Paginator
 from django.db import transaction
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -21,10 +21,11 @@ from labelling import rendering
 from labelling.showing import Pane
 from validation.models import Measure, Round
 from validation.pages import differences
+from validation.pages.forms import posted_caps
+from validation.pages.inputs import chosen_question, posted_id
 from validation.pages.kept import forget_typed
-from validation.pages.live import watching
-from validation.pages.projects import posted_id
-from validation.pages.workbench.forms import ModelForm, WordingForm, caps_form, posted_caps
+from validation.pages.polling import render_polled
+from validation.pages.workbench.forms import ModelForm, WordingForm, caps_form
 from validation.rounds import actions, progress, versions
 from validation.workbench import answers, cases, editing, matching, measures, onward, scores, suggestions
 from validation.workbench.matching import JudgeLabels, Label
@@ -72,7 +73,7 @@ def page(request: Request, judge_id: int) -> HttpResponse:
         context |= _about_labels(labels, question, measure) | _next_steps(labels, question, measure)
         context |= _results(request, labels, question, measure, other_measure)
         context["differences"] = other and differences.between(other, judge)
-    return watching(request, shape, *TEMPLATES, context)
+    return render_polled(request, shape, *TEMPLATES, context)
 
 
 def find(request: Request, judge_id: int) -> Judge:
@@ -81,8 +82,7 @@ def find(request: Request, judge_id: int) -> Judge:
 
 def question_of(request: Request, judge: Judge) -> Question:
     names = [question.name for question in judge.settings.asked]
-    if (name := request.GET.get("question", names[0])) not in names:
-        raise Http404
+    name = chosen_question(request, names)
     return judge.settings.asked[names.index(name)]
 
 

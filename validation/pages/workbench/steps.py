@@ -12,9 +12,9 @@ from blindcheck.questions import Question
 from judging.models import Judge
 from validation.models import Round
 from validation.pages import runners
-from validation.pages.live import go_back
-from validation.pages.projects import posted_id
-from validation.pages.workbench.forms import ModelForm, posted_caps
+from validation.pages.forms import posted_caps
+from validation.pages.inputs import go_back, posted_id
+from validation.pages.workbench.forms import ModelForm
 from validation.pages.workbench.page import find, measure_edit, question_of, url_of
 from validation.rounds import actions, decisions
 from validation.workbench import cases, editing, measures, onward, suggestions

@@ -10,8 +10,9 @@ from blindcheck.errors import BadInput
 from judging.caps import Caps
 from validation.models import Suggestion
 from validation.pages import differences
-from validation.pages.live import watching
-from validation.pages.workbench.forms import caps_form, posted_caps
+from validation.pages.forms import posted_caps
+from validation.pages.polling import render_polled
+from validation.pages.workbench.forms import caps_form
 from validation.pages.workbench.page import url_of
 from validation.rounds import progress, versions
 from validation.workbench import suggestions
@@ -49,7 +50,7 @@ def page(request: Request, suggestion_id: int) -> HttpResponse:
             "caps_form": caps_form(Caps(**suggestion.caps), "resume"),
         }
     shape = "-".join([str(suggestion.is_under_way), *(run.state for run in runs)])
-    return watching(request, shape, *TEMPLATES, context)
+    return render_polled(request, shape, *TEMPLATES, context)
 
 
 def _act(request: Request, suggestion: Suggestion) -> HttpResponse:
