@@ -232,7 +232,7 @@ def what_would_settle(record: Record, decided: Mapping[str, Any]) -> str:
     step = 10 ** max(len(str(more)) - 2, 1)
     total = -(-decided["items_needed"] // step) * step
     if record["history"].get("check"):
-        return f"Labelling has stopped. An even chance of settling it would take about {total:,} labelled items in all."
+        return f"An even chance of settling it would take about {total:,} labelled items in all."
     if is_last_check(record):
         return (
             f"No extension is left. Improve the judge, or start a new validation: one of about {total:,} items has an "

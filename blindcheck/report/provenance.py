@@ -118,7 +118,7 @@ def _criteria(record: Record) -> str:
     text = f"{when}. Decided on {level(record)} intervals"
     if check := record["history"].get("check"):
         stricter = " Later checks are stricter, since each is one more chance to pass by luck." * (check > 1)
-        return f"{text}. It stopped at check {check}.{stricter}"
+        return f"{text}, at check {check}.{stricter}"
     if (check := record["history"]["look"]) > 1:
         return f"{text}, at check {check} of 3. Each check is stricter, since it is one more chance to pass by luck."
     return f"{text}."

@@ -132,7 +132,8 @@ def test_programs_read_inconclusive_where_people_read_undecided():
 def test_a_record_that_stopped_by_its_checks_is_not_told_to_extend():
     record = build(replace(CLOSE, history=History(check=3)))
     shown = text_of(page.standalone(record)) + gate(record, HOLDS).reason
-    assert "It stopped at check 3." in shown and "Labelling has stopped." in shown
+    assert "intervals, at check 3." in shown and "An even chance of settling it would take" in shown
+    assert "stopped" not in shown  # A record cannot know: labelling may go on after it.
     assert not re.search("exten[ds]|more labelled items|Too early", shown)
 
 
