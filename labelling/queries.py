@@ -102,6 +102,12 @@ def stalled(queue: Queue) -> QuerySet[Entry]:
     return waiting.filter(pk__in=final.annotate(count=Count("pk")).filter(count=len(people)).values("entry"))
 
 
+def first_pending(queue: Queue) -> Entry | None:
+    """The first entry that waits for a label which someone on the roster can give."""
+    waiting = queue.entries.filter(state=Entry.State.OPEN)
+    return waiting.exclude(pk__in=stalled(queue).values("pk")).order_by("rank").first()
+
+
 def would_drop(queue: Queue) -> int:
     """If some entries wait that nobody may label: how many those are, with any that the lead has dropped already."""
     waiting = stalled(queue).filter(golds=[]).count()

@@ -39,6 +39,8 @@ def test_a_draft_is_to_be_finished_by_a_lead_alone(scene):
 
 def test_a_round_under_way_is_followed_until_it_is_held_up(scene):
     round = scene.start()
+    assert suggested(scene) == "See what is held up"  # Its annotator has never signed in.
+    client_of(scene.cast.annotator)
     assert suggested(scene) == "Follow the labelling"
     actions.pause(actor=scene.lead, round=round)
     assert suggested(scene) == "See what is held up"

@@ -11,6 +11,7 @@ from judging.models import Run
 from labelling.models import Annotator, Queue
 from validation.comparing import comparisons
 from validation.models import Record, Round
+from validation.rounds import waiting
 from validation.rules.history import State
 from validation.watches import actions as watches
 
@@ -51,6 +52,11 @@ def _go_on_with(request: Request, rounds: Sequence[Round]) -> NextStep:
             return NextStep("See what is held up", why, "See why", round.get_absolute_url())
     mine = request.user.places.filter(state=Annotator.State.ACTIVE, queue__state=Queue.State.OPEN)
     open_to_me = set(mine.values_list("queue", flat=True))
+    for round in rounds if Role.LEAD in request.roles else ():
+        absent = waiting.for_absent(round)
+        if absent and (absent.stuck or round.queue_id not in open_to_me):
+            why = f"“{round.name}” is held up. {absent.text}"
+            return NextStep("See what is held up", why, "See why", round.get_absolute_url())
     for round in rounds:
         if round.queue_id in open_to_me:
             why = f"You are one of the annotators of “{round.name}”."

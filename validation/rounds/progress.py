@@ -53,9 +53,14 @@ class Counts:
     labels_likely_needed: int  # Until the next record or check.
     will_run_out: bool  # Likely, unless items are added.
     tie_breaks_waiting: int
+    drawn: int  # Items on which people stayed split, so that a draw settled them.
     skipped: int
     dropped: int
     annotators: list[Person]
+
+    @property
+    def active(self) -> int:
+        return sum(person.state == Annotator.State.ACTIVE for person in self.annotators)
 
 
 @dataclass(frozen=True)
@@ -166,6 +171,7 @@ def _counts(round: Round, now: Snapshot, places: list[Annotator]) -> Counts:
         labels_likely_needed=_labels_up_to(round, end, labels.reached),
         will_run_out=now.sample.all_drawn and end > now.sample.drawn and not round.history.covered,
         tie_breaks_waiting=queue.entries.filter(state=Entry.State.OPEN, wanted__gt=queue.labels_per_item).count(),
+        drawn=queue.entries.filter(state=Entry.State.DRAWN).count(),
         skipped=Assignment.objects.filter(annotator__queue=queue, state=Assignment.State.SKIPPED).count(),
         dropped=dropped,
         annotators=[

@@ -8,7 +8,8 @@ from django.utils import timezone
 from blindcheck.records.words import counted, listed
 from blindcheck.stats import sampling
 from labelling import queries as labelling
-from labelling.models import Annotator, Entry, Queue
+from labelling.models import Annotator, Queue
+from labelling.settling import FINAL
 from validation.models import Round
 from validation.rules import waiting
 from validation.rules.snapshot import FAIL, PASS, Snapshot
@@ -30,9 +31,14 @@ class Waiting:
 
 def entries_over(queue: Queue) -> int:
     """How many entries from the start need no more waiting for. One that nobody may label holds up no other."""
-    pending = queue.entries.filter(state=Entry.State.OPEN).exclude(pk__in=labelling.stalled(queue).values("pk"))
-    first = pending.order_by("rank").values_list("rank", flat=True).first()
-    return labelling.length(queue) if first is None else first
+    first = labelling.first_pending(queue)
+    return labelling.length(queue) if first is None else first.rank
+
+
+def for_absent(round: Round) -> Waiting | None:
+    """If the round's count cannot go on without someone who is not there. It needs no snapshot."""
+    queue = Queue.objects.filter(pk=round.queue_id, state=Queue.State.OPEN).first()
+    return _absent(queue, labelling.with_work_left(queue)) if queue else None
 
 
 def of(round: Round, now: Snapshot) -> Waiting | None:
@@ -46,7 +52,8 @@ def of(round: Round, now: Snapshot) -> Waiting | None:
         case Reason.ANNOTATOR:
             return _annotator(round)
         case Reason.LABELS:
-            return _labels(people)
+            names = listed([place.user.username for place in people])
+            return _absent(round.queue, people) or Waiting(reason, f"Items are waiting for {names}.")
         case Reason.PAUSED_JUDGE:
             return Waiting(reason, "It is waiting for a judge that is paused.", "Its card says what to do.", stuck=True)
         case Reason.JUDGE:
@@ -94,14 +101,20 @@ def _annotator(round: Round) -> Waiting:
     return Waiting(Reason.ANNOTATOR, text, cure, stuck=True, can_carry_on=can_carry_on)
 
 
-def _labels(people: list[Annotator]) -> Waiting:
-    absent = [f"{place.user.username}, who {why}" for place in people if (why := _absence(place))]
-    if not absent:
-        return Waiting(Reason.LABELS, f"Items are waiting for {listed([place.user.username for place in people])}.")
+def _absent(queue: Queue, people: list[Annotator]) -> Waiting | None:
+    """`people` have work left. Those who are away hold nothing up while a colleague can take the first item."""
+    first = labelling.first_pending(queue) if any(map(_absence, people)) else None
+    if first is None:
+        return None
+    done = set(first.assignments.filter(state__in=FINAL).values_list("annotator", flat=True))
+    needed = [place for place in people if place.pk not in done]
+    if not needed or not all(map(_absence, needed)):
+        return None
+    named = "; and for ".join(f"{place.user.username}, who {_absence(place)}" for place in needed)
     cure = "Send a link or a reminder, or remove whoever will not come. The labels so far stay."
-    return Waiting(
-        Reason.LABELS, f"Items are waiting for {'; and for '.join(absent)}.", cure, len(absent) == len(people)
-    )
+    if first.wanted > queue.labels_per_item:
+        cure += " Add someone in their place, or a draw will settle the items on which the others split."
+    return Waiting(Reason.LABELS, f"Items are waiting for {named}.", cure, stuck=all(map(_absence, people)))
 
 
 def _absence(place: Annotator) -> str:

@@ -47,13 +47,45 @@ def test_the_page_names_an_annotator_who_never_came_and_its_cure_works(scene, le
     assert scene.finish(scene.work(round), [present]).state == "recorded"
 
 
+def sometimes_differs(user, row):
+    differs = user.username == "annotator2" and row["id"].endswith("3")
+    return CANDIDATES[row["truth"] == CANDIDATES[0]] if differs else row["truth"]
+
+
+def test_an_absent_annotator_is_not_blamed_while_a_colleague_can_take_their_items(scene, pages):
+    present, absent = scene.cast.annotators[:2]
+    round = scene.start(people=[present, absent], labels_per_item=1, **EASY)
+    scene.label(round, present, 5)
+    assert "never signed in" not in words(pages.get(round.get_absolute_url()))
+    assert "held up" not in words(pages.get(f"/projects/{round.project_id}/validations/"))
+
+
+def test_the_projects_page_names_whoever_holds_up_a_round(scene, pages):
+    present, absent = scene.cast.annotators[:2]
+    round = scene.start(people=[present, absent], labels_per_item=2, **EASY)
+    scene.label(round, present, 5)
+    page = words(pages.get(f"/projects/{round.project_id}/validations/"))
+    assert "is held up. Items are waiting for annotator2, who has never signed in." in page
+
+
+def test_a_lead_is_told_of_draws_before_and_after_removing_whoever_would_break_ties(scene, lead, pages):
+    first, second, third = scene.cast.annotators
+    round = scene.start(people=[first, second, third], labels_per_item=2, **EASY)
+    for user in (first, second):
+        scene.label(round, user, 40, sometimes_differs)
+    assert "or a draw will settle the items" in words(pages.get(round.get_absolute_url()))
+    waiting = progress(lead, round)["counts"]["tie_breaks_waiting"]
+
+    lead("put", f"validations/{round.pk}/annotators", {"annotator_ids": [first.pk, second.pk]})
+    assert progress(lead, round)["counts"]["drawn"] == waiting > 0
+    assert "Nobody is left to break ties" in words(pages.get(round.get_absolute_url()))
+
+    lead("put", f"validations/{round.pk}/annotators", {"annotator_ids": [first.pk, second.pk, third.pk]})
+    assert "Nobody is left to break ties" not in words(pages.get(round.get_absolute_url()))
+
+
 def test_likely_still_needed_counts_the_tie_breaks_that_wait(scene, lead):
     first, second, _ = people = scene.cast.annotators
-
-    def sometimes_differs(user, row):
-        differs = user == second and row["id"].endswith("3")
-        return CANDIDATES[row["truth"] == CANDIDATES[0]] if differs else row["truth"]
-
     round = scene.start(people=people, labels_per_item=2, **EASY)
     counts = progress(lead, scene.finish(round, [first, second], sometimes_differs))["counts"]
     assert counts["tie_breaks_waiting"] >= 10

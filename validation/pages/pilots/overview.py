@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
+from accounts.models import Role
 from blindcheck.errors import BadInput
 from validation import deleting
 from validation.models import Round
@@ -17,6 +18,7 @@ from validation.pages.pilots.new import SizeAndPeopleForm
 from validation.pages.pilots.shared import find
 from validation.pages.polling import render_polled
 from validation.pilots import agreement, following, notes, progress, results, starting, versions
+from validation.rounds import waiting
 from validation.rules.history import State
 
 
@@ -38,6 +40,7 @@ def page(request: Request, pilot_id: int) -> HttpResponse:
     context = {
         "round": round,
         "now": now,
+        "absent": waiting.for_absent(round) if Role.LEAD in request.roles else None,
         "asked": starting.asked(round),
         "you_label": any(person.id == request.user.pk for person in now.people),
         "annotators_form": roster_form(round),
