@@ -22,14 +22,39 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token;
 });
 
-// The page stays as it is, with whatever has been typed into it.
-const SIGNED_OUT = `<p class="notice warn sign-in-expired" role="alert">
-  Your sign-in has expired. <a href="/" target="_blank">Sign in again in a new tab</a>, then carry on here.</p>`;
+// When a request fails, the page stays as it is, with whatever has been typed into it.
+const SIGNED_OUT = `Your sign-in has expired. <a href="/" target="_blank">Sign in again in a new tab</a>, then carry on here.`;
+const NOT_SENT = "What is outlined in red did not go through. Check your connection, and send it again.";
 
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  const notice = document.querySelector(".sign-in-expired");
-  if (detail.successful) notice?.remove();
-  else if (detail.xhr.status === 401 && !notice) document.querySelector("main").insertAdjacentHTML("afterbegin", SIGNED_OUT);
+function showTrouble(isSignedOut) {
+  const html = isSignedOut ? SIGNED_OUT : document.querySelector(".not-sent") && NOT_SENT;
+  const notice = document.querySelector(".trouble");
+  if (notice?.innerHTML === html) return;
+  notice?.remove();
+  if (html) document.querySelector("main").insertAdjacentHTML("afterbegin", `<p class="notice warn trouble" role="alert">${html}</p>`);
+}
+
+for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+  document.addEventListener(failure, ({ target, detail }) => {
+    if (detail.requestConfig.verb === "post") target.classList.add("not-sent"); // A poll tries again by itself.
+    showTrouble(detail.xhr.status === 401);
+  });
+}
+
+document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  if (!detail.successful) return;
+  target.classList.remove("not-sent");
+  showTrouble(false);
+});
+
+// The browser asks before it leaves work that is neither saved nor kept by setup.js.
+let leavingForm = null;
+document.addEventListener("submit", (event) => (leavingForm = event.defaultPrevented ? null : event.target));
+
+addEventListener("beforeunload", (event) => {
+  const isUnsaved = (box) => box.value !== box.defaultValue && box.form !== leavingForm;
+  const boxes = [...document.querySelectorAll("[data-warns-unsaved]")];
+  if (boxes.some(isUnsaved) || document.querySelector("form.not-sent:not([data-kept-as])")) event.preventDefault();
 });
 
 document.addEventListener("change", ({ target }) => {

@@ -113,6 +113,36 @@ def test_a_page_that_polls_says_that_the_sign_in_has_expired(web, browser):
     expect(page.locator("h1")).to_have_text("Your account")
 
 
+def would_ask_before_leaving(page):
+    return page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
+
+def test_a_form_that_did_not_go_through_is_marked_until_it_does(web, browser):
+    page = web.as_admin(browser, "/account/")
+    page.route("**/saving", lambda route: route.abort())
+    form = '<form hx-post="/saving" hx-swap="none"><button>Keep</button></form>'
+    page.evaluate("html => htmx.swap('h1', html, {swapStyle: 'afterend', settleDelay: 0})", form)
+    page.get_by_role("button", name="Keep").click()
+    expect(page.get_by_role("alert")).to_contain_text("did not go through")
+    page.evaluate("htmx.ajax('GET', '/account/', {target: 'h1', swap: 'none'})")
+    expect(page.get_by_role("alert")).to_contain_text("did not go through")
+    assert would_ask_before_leaving(page)
+
+    page.route("**/saving", lambda route: route.fulfill(status=204))
+    page.get_by_role("button", name="Keep").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert not would_ask_before_leaving(page)
+
+
+def test_the_browser_asks_before_leaving_a_typed_reason(web, browser):
+    page = web.as_admin(browser, "/account/")
+    box = page.get_by_label("Name", exact=True)
+    box.evaluate("box => box.toggleAttribute('data-warns-unsaved')")
+    assert not would_ask_before_leaving(page)
+    box.fill("Half a thought")
+    assert would_ask_before_leaving(page)
+
+
 def test_signing_out_after_the_sign_in_has_expired_ends_at_the_sign_in_page(web, browser):
     page = web.as_admin(browser, "/")
     expire(page)
