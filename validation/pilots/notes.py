@@ -61,17 +61,24 @@ def counts(round: Round) -> list[TagCount]:
     return [TagCount(*row) for row in rows.order_by("-items", "-notes", "tag")]
 
 
-def set_tags(*, actor: User, round: Round, key: Key, tags: Iterable[str]) -> list[str]:
-    """Replaces the tags of one note, and returns them as they are stored."""
+def set_tags(
+    *, actor: User, round: Round, key: Key, tags: Iterable[str], replaces: Iterable[str] | None = None
+) -> list[str]:
+    """Replaces the tags of one note, and returns all that it then has.
+
+    `replaces` are the tags that the actor's page showed. Any others were added meanwhile, and stay.
+    """
     (rank, author_id), wanted = key, _checked(tags)
     noted = answers.stored(round).exclude(note="").filter(entry__rank=rank)
     if author_id not in noted.values_list("annotator__user", flat=True):
         raise BadInput("That person wrote no note on that item.")
+    own = round.note_tags.filter(rank=rank, author_id=author_id)
+    replaced = own if replaces is None else own.filter(tag__in=[tidy(tag) for tag in replaces])
     with events.locked(round):
-        round.note_tags.filter(rank=rank, author_id=author_id).exclude(tag__in=wanted).delete()
+        replaced.exclude(tag__in=wanted).delete()
         _add(round, [key], wanted)
     audit.log(actor, round.project_id, "tagged a note in", round.name)
-    return wanted
+    return sorted(own.values_list("tag", flat=True))
 
 
 def tag_all(*, actor: User, round: Round, notes: Sequence[Note], tags: Iterable[str]) -> None:

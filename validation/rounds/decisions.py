@@ -14,8 +14,13 @@ from validation.rules.history import Act
 MAX_REASON = 5000
 
 
-def decide(*, actor: User, round: Round, rank: int, question: str, value: str, reason: str) -> GoldDecision:
-    """`question` is a name in the round's design. Repeating the decision that stands writes nothing."""
+def decide(
+    *, actor: User, round: Round, rank: int, question: str, value: str, reason: str, replaces: int | None = None
+) -> GoldDecision:
+    """`question` is a name in the round's design. Repeating the decision that stands writes nothing.
+
+    `replaces` is the id of the decision that the actor's page showed, or 0 for none. Any other is not replaced.
+    """
     reason = reason.replace("\r\n", "\n").replace("\0", "").strip()
     _require_answer(round, question, value)
     if not reason:
@@ -26,6 +31,8 @@ def decide(*, actor: User, round: Round, rank: int, question: str, value: str, r
         _require_open(round, rank)
         decision = round.decisions.filter(rank=rank, question=question).last()
         if decision is None or (decision.value, decision.reason) != (value, reason):
+            if decision and replaces not in (None, decision.pk):
+                raise Refused("This was settled meanwhile, so yours is not saved. Send it again to replace that.")
             event = events.add(round, Act.GOLD_DECIDED, actor)
             decision = round.decisions.create(event=event, rank=rank, question=question, value=value, reason=reason)
     queue_sync.apply_events(round)

@@ -115,6 +115,30 @@ def test_a_split_shows_names_and_notes_as_text_and_is_settled_with_who_and_why(s
     assert (before.unsettled, after.unsettled, after.agreement) == (1, 0, before.agreement)
 
 
+def test_an_older_page_replaces_a_decision_only_once_it_has_shown_it(scene):
+    pilot, lead = finished_pilot(scene, scene.cast.annotators[:2], truth), client_of(scene.lead)
+    first = decisions.decide(actor=scene.lead, round=pilot, rank=0, question="main", value="tie", reason="Both do.")
+    sent = {"rank": 0, "question": "main", "value": CANDIDATES[0], "reason": "It is shorter.", "replaces": ""}
+
+    form = lead.post(url(pilot, "pilot-settle"), sent, headers={"HX-Request": "true"}).text
+    assert all(part in form for part in ("settled meanwhile", "Both do.", "It is shorter."))
+    assert f'name="replaces" value="{first.pk}"' in form and decisions.latest(pilot)[0, "main"] == first
+
+    lead.post(url(pilot, "pilot-settle"), sent | {"replaces": first.pk})
+    assert decisions.latest(pilot)[0, "main"].reason == "It is shorter."
+
+
+def test_an_older_page_takes_away_only_the_tags_that_it_showed(scene):
+    author = scene.cast.annotator
+    pilot = finished_pilot(scene, [author], lambda user, row: "noted", questions=[])
+    write(pilot, 0, "Curt, and late.")
+    notes.set_tags(actor=scene.lead, round=pilot, key=(0, author.pk), tags=["curt", "late"])
+    sent = {"rank": 0, "author": author.pk, "tags": "Rude", "replaces": "Curt"}
+    answer = client_of(scene.lead).post(url(pilot, "pilot-tag"), sent, headers={"HX-Request": "true"}).text
+    assert [each.tag for each in notes.counts(pilot)] == ["late", "rude"]
+    assert "Tagged meanwhile: <bdi>late</bdi>" in answer and 'name="replaces" value="Rude"' in answer
+
+
 def test_another_pilot_shows_that_agreement_rose(scene):
     people, dataset = scene.cast.annotators[:2], scene.cast.dataset(items(20))
     first = finished_pilot(

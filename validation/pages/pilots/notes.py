@@ -56,10 +56,12 @@ def tag(request: Request, pilot_id: int) -> HttpResponse:
 
 def _tag_one(request: Request, round: Round, typed: str) -> HttpResponse:
     """The page's script gets only what has changed, so that the reader keeps their place."""
-    context: dict[str, Any] = {}
+    tags, shown = typed.split(","), request.POST.get("replaces", "")
+    context: dict[str, Any] = {"replaces": shown}
     try:
         key = posted_id(request, "rank"), posted_id(request, "author")
-        notes.set_tags(actor=request.user, round=round, key=key, tags=typed.split(","))
+        stored = notes.set_tags(actor=request.user, round=round, key=key, tags=tags, replaces=shown.split(","))
+        context = {"replaces": typed, "others": sorted(set(stored) - set(map(notes.tidy, tags)))}
     except UserError as error:
         if not request.htmx:
             raise

@@ -87,7 +87,7 @@ def settle(request: Request, pilot_id: int) -> HttpResponse:
         raise BadInput("This pilot has no such item or question.")
     context: dict[str, Any] = {"round": round, "next": request.POST.get("next", "")}
     try:
-        decisions.decide(actor=request.user, round=round, rank=rank, **given)
+        decisions.decide(actor=request.user, round=round, rank=rank, replaces=posted_id(request, "replaces"), **given)
     except UserError as error:
         if not request.htmx:
             raise
