@@ -12,6 +12,7 @@ from accounts.models import User
 from blindcheck.errors import BadInput, Refused
 from blindcheck.judges import JudgeConfig, parse_config
 from blindcheck.tables import verdicts
+from blindcheck.tables.options import Unclear
 from judging import actions as judging
 from judging.models import Judge, Run
 from labelling import exposure, items
@@ -21,6 +22,7 @@ from validation.rounds import events, versions
 from validation.rules.history import Act
 
 MOST_UNJUDGED = 0.05  # The share of a dataset that a judge's verdicts may leave out.
+WANTED = "Upload a file with a row for each call, and the columns item_id and verdict."
 
 
 def import_judge(
@@ -87,7 +89,10 @@ def read(
     with NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
         file.writelines(upload.chunks())
         file.flush()
-        runs = verdicts.read_verdicts(file.name, config, name=upload.name, known_ids=keys)
+        try:
+            runs = verdicts.read_verdicts(file.name, config, name=upload.name, known_ids=keys)
+        except Unclear as error:  # Its advice is the command's options, which an upload cannot take.
+            raise BadInput(f"{error.cause} {WANTED}") from None
     if model is not None and len(runs) > 1:
         if model not in runs:
             raise BadInput(f"{upload.name} holds several judges. Give one of them as the model: {', '.join(runs)}.")

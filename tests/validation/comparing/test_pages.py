@@ -8,7 +8,7 @@ from labelling import importing
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, items, upload_verdicts
 from tests.validation.comparing.made import GRADING, compare, outputs
-from validation.comparing import results
+from validation.comparing import comparisons, results
 from validation.models import Comparison
 
 pytestmark = BOTH_DATABASES
@@ -60,3 +60,19 @@ def test_names_ids_and_outputs_stay_text(scene):
     for page in (url, f"{url}regressions/", f"{url}unmatched/", url.rsplit("/", 2)[0] + "/"):
         text = lead.get(page).text
         assert hostile not in text and "&lt;script&gt;" in text
+
+
+def test_a_file_that_holds_no_verdicts_is_not_answered_with_the_options_of_a_command(scene):
+    judge = upload_verdicts(scene, scene.cast.dataset(items(2, start=900)), items(2, start=900))
+    url = compare(scene, outputs("oldish", 20, 0), outputs("newish", 20, 1), judge=judge).get_absolute_url()
+    sent = {"do": "verdicts", "verdicts": file("prices.jsonl", [{"sku": n, "price": 3 * n} for n in range(20)])}
+    page = client_of(scene.lead).post(f"{url}act/", sent, follow=True).text
+    assert "the columns item_id and verdict" in page and "--column" not in page
+
+
+def test_more_pairs_are_offered_to_those_who_labelled_the_last(scene):
+    chosen = [scene.cast.annotator.pk]
+    comparison = compare(scene, outputs("oldish", 40, 0.5), outputs("newish", 40, 0.5), annotator_ids=chosen)
+    comparisons.stop(actor=scene.lead, comparison=comparison)
+    page = client_of(scene.lead).get(scene.work(comparison).get_absolute_url())
+    assert page.context["more_form"]["annotator_ids"].value() == chosen

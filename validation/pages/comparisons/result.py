@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import LEADS, READERS, Request, project_view
 from blindcheck.comparing import result, words
 from blindcheck.errors import BadInput
-from validation.comparing import changes, comparisons, outputs, results, uploaded
+from labelling import queries as labelling
+from validation.comparing import changes, comparisons, outputs, results, spot_checks, uploaded
 from validation.downloads import download
 from validation.models import Comparison
 from validation.pages.comparisons.forms import ReadingsForm
@@ -78,6 +79,8 @@ def _forms(comparison: Comparison, now: comparisons.View) -> dict[str, Any]:
     if not now.figures or comparisons.why_no_more_labels(comparison):
         return {}
     form = ReadingsForm(project_id=comparison.project_id)
+    if (last := spot_checks.latest(comparison)) and last.round:
+        form.initial["annotator_ids"] = labelling.kept_on(last.round.queue)
     # The estimate is a middling one, and labelling stops when it is clear, so the offer has room to spare.
     wanted = 2 * (results.more_readings(comparison, now.figures) or 0)
     form.initial["readings"] = min(max(wanted, comparison.choices.readings), MOST_READINGS)
