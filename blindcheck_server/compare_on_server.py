@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import blindcheck
 from blindcheck.comparing.result import Comparison
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 OPTIONS = ("judge", "project", "endpoint", "outputs", "verdicts", "annotator", "readings", "timeout", "name")
 FOR_FILES = ("labels", "items", "column", "positive", "grades", "scale", "threshold", "read_as")
+
+
+class Pending(NamedTuple):
+    """A comparison that has no figure yet which the token's owner may see."""
+
+    url: str
+    notes: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +51,8 @@ def refuse_its_options(args: argparse.Namespace) -> None:
         raise BadInput(f"--{given[0]} is for a comparison on a server. Give --server too.")
 
 
-def ask(args: argparse.Namespace) -> Comparison | None:
-    """The answer or, at the timeout, the latest check. None if there is none yet that this token's owner may see."""
+def ask(args: argparse.Namespace) -> Comparison | Pending:
+    """The answer or, at the timeout, the latest check."""
     if not args.judge:
         raise BadInput("--server needs --judge, the file of the judge that is to read the outputs.")
     if given := [name for name in FOR_FILES if getattr(args, name) is not None]:
@@ -62,8 +69,7 @@ def ask(args: argparse.Namespace) -> Comparison | None:
     if stored.state != "done":
         notes.append(f"It is still {stored.state}, and goes on. Run the same command later for its answer.")
     if not (found := stored.so_far()):
-        print(" ".join(notes), file=sys.stderr)
-        return None
+        return Pending(stored.url, notes)
     if stored.more_readings:
         notes.append(f"Settling it would take about {stored.more_readings:,} more readings.")
     return replace(found, notes=(*found.notes, *notes, f"The regressions can be read at {stored.url}"))

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput(f"The summary would be added to {args.summary}, which is an input. Choose another name.")
     if args.server:
         found = compare_on_server.ask(args)
-        return present(found, args) if found else EXIT_CODES["unclear"]
+        return present(found, args) if isinstance(found, Comparison) else _present_pending(found, args)
     compare_on_server.refuse_its_options(args)
     options = {name: getattr(args, name) for name in (*OF_FILES, *OF_BOTH)}
     options["positive"] = args.positive and ",".join(args.positive)
@@ -68,11 +68,24 @@ def run(args: argparse.Namespace) -> int:
 
 
 def present(comparison: Comparison, args: argparse.Namespace) -> int:
-    if args.summary:
-        with args.summary.open("a", encoding="utf-8") as file:
-            file.write(comparison.to_markdown())
+    _add_summary(args.summary, comparison.to_markdown())
     print(json.dumps(comparison.to_dict(), indent=2) if args.json else _printable(str(comparison)))
     return comparison.exit_code
+
+
+def _present_pending(pending: compare_on_server.Pending, args: argparse.Namespace) -> int:
+    why = " ".join(pending.notes)
+    _add_summary(args.summary, f"### Blindcheck comparison: no answer yet\n\n{why}\n\nIt is at {pending.url}\n")
+    print(why, file=sys.stderr)
+    if args.json:
+        print(json.dumps({"answer": "unclear", "raw": None, "corrected": None, "notes": pending.notes}, indent=2))
+    return EXIT_CODES["unclear"]
+
+
+def _add_summary(path: Path | None, markdown: str) -> None:
+    if path:
+        with path.open("a", encoding="utf-8") as file:
+            file.write(markdown)
 
 
 def _printable(text: str) -> str:

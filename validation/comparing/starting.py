@@ -167,4 +167,4 @@ def _same_as(new: Comparison) -> Comparison | None:
     alike = new.judge.comparisons.filter(
         baseline_dataset_id=new.baseline_dataset_id, other_dataset_id=new.other_dataset_id
     ).exclude(state__in=[State.CANCELLED, State.FAILED, State.DELETING])
-    return next((each for each in alike.order_by("pk") if each.choices == new.choices), None)
+    return next((each for each in alike.order_by("pk") if new.choices.is_answered_by(each.choices)), None)

@@ -11,6 +11,7 @@ from validation.models import Comparison
 from validation.rounds import drafts, jobs, movements, queue_sync, snapshots
 
 State = Comparison.State
+UNREAD = "The spot check ended with no labels. Someone who has read or exported a pair's verdicts cannot label it."
 
 
 def advance(comparison: Comparison) -> jobs.Next:
@@ -67,7 +68,10 @@ def _check(comparison: Comparison) -> jobs.Next:
         queue_sync.apply_events(round)
     readings = [labels.Reading(each) for each in checks]
     if not round or not round.is_under_way:
-        _store(comparison, results.work_out(comparison, readings, readings[-1].pairs_done, last=True), state=State.DONE)
+        # If nothing was read, no pair counts as labelled, and a later spot check starts from the first.
+        unread = any(each.turns for each in readings) and not any(each.golds for each in readings)
+        outcome = results.work_out(comparison, readings, 0 if unread else readings[-1].pairs_done, last=True)
+        _store(comparison, outcome, state=State.DONE, error=UNREAD if unread else "")
         return jobs.Rest.FINISHED
 
     count = min(max(comparison.next_check, check.start), check.stop)

@@ -57,6 +57,13 @@ class Choices(Section):
     def changed(self, **changes: Any) -> Self:
         return self.model_validate(self.model_dump() | changes)
 
+    def is_answered_by(self, earlier: Self) -> bool:
+        """The earlier comparison may report more segments and, if this one names no annotators, have had any."""
+        anyone = self.annotator_ids is None and earlier.annotator_ids != ()
+        people = earlier.annotator_ids if anyone else self.annotator_ids
+        has_segments = set(self.group_by) <= set(earlier.group_by)
+        return has_segments and self.changed(group_by=earlier.group_by, annotator_ids=people) == earlier
+
 
 class Turn(NamedTuple):
     """One reading. With a grading judge it shows one system's output, and otherwise it has that system's first."""

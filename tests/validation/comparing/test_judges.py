@@ -82,7 +82,9 @@ def test_the_command_is_unclear_until_people_have_labelled_and_then_finds_their_
     monkeypatch.setenv("BLINDCHECK_TOKEN", links.create_token(actor=scene.lead, name="CI"))
     command = "compare main.jsonl branch.jsonl --server http://testserver --judge judge.toml --timeout 0 --summary s.md"
 
-    assert cli.run(command.split()) == 3
+    assert cli.run([*command.split(), "--json"]) == 3
+    assert json.loads(capsys.readouterr().out)["answer"] == "unclear"
+    assert "no answer yet" in (tmp_path / "s.md").read_text()
     scene.work()
     assert cli.run(command.split()) == 3 and "It is still labelling" in capsys.readouterr().out
     label(Comparison.objects.get(), scene.cast.annotator)

@@ -15,6 +15,7 @@ from tests.validation.comparing.made import by_first_word, compare, finish, grad
 from validation import deleting, waking
 from validation.comparing import changes, comparisons, results, spot_checks
 from validation.models import Comparison, Pair, Round
+from validation.rules.comparing import Choices
 
 pytestmark = BOTH_DATABASES
 
@@ -133,6 +134,39 @@ def test_an_output_whose_verdict_its_annotator_sees_meanwhile_holds_up_no_other(
     comparison = compare(scene, old, outputs("newish", 20, 1))
     exposure.expose(person, [Fingerprint.of([old[0]["question"]], [old[0]["reply"]])])
     assert finish(scene, comparison).corrected.estimate == pytest.approx(19.5 / 20)
+
+
+def test_one_that_nobody_could_label_gives_no_corrected_figure_and_can_be_done_over(scene):
+    old, new = outputs("oldish", 20, 0), outputs("newish", 20, 1)
+    comparison = compare(scene, old, new)
+    exposure.expose(scene.cast.annotator, [Fingerprint.of([row["question"]], [row["reply"]]) for row in old + new])
+    assert not label(comparison, scene.cast.annotator)
+    comparison = scene.work(comparison)
+    assert results.stored(comparison).corrected is None
+    assert "no labels" in comparison.error
+
+    second = scene.cast.person("second", "annotator")
+    comparisons.label_more(actor=scene.lead, comparison=comparison, annotator_ids=[second.pk], readings=40)
+    assert finish(scene, scene.work(comparison), second).answer == "better"
+
+
+@pytest.mark.parametrize(
+    ("asked", "is_answered"),
+    [
+        ({}, True),
+        ({"group_by": ["topic"], "annotator_ids": [1]}, True),
+        ({"group_by": ["language"]}, False),
+        ({"annotator_ids": [2]}, False),
+        ({"annotator_ids": []}, False),
+        ({"cluster": "topic"}, False),
+    ],
+)
+def test_a_command_finds_the_comparison_that_was_started_in_the_pages(asked, is_answered):
+    assert Choices(**asked).is_answered_by(Choices(group_by=["topic"], annotator_ids=[1])) == is_answered
+
+
+def test_a_comparison_with_no_spot_check_does_not_answer_for_one_with():
+    assert not Choices().is_answered_by(Choices(annotator_ids=[]))
 
 
 def test_whoever_has_read_its_regressions_cannot_be_its_only_annotator(scene, alone):
