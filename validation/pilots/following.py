@@ -5,10 +5,11 @@ from typing import Any
 
 from accounts.models import User
 from blindcheck.errors import BadInput, Refused
+from blindcheck.questions import UNNAMED
 from labelling import queries as labelling
 from labelling.models import Assignment, Dataset
 from validation.models import Round
-from validation.pilots import starting, versions
+from validation.pilots import results, starting, versions
 from validation.rounds import drafts
 from validation.rules.history import State
 
@@ -55,6 +56,20 @@ def validation_draft(round: Round, dataset: Dataset | None = None) -> Round:
         stop="when clear",
         **round.design.model_dump(include={"mode", "fields", "show_anyway"}),
     )
+
+
+def pass_rates(draft: Round) -> dict[str, float]:
+    """For a draft's guesses: how often each of its questions passed in the latest pilot on its dataset."""
+    pilots = Round.objects.pilots(draft.project_id).filter(dataset_id=draft.dataset_id, state=State.FINISHED)
+    if not (pilot := pilots.order_by("pk").last()):
+        return {}
+    labels, rates = results.labels(pilot), {}
+    for question in draft.design.questions:
+        for number, piloted in enumerate(labels.questions):
+            is_same = question.rubric == piloted.rubric or question.name == piloted.name != UNNAMED
+            if is_same and question.positive == piloted.positive and (rate := labels.pass_rate(number)) is not None:
+                rates[question.name] = rate
+    return rates
 
 
 def people(round: Round) -> list[int]:

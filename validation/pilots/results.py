@@ -59,6 +59,13 @@ class Labels:
             each.name: agreement.spreads(each, self.codes[:, :, n]).tolist() for n, each in enumerate(self.questions)
         }
 
+    def pass_rate(self, number: int) -> float | None:
+        """Of the labels on one question, without those that say that it does not apply."""
+        question, codes = self.questions[number], self.codes[:, :, number]
+        passes = np.isin(codes, [question.answers.index(answer) for answer in question.positive]).sum()
+        given = np.isin(codes, [question.answers.index(answer) for answer in question.classes]).sum()
+        return float(passes / given) if given else None
+
     @property
     def has_pairs(self) -> bool:
         return 1 < len(self.people) <= MOST_PAIRED

@@ -130,3 +130,12 @@ def test_whoever_reads_what_others_said_of_an_item_may_no_longer_label_it(scene,
     )
     its_items = map(Fingerprint._make, pilot.sample.values_list("candidates", "context"))
     assert exposure.has_seen_any(scene.lead.pk, its_items, pilot.design.known_as)
+
+
+def test_the_set_up_shows_the_pilots_pass_rate_beside_the_guess(scene):
+    answers = iter([WHICH.classes[0]] * 3 + [WHICH.classes[1]])
+    draft = following.validation_draft(finished_pilot(scene, choose=lambda user, row: next(answers)))
+    drafts.add_judge(draft, scene.judge())
+    for step in ("plan", "start"):
+        page = client_of(scene.lead).get(f"/projects/{draft.project_id}/validations/{draft.pk}/setup/{step}/")
+        assert "In the latest pilot, people passed 75%." in " ".join(page.text.split())

@@ -14,6 +14,7 @@ from validation.models import Round
 from validation.pages.forms import CapsForm, PercentField, box
 from validation.pages.setup import sample_kind
 from validation.pages.setup.steps import Context, Step
+from validation.pilots import following
 from validation.rounds import drafts, planning, questions, registration
 
 CHOICES = ("min_per_class", "size", "stop", "budget", "group_by", "cluster", "growth", "seed", "whole_dataset")
@@ -172,7 +173,9 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
             return step.saved()
         except UserError as error:
             form.add_error(None, str(error))
-    return step.unsaved(**context, question_names=questions.names(draft.project_id))
+    return step.unsaved(
+        **context, question_names=questions.names(draft.project_id), piloted=following.pass_rates(draft)
+    )
 
 
 def _forecast(draft: Round, form: PlanForm) -> Context:

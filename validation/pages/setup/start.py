@@ -15,6 +15,7 @@ from validation.models import Round
 from validation.pages.forms import PercentField, box
 from validation.pages.setup import sample_kind
 from validation.pages.setup.steps import Context
+from validation.pilots import following
 from validation.rounds import drafts, planning, queue_sync, registration, versions
 
 
@@ -66,6 +67,7 @@ def _review(draft: Round) -> Context:
     fields = importing.fields(draft.dataset.items.get(position=0), queue.columns)
     return question(queue) | {
         "obstacle": obstacle,
+        "piloted": following.pass_rates(draft),
         "design": design,
         "entrants": entrants,
         "shown": shown,
