@@ -97,6 +97,7 @@ def test_a_correction_counts_at_the_workbench_and_leaves_the_record_as_it_was(sc
     case = next(card.case for card in before["cases"] if card.case.judgements[0].value)
     correction = {"item": case.label.item_id, "value": case.judgements[0].value, "reason": "A slip."}
     lead.post(url(judge, "act/"), {"do": "correct"} | correction)
+    lead.post(url(judge, "act/"), {"do": "correct"} | correction | {"reason": "From a page that did not show that."})
     scene.work()
     after = lead.get(url(judge, "?show=settled"))
     assert after.context["score"].mistakes == before["score"].mistakes - 1

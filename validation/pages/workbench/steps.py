@@ -78,6 +78,7 @@ def _correct(request: Request, label: Label) -> None:
         question=label.source.question.name,
         value=request.POST.get("value", ""),
         reason=request.POST.get("reason", ""),
+        replaces=posted_id(request, "replaces"),
     )
     messages.success(request, "The label is corrected for the workbench. No record changes.")
 
