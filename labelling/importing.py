@@ -57,10 +57,17 @@ class _TooManyRows(Exception):
 
 
 def start_import(
-    *, actor: User, project: Project, upload: UploadedFile, id_column: str | None = None, for_watch: bool = False
+    *,
+    actor: User,
+    project: Project,
+    upload: UploadedFile,
+    id_column: str | None = None,
+    for_watch: bool = False,
+    needs: Iterable[str] = (),
 ) -> Dataset:
     """A dataset that is ready or still importing. A fault in a small file raises BadInput and leaves nothing.
 
+    So does a file of any size that lacks a column of `needs`.
     If the project has this file already, the result is that dataset. An empty `id_column` numbers the rows.
     """
     file_name = storable(upload.name or "upload")[-255:]
@@ -68,7 +75,9 @@ def start_import(
     path, file_hash = _keep(upload)
     waits = False
     try:
-        rows, found = _read_if_small(files.Table(path, file_name), id_column)
+        table = files.Table(path, file_name)
+        table.require(needs)
+        rows, found = _read_if_small(table, id_column)
         dataset = Dataset(project=project, name=Path(file_name).stem, file_name=file_name, file_hash=file_hash, **found)
         dataset.pushed_at = timezone.now() if for_watch else None
         with transaction.atomic():

@@ -26,6 +26,8 @@ _NOT_READ = {
     b"\x1f\x8b": "compressed with gzip. Unpack it first.",
     b"```": "inside a Markdown code fence. Delete the first and last lines, which start with ```.",
     b"%PDF-": f"a PDF. Use {FORMATS}.",
+    b"\x89PNG": f"a picture. Use {FORMATS}.",
+    b"\xff\xd8\xff": f"a picture. Use {FORMATS}.",
 }
 # Any text can be read as a table of one column, so these are known by their names.
 _NOT_TABLES = {

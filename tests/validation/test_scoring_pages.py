@@ -1,5 +1,8 @@
 """What the scoring pages say, and where a wrong file leaves the lead."""
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from labelling import importing
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, items
 from validation.models import Record
@@ -14,6 +17,14 @@ def test_a_file_without_the_judges_columns_leads_back_to_the_form(scene):
     page = client_of(scene.lead).post(url, {"record": record.pk, "dataset": wrong.pk}, follow=True)
     assert "has no column" in page.text
     assert f'<option value="{record.pk}" selected>' in page.text
+
+
+def test_a_large_file_without_the_judges_columns_is_not_stored(scene, monkeypatch):
+    sent = {"record": scene.record().pk, "file": SimpleUploadedFile("prices.csv", b"sku,price\n1,3\n")}
+    monkeypatch.setattr(importing, "SMALL_BYTES", 0)
+    page = client_of(scene.lead).post(f"/projects/{scene.cast.project.pk}/scoring/new/", sent, follow=True)
+    assert "prices.csv has no column" in page.text
+    assert not scene.cast.project.datasets.filter(name="prices").exists()
 
 
 def test_every_scoring_page_names_the_judges_version(scene):

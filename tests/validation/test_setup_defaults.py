@@ -165,7 +165,7 @@ def test_a_large_file_that_the_draft_never_took_goes_with_it(lead, monkeypatch):
 def test_a_file_that_is_refused_for_its_columns_leaves_no_dataset(lead, scene):
     scene.draft()
     page = lead.step("items", {"do": "dataset", "file": SimpleUploadedFile("wrong.csv", b"a,b\n1,2\n")})
-    assert ("wrong has no column" in page.text, Dataset.objects.count()) == (True, 1)
+    assert ("wrong.csv has no column" in page.text, Dataset.objects.count()) == (True, 1)
 
 
 def test_the_offered_bound_on_kappa_follows_a_guess_that_fails_are_rare(lead, scene):

@@ -12,7 +12,6 @@ from accounts.access import Request
 from blindcheck.errors import BadInput
 from labelling import importing
 from labelling.models import Dataset
-from validation import draft_files
 from validation.rounds import drafts
 
 
@@ -31,7 +30,7 @@ def posted_id(request: Request, name: str) -> int:
 def chosen_dataset(request: Request, needs: Sequence[str] = ()) -> Dataset:
     """The file that was uploaded with the form or, failing that, the dataset that was picked.
 
-    One that lacks a column of `needs` is refused, and the upload leaves nothing. A large file's are not known yet.
+    One that lacks a column of `needs` is refused, and the upload leaves nothing.
     """
     return given_dataset(request, needs)[0]
 
@@ -42,16 +41,11 @@ def given_dataset(request: Request, needs: Sequence[str] = ()) -> tuple[Dataset,
     if "file" not in request.FILES and (picked := posted_id(request, "dataset")):
         dataset = get_object_or_404(request.project.datasets, pk=picked)
     else:
-        dataset = importing.start_import(actor=request.user, project=request.project, upload=uploaded(request))
-    is_new = dataset.pk not in known
-    try:
-        if dataset.state == Dataset.State.READY:
-            drafts.require_columns(dataset, needs)
-    except BadInput:
-        if is_new:
-            draft_files.delete_if_unused(actor=request.user, dataset=dataset)
-        raise
-    return dataset, is_new
+        upload = uploaded(request)
+        dataset = importing.start_import(actor=request.user, project=request.project, upload=upload, needs=needs)
+    if dataset.state == Dataset.State.READY:
+        drafts.require_columns(dataset, needs)
+    return dataset, dataset.pk not in known
 
 
 def ready_datasets(request: Request) -> QuerySet[Dataset]:

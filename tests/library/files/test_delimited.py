@@ -91,6 +91,7 @@ def test_line_numbers_count_the_lines_of_the_file(save):
         ("", "has no rows"),
         ("\n,,\n", "has no rows"),
         ("id,text\n1,a\n2,café\n".encode("cp1252"), "line 3 is not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "a picture"),
         ("id,text\n1,a\n".encode("utf-16"), "UTF-16"),
         ("id,text\n1,a\n".encode("utf-16-le"), "UTF-16"),
         ("```csv\nid,text\n1,a\n```", "code fence"),
