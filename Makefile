@@ -4,7 +4,7 @@ LIBRARIES ?= $(HOME)/.cache/blindcheck-libraries
 BIN := .venv/bin
 TEMPLATES = $(shell find templates -name "*.html")
 STYLES = $(wildcard static/css/*.css)
-BEAUTIFY := $(BIN)/css-beautify --indent-size 2 --end-with-newline --disable-selector-separator-newline
+BEAUTIFY := $(BIN)/css-beautify --indent-size 2 --end-with-newline --disable-selector-separator-newline --space-around-combinator
 
 .PHONY: demo serve test test-all test-libraries format lint bench pins
 

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from blindcheck.client import uploads, waiting
 from blindcheck.client.datasets import Dataset
@@ -19,7 +19,7 @@ class Period(Addressed):
     collection = "periods"
     name: str
     date: str
-    state: str
+    state: Literal["importing", "scoring", "labelling", "labelled", "some labels missing", "labels missing", "failed"]
     note: str
     size: int
     scored: int

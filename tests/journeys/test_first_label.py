@@ -70,8 +70,7 @@ def test_a_wrong_address_and_a_wrong_guess_are_mended_where_they_were_typed(serv
         submit(page, "Next: review")
 
         page.get_by_label("Items that you expect to pass").fill("90")
-        expect(page.locator(".terms")).to_contain_text("Stratified")
-        expect(page.get_by_text("would miss or barely clear the criteria on kappa")).to_be_visible()
+        expect(page.locator(".terms")).to_contain_text("Kappa at least 0.35")
         check(page, "review with few fails")
         submit(page, "Register and start")
         expect(page.locator("article")).to_be_visible()

@@ -29,4 +29,4 @@ def test_nq301_names_its_failing_segment_on_the_first_screen(data, server, brows
     assert serious_faults(lead) == []
 
     click(lead, "Delete")
-    expect(lead.get_by_text("No validation yet")).to_be_visible()
+    expect(lead.get_by_role("button", name="Set up a validation")).to_be_visible()

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from typing import Any
+from typing import Any, Literal
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
@@ -60,7 +60,7 @@ class ListedPeriod(answers.Answer):
     id: int
     name: str
     date: datetime.date
-    state: str = Field(description=f"One of: {', '.join(timeline.STATES)}.")
+    state: Literal["importing", "scoring", "labelling", "labelled", "some labels missing", "labels missing", "failed"]
     note: str = Field(description="Why it failed, or why its labels are missing.")
     size: int
     scored: int
