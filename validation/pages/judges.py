@@ -24,6 +24,7 @@ from validation.pages.kept import forget_typed
 from validation.rounds import actions, disclosure, drafts, movements, planning, record_status, uploads, versions
 from validation.rules.certifying import MOST_ATTEMPTS
 from validation.rules.history import UNDER_WAY, State
+from validation.workbench import onward
 
 ENDPOINT_HINT = """
 # The commands `judge` and `score` also need to know where to call. This is no part of the judge's hash.
@@ -67,7 +68,8 @@ def judge(request: Request, judge_id: int) -> HttpResponse:
 @require_safe
 def judge_file(request: Request, judge_id: int) -> HttpResponse:
     disposition = content_disposition_header(True, "judge.toml") or ""
-    text = to_toml(_find(request, judge_id).settings) + ENDPOINT_HINT
+    config = _find(request, judge_id).settings
+    text = to_toml(config) + ("" if config.code else ENDPOINT_HINT)
     return HttpResponse(text, content_type="application/toml", headers={"Content-Disposition": disposition})
 
 
@@ -82,6 +84,8 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
     if wanted := posted_id(request, "validation"):
         recorded = recorded.filter(pk=wanted)
     round = recorded.order_by("pk").last()
+    if round and not old.imported and onward.predates_alarm(round, old):
+        round = None
     unanswered = Round.objects.filter(entrants__judge=old, entrants__run__calls_done=0)
     mending = unanswered.filter(pk=wanted, state__in=UNDER_WAY).first()
     shared: dict[str, Any] = {"mode": old.config["mode"], "columns": old.config["fields"]}

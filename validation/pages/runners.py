@@ -19,6 +19,7 @@ from validation.pages.inputs import posted_id
 from validation.rounds import actions, fitting, versions
 from validation.rules.certifying import MOST_ATTEMPTS
 from validation.rules.history import UNDER_WAY, State
+from validation.workbench import onward
 
 
 class Use(NamedTuple):
@@ -69,7 +70,8 @@ def add_judge(request: Request, after: Judge | None = None) -> Judge:
         endpoint=offers.endpoint_for(project_id, config),
         after=earlier,
     )
-    further = "" if after or any(use.judge == judge for use in _uses(project_id)) else " Choose it in a validation."
+    has_use = after or any(use.judge == judge for use in _uses(project_id))
+    further = "" if has_use else " Start its runner, and then choose it in a validation, or open Improve to try it."
     messages.success(request, f"{versions.titles(project_id)[judge.pk]} is added.{further}")
     return judge
 
@@ -82,7 +84,8 @@ def _uses(project_id: int) -> list[Use]:
         rounds = Round.objects.of_project(project_id).filter(entrants__judge__in=earlier)
         for round in rounds.exclude(entrants__judge__hash=newest.hash).distinct().order_by("-pk"):
             silent = round.entrants.filter(judge__in=earlier, run__calls_done=0, round__state__in=UNDER_WAY).first()
-            if (silent or round.state == State.RECORDED) and not fitting.problem(round.design, newest.settings):
+            can_measure = round.state == State.RECORDED and not onward.predates_alarm(round, newest)
+            if (silent or can_measure) and not fitting.problem(round.design, newest.settings):
                 uses.append(Use(newest, round, silent.judge if silent else None))
     return uses
 

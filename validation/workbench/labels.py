@@ -35,13 +35,17 @@ class OpenRound(NamedTuple):
 
 
 def open_labels(project_id: int) -> list[OpenRound]:
-    """The opened pilots and validations, newest first, each as far as it was opened and its labels are final.
+    """The opened rounds but for comparisons, each as far as it was opened and its labels are final.
+
+    Pilots and validations come first, since they set the questions and the caps. Then come spot checks. Within each,
+    the newest is first.
 
     Where a closed round asks the same question of the same content, the label is withheld. It would stand in for
     that round's own, and the verdict beside it is still sealed.
     """
-    rounds = Round.objects.of_every_kind(project_id).filter(kind__in=[Round.Kind.PILOT, Round.Kind.VALIDATION])
-    opened = list(rounds.filter(events__act=Act.OPENED).distinct().order_by("-pk").with_events())
+    rounds = Round.objects.of_every_kind(project_id).exclude(kind=Round.Kind.IMPORTED).filter(pair_check=None)
+    newest_first = rounds.filter(events__act=Act.OPENED).distinct().order_by("-pk").with_events()
+    opened = sorted(newest_first, key=lambda round: round.kind == Round.Kind.SPOT_CHECK)
     closed = _closed_items(project_id) if opened else {}
     return [
         _without(_read(round, _last_event(round))._replace(round=round), closed)  # Requests must not share a model.

@@ -7,9 +7,10 @@ from judging.models import DATABASE, Judge
 from labelling.exposure import Fingerprint
 from validation.models import Opening, Round
 from validation.pilots import following
-from validation.rounds import drafts, fitting, openings
+from validation.rounds import drafts, fitting, movements, openings
 from validation.rules.certifying import MOST_ATTEMPTS
-from validation.rules.history import State
+from validation.rules.history import Act, State
+from validation.scoring import spot_checks
 from validation.workbench.matching import JudgeLabels
 
 
@@ -18,6 +19,13 @@ def closed_validations(labels: JudgeLabels) -> list[Round]:
     rounds = Round.objects.of_project(labels.judge.project_id or 0).filter(state=State.RECORDED)
     entered = rounds.filter(entrants__judge__in=labels.family).distinct().order_by("-pk").with_events()
     return [each for each in entered if not each.history.opened and not fitting.problem(each.design, labels.config)]
+
+
+def closed_spot_check(labels: JudgeLabels) -> Round | None:
+    """The newest one of the judge's versions whose labels nobody has seen. After an alarm, the mistakes are there."""
+    checks = spot_checks.labelled(labels.judge.project_id or 0).exclude(events__act=Act.OPENED)
+    newest = checks.filter(scoring__record__entrant__judge__in=labels.family).order_by("-pk").first()
+    return newest if newest and not fitting.problem(newest.design, labels.config) else None
 
 
 def would_certify(round: Round) -> bool:
@@ -32,9 +40,14 @@ def would_certify(round: Round) -> bool:
     return round.history.attempts < MOST_ATTEMPTS and not any(each in opened for each in fingerprints)
 
 
+def predates_alarm(round: Round, judge: Judge) -> bool:
+    """Its items may then be unlike the traffic, so neither its labels nor its file should certify a version."""
+    return movements.alarms_since(round, judge).exists()
+
+
 def model_round(labels: JudgeLabels) -> Round | None:
     """The newest round whose questions and people a new validation of this judge can take over."""
-    sources = [source.round for source in labels.sources(labels.config.asked[0])]
+    sources = [source.round for source in labels.sources(labels.config.asked[0]) if not source.round.scoring_id]
     for round in sorted({*labels.entered, *sources}, key=lambda each: each.pk, reverse=True):
         if round.is_pilot or not fitting.problem(round.design, labels.config):
             return round

@@ -5,6 +5,7 @@ from django.apps import apps
 
 from labelling import exposure
 from labelling.models import Dataset
+from tests.cast import client_of
 from tests.endpoint import says
 from tests.routes import World
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, ids, items, judge_who_errs, mostly_right
@@ -17,7 +18,9 @@ from validation.comparing import changes, spot_checks
 from validation.models import Record
 from validation.rounds import actions, movements, record_status, registration
 from validation.scoring.spot_checks import end_early
-from validation.workbench import editing, measures
+from validation.watches import dropping
+from validation.workbench import editing, measures, onward
+from validation.workbench.matching import JudgeLabels
 
 pytestmark = [BOTH_DATABASES, pytest.mark.slow]
 CRITERIA = {"min_sensitivity": 0.8, "min_specificity": 0.8}
@@ -60,6 +63,56 @@ def test_labels_from_before_an_alarm_cannot_bring_its_judge_back(scene):
     assert gate(scene, watch.judge) == "stale"
     scene.record(items(start=6000), judges=[watch.judge], criteria=CRITERIA)
     assert gate(scene, watch.judge) == "passed"
+
+
+@pytest.mark.parametrize("is_version", [True, False])
+def test_labels_from_before_an_alarm_cannot_certify_the_judge_once_it_is_edited(scene, is_version):
+    first = scene.record(criteria=CRITERIA)
+    old, round = first.entrant.judge, first.entrant.round
+    movements.note(old, "It fell.", is_alarm=True)
+    edited = scene.judge(after=old if is_version else None, model="edited")
+    actions.measure(actor=scene.lead, round=round, judge=edited)
+    scene.work()
+    assert gate(scene, edited) == "stale"
+    scene.record(items(start=6000), judges=[edited], criteria=CRITERIA)
+    assert gate(scene, edited) == "passed"
+
+
+def test_an_alarm_leaves_alone_the_record_that_another_version_already_had(scene):
+    first = scene.record(criteria=CRITERIA)
+    edited = scene.judge(after=first.entrant.judge, model="edited")
+    actions.measure(actor=scene.lead, round=first.entrant.round, judge=edited)
+    scene.work()
+    movements.note(first.entrant.judge, "It fell.", is_alarm=True)
+    assert gate(scene, edited) == "passed"
+
+
+def test_after_an_alarm_the_workbench_offers_no_record_on_the_earlier_items(scene):
+    judge = scene.record(criteria=CRITERIA).entrant.judge
+    movements.note(judge, "It fell.", is_alarm=True)
+    page = client_of(scene.lead).get(f"/projects/{judge.project_id}/workbench/{judge.pk}/").text
+    assert "Validate on recent items" in page
+    assert "Measure on the closed labels" not in page
+    assert "Validate on fresh items" not in page
+    assert client_of(scene.lead).get(f"/projects/{judge.project_id}/judges/{judge.pk}/edit/").context["round"] is None
+
+
+def test_the_workbench_takes_a_periods_labels_once_they_are_opened(scene):
+    watch = watching.start(scene, scene.record(criteria=CRITERIA, caps={"calls": 5000}))
+    period = watching.labelled(scene, watch, 1)
+    check, question = watching.check_of(period), watch.judge.settings.asked[0]
+    assert (onward.closed_spot_check(JudgeLabels(watch.judge)), JudgeLabels(watch.judge).on(question)) == (check, [])
+
+    actions.open_round(actor=scene.lead, round=check)
+    actions.open_round(actor=scene.lead, round=watch.record.entrant.round)
+    assert measures.usual_caps(JudgeLabels(watch.judge)).calls == 5000
+    labels = JudgeLabels(bench.measured(scene, watch.judge))
+    assert onward.closed_spot_check(labels) is None
+    assert sum(label.source.round == check for label in labels.on(question)) == 20
+    assert onward.model_round(labels) == watch.record.entrant.round
+
+    dropping.drop_text(scene.lead, period)
+    assert measures.of(watch.judge) is None
 
 
 def test_the_opened_labels_of_a_comparison_follow_their_question_under_a_new_name(scene):

@@ -150,9 +150,12 @@ def _about_labels(labels: JudgeLabels, question: Question, measure: Measure | No
 def _next_steps(labels: JudgeLabels, question: Question, measure: Measure | None) -> dict[str, Any]:
     judge, caps = labels.judge, measure.run.caps if measure else measures.usual_caps(labels)
     made = suggestions.of_project(judge.project_id or 0).filter(judge=judge, question=question.name, dismissed=False)
+    closed, model = onward.closed_validations(labels), onward.model_round(labels)
     return {
-        "closed": [(each, onward.would_certify(each)) for each in onward.closed_validations(labels)],
-        "can_validate": onward.model_round(labels) is not None,
+        "to_open": [each for each in (onward.closed_spot_check(labels), *closed) if each],
+        "closed": [(each, onward.would_certify(each)) for each in closed if not onward.predates_alarm(each, judge)],
+        "can_validate": model is not None,
+        "needs_recent_items": model is not None and onward.predates_alarm(model, judge),
         "suggestions": made.defer("answers", "held_out").order_by("-pk")[:5],
         "writer_form": ModelForm(
             initial={"endpoint": judge.endpoint_id, "model": labels.config.model}, auto_id="writer_%s"
