@@ -109,7 +109,10 @@ class Drill:
     def kill_runner(self):
         taken = "judging_offer WHERE runner <> '' AND answer = ''"
         until(lambda: self.site.count("judge", taken), 120)
+        greetings = self.runner.log.read_text().count("Answering for")
         self.outage(down(self.runner))
+        # A runner that finds no server as it starts takes the address for a wrong one, so the next fault must wait.
+        until(lambda: self.runner.log.read_text().count("Answering for") > greetings, 120)
 
     def start_watch(self):
         with self.crowd.trickling():
