@@ -5,17 +5,12 @@ call is made. Memory is Python's own peak, and tracing it makes the worker's ste
 """
 
 import argparse
-import os
 import statistics
-import tempfile
 import time
 import tracemalloc
 from importlib import import_module
-from pathlib import Path
 
-import django
-
-from tests.journeys.installed import fresh_environment
+from benchmarks import in_process
 
 REPEATS = 5
 
@@ -24,11 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=100_000)
     pairs = parser.parse_args().pairs
-    with tempfile.TemporaryDirectory() as folder, fresh_environment(Path(folder)) as environment:
-        os.environ.update(
-            environment, DJANGO_SETTINGS_MODULE="blindcheck_server.settings", BLINDCHECK_ALLOWED_HOSTS="testserver"
-        )
-        django.setup()
+    with in_process.installation():
         import_module("blindcheck_server.store").migrate()
         measure(pairs)
 

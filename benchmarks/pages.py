@@ -9,18 +9,16 @@ import argparse
 import json
 import os
 import statistics
-import tempfile
 import time
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import django
 from django.db import connections
 
+from benchmarks import in_process
 from tests.endpoint import serve
-from tests.journeys.installed import fresh_environment
 
 REPEATS = 5
 
@@ -40,15 +38,11 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="a file for every request's figures")
     parser.add_argument("--against", type=Path, help="a smaller run's saved file: lists what now takes more queries")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, fresh_environment(Path(folder)) as environment:
-        os.environ.update(
-            environment, DJANGO_SETTINGS_MODULE="blindcheck_server.settings", BLINDCHECK_ALLOWED_HOSTS="testserver"
-        )
-        django.setup()
+    with in_process.installation() as folder:
         import_module("blindcheck_server.store").migrate()
         with serve(import_module("tests.scene").mostly_right, keep=False) as endpoint:
             build = import_module("benchmarks.project").build
-            stage, seconds = build(endpoint, Path(folder), args.items, args.labelled, args.characters)
+            stage, seconds = build(endpoint, folder, args.items, args.labelled, args.characters)
             timings = report(stage, args.show)
     print(f"\nA worker builds one record, beside five other judges, in {1000 * seconds:.0f} ms.")
     if args.save:

@@ -6,18 +6,13 @@ people answer six questions on a scale, and write a note on a third of the items
 
 import argparse
 import json
-import os
 import random
 import statistics
-import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
-import django
-
+from benchmarks import in_process
 from benchmarks.importing import items
-from tests.journeys.installed import fresh_environment
 
 QUESTIONS, GRADES = 6, 5
 
@@ -26,11 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=5000)
     count = parser.parse_args().items
-    with tempfile.TemporaryDirectory() as folder, fresh_environment(Path(folder)) as environment:
-        os.environ.update(
-            environment, DJANGO_SETTINGS_MODULE="blindcheck_server.settings", BLINDCHECK_ALLOWED_HOSTS="testserver"
-        )
-        django.setup()
+    with in_process.installation():
         report(count)
 
 

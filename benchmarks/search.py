@@ -6,16 +6,11 @@ are made up: 490 characters each, and every second one in Cyrillic.
 
 import argparse
 import json
-import os
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
-import django
-
+from benchmarks import in_process
 from benchmarks.importing import items
-from tests.journeys.installed import fresh_environment
 
 CYRILLIC = str.maketrans("etaoinshrdlu", "етаоинсжрдлу")
 
@@ -24,11 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=100_000)
     count = parser.parse_args().items
-    with tempfile.TemporaryDirectory() as folder, fresh_environment(Path(folder)) as environment:
-        os.environ.update(
-            environment, DJANGO_SETTINGS_MODULE="blindcheck_server.settings", BLINDCHECK_ALLOWED_HOSTS="testserver"
-        )
-        django.setup()
+    with in_process.installation():
         report(count)
 
 

@@ -5,17 +5,12 @@ opened validation, while another validation runs.
 """
 
 import argparse
-import os
 import statistics
-import tempfile
 import time
 from importlib import import_module
-from pathlib import Path
 
-import django
-
+from benchmarks import in_process
 from tests.endpoint import serve
-from tests.journeys.installed import fresh_environment
 
 REPEATS = 9
 
@@ -24,11 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=5000)
     count = parser.parse_args().items
-    with tempfile.TemporaryDirectory() as folder, fresh_environment(Path(folder)) as environment:
-        os.environ.update(
-            environment, DJANGO_SETTINGS_MODULE="blindcheck_server.settings", BLINDCHECK_ALLOWED_HOSTS="testserver"
-        )
-        django.setup()
+    with in_process.installation():
         import_module("blindcheck_server.store").migrate()
         with serve(import_module("tests.scene").mostly_right, keep=False) as endpoint:
             report(*build(endpoint, count))
