@@ -15,7 +15,7 @@ from validation.api.validations import TABLES
 from validation.downloads import download
 from validation.models import Round, Scoring
 from validation.rounds import progress, record_status
-from validation.scoring import scorings, spot_checks
+from validation.scoring import scorings, showing, spot_checks
 
 routes = Routes(tags=["Scoring"])
 SCORING = f"{PROJECT}/scorings/{{int:scoring_id}}"
@@ -47,7 +47,7 @@ def list_scorings(request: Request, project_id: int) -> QuerySet[Scoring]:
 def get_scoring(request: Request, project_id: int, scoring_id: int) -> dict[str, Any]:
     """A scoring's progress and, once it is done, its raw and corrected pass rates"""
     found = get_object_or_404(_all(request), pk=scoring_id)
-    scorings.show_rates(request.user, found)
+    showing.show_rates(request.user, found)
     return _described(found)
 
 
@@ -77,7 +77,7 @@ def export_scores(
     You will not be asked to label these items afterwards, so label any spot check first.
     """
     found = get_object_or_404(_all(request), pk=scoring_id)
-    return download(scorings.export(request.user, found, format), f"{found.dataset.name} scores", format)
+    return download(showing.export(request.user, found, format), f"{found.dataset.name} scores", format)
 
 
 @routes.route("POST", f"{PROJECT}/spot-checks/{{int:spot_check_id}}/disagreements", READERS, TABLES)

@@ -66,10 +66,10 @@ def read(user: User, comparison: Comparison, place: int, ranks: Sequence[int]) -
     name, found = comparison.judge.settings.asked[place].name, []
     round = spot_checks.under_way(comparison)
     for pair, sides in zip(pairs, outputs.read(comparison, pairs), strict=True):
-        prints = [outputs.fingerprint(comparison, fields) for fields in sides]
-        alike = round.sample.filter(candidates__in=[each.candidates for each in prints]) if round else None
+        fingerprints = [outputs.fingerprint(comparison, fields) for fields in sides]
+        alike = round.sample.filter(candidates__in=[each.candidates for each in fingerprints]) if round else None
         sampled = Fingerprints(() if alike is None else alike.values_list("candidates", "context"))
-        if not any(each in sampled for each in prints):
+        if not any(each in sampled for each in fingerprints):
             found.append((pair, sides))
     judged = _disclosed(user, comparison, found)
     return [

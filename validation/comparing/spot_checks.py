@@ -151,10 +151,10 @@ def _register(actor: User, comparison: Comparison, dataset: Dataset, seed: int, 
 
 
 def _require_mostly_unseen(comparison: Comparison, turns: Sequence[Turn], user_ids: Sequence[int]) -> None:
-    prints = [outputs.fingerprint(comparison, fields) for fields in _shown(comparison, turns)]
+    fingerprints = [outputs.fingerprint(comparison, fields) for fields in _shown(comparison, turns)]
     known_as = comparison.design.known_as or None
-    if (seen := sum(secrecy.seen_by_all(user_ids, prints, known_as))) > MOST_SEEN * len(prints):
+    if (seen := sum(secrecy.seen_by_all(user_ids, fingerprints, known_as))) > MOST_SEEN * len(fingerprints):
         raise Refused(
-            f"These annotators have seen verdicts on {seen / len(prints):.0%} of the outputs to be labelled, and a "
-            f"spot check can do without {MOST_SEEN:.0%} at most. Choose someone who has not."
+            f"These annotators have seen verdicts on {seen / len(fingerprints):.0%} of the outputs to be labelled, "
+            f"and a spot check can do without {MOST_SEEN:.0%} at most. Choose someone who has not."
         )

@@ -21,7 +21,7 @@ from validation.pages.inputs import chosen_dataset, chosen_question, posted_id, 
 from validation.pages.polling import render_polled
 from validation.pages.reports import case_list
 from validation.rounds import drafts, movements, planning, progress, record_status, versions
-from validation.scoring import scorings, spot_checks, spot_results
+from validation.scoring import scorings, showing, spot_checks, spot_results
 
 
 @project_view(*READERS)
@@ -83,7 +83,7 @@ def start(request: Request) -> HttpResponse:
 @require_safe
 def page(request: Request, scoring_id: int) -> HttpResponse:
     found = _find(request, scoring_id)
-    scorings.show_rates(request.user, found)
+    showing.show_rates(request.user, found)
     title = versions.titles(request.project.pk)[found.run.judge_id]
     names = [question.name for question in found.record.entrant.round.design.questions]
     run, spot = progress.of_run(found.run, title), scorings.in_order(found.spot_result, names)
@@ -111,7 +111,7 @@ def doubtful(request: Request, scoring_id: int) -> HttpResponse:
     if may_label and "page" not in request.GET:
         context = {"scoring": found, "count": len(ids), "most": int(MOST_DROPPED * found.dataset.size)}
         return render(request, "validation/open_scoring.html", context)
-    listed = case_list(request, ids, settings, lambda shown: scorings.cases(request.user, found, list(shown)))
+    listed = case_list(request, ids, settings, lambda shown: showing.cases(request.user, found, list(shown)))
     return render(request, "validation/cases.html", listed | {"title": "Items for people to look at", "scoring": found})
 
 
@@ -136,7 +136,7 @@ def disagreements(request: Request, spot_check_id: int) -> HttpResponse:
 def act(request: Request, scoring_id: int) -> HttpResponseBase:
     found = _find(request, scoring_id)
     if form := request.POST.get("form"):
-        return download(scorings.export(request.user, found, form), f"{found.dataset.name} scores", form)
+        return download(showing.export(request.user, found, form), f"{found.dataset.name} scores", form)
     if request.POST.get("do") == "cancel":
         scorings.cancel(actor=request.user, scoring=found)
         return redirect(found)

@@ -65,8 +65,8 @@ def still_blind(draft: Round, user_ids: Sequence[int]) -> list[int]:
     if not readers:
         return list(user_ids)
     first = next(items.walk(draft.dataset, stop=LOOKED_AT))
-    prints, known_as = [Fingerprint.of_item(item, draft.fields) for item in first], written_out(draft).known_as
-    spoilt = {pk for pk in readers if sum(secrecy.seen_by_all([pk], prints, known_as)) >= 0.9 * len(prints)}
+    fingerprints, known_as = [Fingerprint.of_item(item, draft.fields) for item in first], written_out(draft).known_as
+    spoilt = {pk for pk in readers if sum(secrecy.seen_by_all([pk], fingerprints, known_as)) >= 0.9 * len(fingerprints)}
     return [pk for pk in user_ids if pk not in spoilt]
 
 

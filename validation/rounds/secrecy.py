@@ -21,11 +21,11 @@ def require_unsealed(user: User, judge: Judge, chunks: Iterable[list[StoredItem]
     same_judge = Round.objects.filter(project_id=judge.project_id or 0, entrants__judge__hash=judge.hash)
     running = list(same_judge.filter(state__in=UNDER_WAY).exclude(pk__in=unsealed).distinct())
     for chunk in chunks if running else ():
-        prints = [Fingerprint.of_item(item, judge.settings.fields) for item in chunk]
+        fingerprints = [Fingerprint.of_item(item, judge.settings.fields) for item in chunk]
         for round in running:
-            drawn = round.sample.filter(candidates__in={each.candidates for each in prints})
+            drawn = round.sample.filter(candidates__in={each.candidates for each in fingerprints})
             sealed = Fingerprints(drawn.values_list("candidates", "context"))
-            if chunk[0].dataset_id in round.dataset_ids or any(each in sealed for each in prints):
+            if chunk[0].dataset_id in round.dataset_ids or any(each in sealed for each in fingerprints):
                 raise Refused(f"This judge's verdicts on these items are hidden until “{round.name}” has ended.")
 
 

@@ -1,8 +1,7 @@
 """Judging a whole dataset with a judge whose record holds, and correcting its pass rate."""
 
-import json
 import uuid
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -19,16 +18,12 @@ from judging import actions as judging
 from judging import queries
 from judging.caps import Caps
 from judging.models import DATABASE, Run
-from labelling import exposure, importing, items
-from labelling.exposure import Fingerprint
+from labelling import importing, items
 from labelling.models import Dataset
 from validation.models import Record, Scoring, Watch
-from validation.rounds import disclosure, drafts, exports, jobs, judge_supply, movements, record_status, secrecy
+from validation.rounds import drafts, jobs, judge_supply, movements, record_status, secrecy
 from validation.rules.history import State
 from validation.scoring import rechecks, spot_results
-
-COLUMNS = ["id", "outcome", "value", "positive", "confidence", "doubtful", "self_judged", "config_hash"]
-FEW = 20  # The rate of fewer items than this gives their verdicts away.
 
 
 class Count(NamedTuple):
@@ -115,7 +110,7 @@ def _score(scoring: Scoring) -> jobs.Next:
     if scoring.run.state == Run.State.CANCELLED:
         return jobs.Rest.FINISHED
     movements.note_other_model(scoring.run)
-    cursor = judge_supply.give_dataset(scoring.run, scoring.dataset, scoring.dataset_cursor, _positions(scoring))
+    cursor = judge_supply.give_dataset(scoring.run, scoring.dataset, scoring.dataset_cursor, positions(scoring))
     if cursor > scoring.dataset_cursor:
         Scoring.objects.filter(pk=scoring.pk).update(dataset_cursor=cursor)
         return jobs.NOW
@@ -158,68 +153,15 @@ def headline(scoring: Scoring) -> dict[str, Any] | None:
     return _joined(found) if found else None
 
 
-def tells_verdicts(rate: dict[str, Any]) -> bool:
-    """The rate of a handful of items does, and so does that of items that all came out alike."""
-    return bool(rate["n"] < FEW or rate["raw"]["estimate"] in (0, 1))
-
-
-def show_rates(user: User, scoring: Scoring) -> None:
-    """Call it before they are shown."""
-    judge = scoring.run.judge
-    secrecy.require_unsealed(user, judge, items.walk(scoring.dataset, stop=judge_supply.CHUNK))
-    if any(map(tells_verdicts, by_question(scoring.result).values())):
-        for chunk in items.at_positions(scoring.dataset_id, _positions(scoring)[: judge_supply.CHUNK]):
-            seen = (Fingerprint.of_item(item, judge.settings.fields) for item in chunk)
-            exposure.expose(user, seen, _questions(scoring))
-
-
-def cases(user: User, scoring: Scoring, ids: list[str]) -> list[disclosure.Case]:
-    secrecy.require_unsealed(user, scoring.run.judge, items.with_keys(scoring.dataset_id, ids))
-    stored = scoring.run.items.filter(name__in=ids).values_list("name", "texts")
-    texts = {name: json.loads(text) for name, text in stored}
-    (judged,) = disclosure.judgements(user, [scoring.run], texts, _questions(scoring))
-    name = scoring.run.judge.name
-    return [
-        disclosure.Case(key, texts[key], {question if len(each) > 1 else name: each[question] for question in each})
-        for key, each in judged.items()
-    ]
-
-
-def export(user: User, scoring: Scoring, form: str) -> Iterator[str]:
-    """The lines that `blindcheck score` writes."""
-    exports.require_form(form)
-    secrecy.require_unsealed(user, scoring.run.judge, items.walk(scoring.dataset))
-    if not scoring.result:
-        raise Refused("The scores can be downloaded once every item is judged.")
-    audit.log(user, scoring.dataset.project_id, "exported the scores of", scoring.dataset.name)
-    judge, column = scoring.run.judge, scoring.model_column
-    markers = [passrate.Marker(part) for part in scoring.record.parts().values()]
-
-    def lines() -> Iterator[dict[str, Any]]:
-        for chunk in items.at_positions(scoring.dataset_id, _positions(scoring)):
-            texts = {item.key: importing.fields(item, judge.settings.fields.columns) for item in chunk}
-            (judged,) = disclosure.judgements(user, [scoring.run], texts, _questions(scoring))
-            for item in chunk:
-                line, model = queries.output_line(item.key, judged[item.key], judge.hash), _model_of(item, column)
-                for marker, (name, judgement) in zip(markers, judged[item.key].items(), strict=True):
-                    (line["questions"][name] if "questions" in line else line).update(marker.marks(judgement, model))
-                yield line
-
-    if form == "csv" and len(markers) > 1:  # A row for each item and question.
-        rows = (part | {"question": name} for line in lines() for name, part in line["questions"].items())
-        return exports.lines([COLUMNS[0], "question", *COLUMNS[1:]], rows, form)
-    return exports.lines(COLUMNS, lines(), form)
-
-
 def _counted(scoring: Scoring) -> list[Count]:
     columns, parts = scoring.dataset.columns, scoring.record.parts()
     counts = [Count(name, part, passrate.Tally(), Breakdown(part, columns), []) for name, part in parts.items()]
     markers, asked = [passrate.Marker(part) for part in parts.values()], scoring.record.entrant.round.judge_questions
-    for chunk in items.at_positions(scoring.dataset_id, _positions(scoring)):
+    for chunk in items.at_positions(scoring.dataset_id, positions(scoring)):
         fields = [
             importing.fields(item, [name for each in counts for name in each.breakdown.columns]) for item in chunk
         ]
-        models = [_model_of(item, scoring.model_column) for item in chunk]
+        models = [model_of(item, scoring.model_column) for item in chunk]
         for count, marker, question in zip(counts, markers, asked, strict=True):
             if (found := queries.outcomes(scoring.run, [item.key for item in chunk], question)) is None:
                 raise BadInput("Some items are being judged again. The rate follows once they are done.")
@@ -231,14 +173,14 @@ def _counted(scoring: Scoring) -> list[Count]:
     return counts
 
 
-def _positions(scoring: Scoring) -> Sequence[int]:
+def positions(scoring: Scoring) -> Sequence[int]:
     """Of the items to score. A sample is the start of the order that a spot check draws from, so it holds those too."""
     if scoring.sample_size is None:
         return range(scoring.dataset.size)
     return sorted(sampling.random_order(scoring.dataset.size, scoring.seed)[: scoring.sample_size].tolist())
 
 
-def _model_of(item: items.StoredItem, column: str) -> str:
+def model_of(item: items.StoredItem, column: str) -> str:
     return column and importing.fields(item, [column])[column]
 
 
@@ -254,7 +196,3 @@ def _is_validated_data(scoring: Scoring, record: dict[str, Any]) -> bool:
         validated, sample = scoring.record.entrant.round.dataset, record["sample"]
         return validated.pk == scoring.dataset_id and sample["dataset_size"] == validated.size
     return passrate.is_validated_data(record, scoring.dataset.content_hash)
-
-
-def _questions(scoring: Scoring) -> list[str]:
-    return scoring.record.entrant.round.design.known_as

@@ -114,9 +114,10 @@ def _require_mostly_unseen(scoring: Scoring, user_ids: list[int]) -> None:
     validated = scoring.record.entrant.round
     positions = sampling.random_order(scoring.dataset.size, scoring.seed)[:LOOKED_AT].tolist()
     chunks = items.at_positions(scoring.dataset_id, positions)
-    prints = [Fingerprint.of_item(item, validated.fields) for chunk in chunks for item in chunk]
-    if (seen := sum(secrecy.seen_by_all(user_ids, prints, validated.design.known_as))) > MOST_DROPPED * len(prints):
+    fingerprints = [Fingerprint.of_item(item, validated.fields) for chunk in chunks for item in chunk]
+    seen = sum(secrecy.seen_by_all(user_ids, fingerprints, validated.design.known_as)) / len(fingerprints)
+    if seen > MOST_DROPPED:
         raise Refused(
-            f"These annotators have seen verdicts on {seen / len(prints):.0%} of these items, and a spot check can do "
+            f"These annotators have seen verdicts on {seen:.0%} of these items, and a spot check can do "
             f"without {MOST_DROPPED:.0%} at most. Choose someone who has not, or score a file of new items."
         )

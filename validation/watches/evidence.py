@@ -12,7 +12,7 @@ from judging.models import DATABASE
 from validation.models import Period, Point, Record, Scoring, Watch
 from validation.rounds import movements, record_status
 from validation.rules import watching
-from validation.scoring import scorings
+from validation.scoring import scorings, showing
 
 
 def keep_figures(period: Period, scoring: Scoring, **changes: Any) -> None:
@@ -23,7 +23,7 @@ def keep_figures(period: Period, scoring: Scoring, **changes: Any) -> None:
     for name, rate in rates.items():
         spot = spots.get(name, {})
         # Until labels are in, a rate of none or of all would tell an annotator who is also a lead every verdict.
-        figures = {"raw": rate["raw"]} if spot or not scorings.tells_verdicts(rate) else {}
+        figures = {"raw": rate["raw"]} if spot or not showing.tells_verdicts(rate) else {}
         points.append(Point(period=period, question=name, figures=figures | _figures(spot)))
         for each in spot.get("segments", ()):
             segment = f"{spot['segment_by']}: {each['name'] or '(empty)'}"

@@ -60,7 +60,7 @@ def watch(request: Request, watch_id: int) -> HttpResponse:
     ]
     context: dict[str, Any] = {"watch": found, "runs": runs}
     if not request.htmx:
-        context |= _standing(found) | _doubts(found) | _over_time(request, found) | {"form": PushForm()}
+        context |= _record_status(found) | _doubts(found) | _over_time(request, found) | {"form": PushForm()}
         server = request.build_absolute_uri("/").rstrip("/")
         options = ["--server", server, "--project", str(found.project_id), "--watch", found.name]
         context["push_options"] = shlex.join(options)
@@ -95,7 +95,7 @@ def find(request: Request, watch_id: int) -> Watch:
     return get_object_or_404(actions.of_project(request.project.pk), pk=watch_id)
 
 
-def _standing(found: Watch) -> dict[str, Any]:
+def _record_status(found: Watch) -> dict[str, Any]:
     summary, _, status = record_status.check(found.record)
     return {
         "status": status,
