@@ -74,7 +74,7 @@ def start(*, actor: User, comparison: Comparison, first: int, annotator_ids: Seq
     require_blind(comparison)
     to_read, stop = _within(comparison, first, readings)
     turns = comparing.turns(to_read, random.Random(secrets.randbits(128)), pairwise=comparison.pairwise)
-    _require_mostly_unseen(comparison, turns, annotator_ids)
+    annotator_ids = _who_may_label(comparison, turns, annotator_ids)
     seed, earlier = random_seed(), comparison.spot_checks.count()
     dataset = _neutral_dataset(comparison, turns, seed) if turns else None
     try:
@@ -150,7 +150,8 @@ def _register(actor: User, comparison: Comparison, dataset: Dataset, seed: int, 
     return round
 
 
-def _require_mostly_unseen(comparison: Comparison, turns: Sequence[Turn], user_ids: Sequence[int]) -> None:
+def _who_may_label(comparison: Comparison, turns: Sequence[Turn], user_ids: Sequence[int]) -> list[int]:
+    """Without those who have seen every verdict, as an uploader has. Refuses if too much is left to nobody."""
     fingerprints = [outputs.fingerprint(comparison, fields) for fields in _shown(comparison, turns)]
     known_as = comparison.design.known_as or None
     if (seen := sum(secrecy.seen_by_all(user_ids, fingerprints, known_as))) > MOST_SEEN * len(fingerprints):
@@ -158,3 +159,4 @@ def _require_mostly_unseen(comparison: Comparison, turns: Sequence[Turn], user_i
             f"These annotators have seen verdicts on {seen / len(fingerprints):.0%} of the outputs to be labelled, "
             f"and a spot check can do without {MOST_SEEN:.0%} at most. Choose someone who has not."
         )
+    return [user_id for user_id in user_ids if not all(secrecy.seen_by_all([user_id], fingerprints, known_as))]

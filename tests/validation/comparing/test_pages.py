@@ -76,3 +76,15 @@ def test_more_pairs_are_offered_to_those_who_labelled_the_last(scene):
     comparisons.stop(actor=scene.lead, comparison=comparison)
     page = client_of(scene.lead).get(scene.work(comparison).get_absolute_url())
     assert page.context["more_form"]["annotator_ids"].value() == chosen
+
+
+def test_nobody_waits_for_the_lead_who_uploaded_the_verdicts(scene, alone):
+    judge = upload_verdicts(scene, scene.cast.dataset(items(2, start=900)), items(2, start=900))
+    colleague = scene.cast.annotator.pk
+    systems = outputs("oldish", 20, 0), outputs("newish", 20, 1)
+    comparison = compare(scene, *systems, judge=judge, annotator_ids=[*(each.pk for each in alone), colleague])
+    rows = [{"item_id": f"hidden-id-{n}", "order": order, "verdict": "tie"} for n in range(20) for order in (1, 2)]
+    lead, url = client_of(scene.lead), comparison.get_absolute_url()
+    lead.post(f"{url}act/", {"do": "verdicts", "verdicts": file("verdicts.jsonl", rows)})
+    scene.work(comparison)
+    assert lead.get(url).context["annotators_form"]["annotator_ids"].value() == [colleague]
