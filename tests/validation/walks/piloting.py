@@ -25,9 +25,14 @@ class Piloting(Means):
 
     def pilot_plainly(self):
         """From its start to its end, on the data of a validation that is under way or else on items of its own."""
-        running = self.pick(self.validations.filter(state__in=UNDER_WAY))
-        dataset = running.dataset if running else self.cast.dataset(items(SIZE, start=2000))
-        pilot = self.scene.work(self._start_pilot(dataset, self.leads[:1]))
+        pilot = None
+        if running := self.pick(self.validations.filter(state__in=UNDER_WAY)):
+            with suppress(BadInput):  # Other rounds may have used all of its items.
+                pilot = self._start_pilot(running.dataset, self.leads[:1])
+        if not pilot:
+            unused = items(SIZE, start=2000 + SIZE * self.pilots.count())
+            pilot = self._start_pilot(self.cast.dataset(unused), self.leads[:1])
+        pilot = self.scene.work(pilot)
         self.sit(pilot, self.leads[0], SIZE, slips=0)
         self.work()
 

@@ -1,6 +1,7 @@
 """A walk's steps that put a judge to use, in comparisons and watches, and browsing a dataset."""
 
 import json
+import re
 
 from judging.models import Judge
 from tests.scene import CANDIDATES
@@ -93,4 +94,5 @@ class Using(Means):
         if dataset := self.pick(self.datasets):
             url = f"/projects/{dataset.project_id}/datasets/{dataset.pk}/"
             text = self.page(self.lead, f"{url}?q=RIGHT") + self.page(self.lead, f"{url}items/1/")
+            text = re.sub("Neither shown nor searched:[^<]*", "", text)  # It names those columns, without their values.
             assert not rounds_in(text) and not any(each in text for each in CANDIDATES), "browsing showed a label"
