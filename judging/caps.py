@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import astuple, dataclass
+from typing import Self
 
+from blindcheck import design
 from blindcheck.errors import BadInput
 
 
@@ -28,6 +30,10 @@ class Caps:
         for name, cap in (("calls", self.calls), ("tokens", self.tokens), ("money", self.usd)):
             if cap is not None and not 0 <= cap <= 10**15:
                 raise BadInput(f"The cap on {name} must be a number from 0 to 10^15. Leave it out for no cap.")
+
+    @classmethod
+    def of(cls, chosen: design.Caps) -> Self:
+        return cls(**chosen.model_dump())
 
     @property
     def depend_on_replies(self) -> bool:

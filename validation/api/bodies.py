@@ -33,7 +33,7 @@ class NewCaps(design.Caps):
     """For each judge's run, over its whole life. One that is left out is no cap."""
 
     def checked(self) -> caps.Caps:
-        return caps.Caps(**self.model_dump())
+        return caps.Caps.of(self)
 
 
 def _optional(model: type[BaseModel], name: str, **instead: Any) -> Any:

@@ -90,9 +90,9 @@ def export(user: User, comparison: Comparison, form: str) -> Iterator[str]:
     for round in (check.round for check in checks if check.round):
         openings.open_round(round, user)
     audit.log(user, comparison.project_id, "exported the verdicts and labels of", comparison.name)
-    readings = [labels.Reading(check) for check in checks]
-    count = readings[-1].pairs_done if readings else 0
-    people = {place: labels.codes(comparison, readings, place, count) for place in comparison.questions}
+    snapshots = [labels.CheckSnapshot(check) for check in checks]
+    count = snapshots[-1].pairs_done if snapshots else 0
+    people = {place: labels.codes(comparison, snapshots, place, count) for place in comparison.questions}
     return exports.lines(COLUMNS, _rows(user, comparison, people), form)
 
 

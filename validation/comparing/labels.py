@@ -12,7 +12,7 @@ from validation.rounds import sample, waiting
 from validation.rules.comparing import BASELINE, OTHER, Turn
 
 
-class Reading:
+class CheckSnapshot:
     """One spot check at one moment. A turn is over once its item is settled, or if nobody was allowed to label it."""
 
     def __init__(self, check: PairCheck) -> None:
@@ -55,16 +55,16 @@ class Labels(NamedTuple):
     doubt: np.ndarray
 
 
-def codes(comparison: Comparison, readings: Sequence[Reading], place: int, count: int) -> np.ndarray:
+def codes(comparison: Comparison, snapshots: Sequence[CheckSnapshot], place: int, count: int) -> np.ndarray:
     """As `verdicts.codes`, for the first `count` pairs. They are NaN where a label is missing.
 
     The question is not put to identical outputs, which are a tie whatever the answer.
     """
     found, question = np.full((count, 2), np.nan), comparison.design.questions[place]
-    for reading in readings:
-        found[reading.check.start :] = np.nan  # An earlier check may have begun pairs that this one has taken over.
-        for number, golds in reading.golds.items():
-            pair, system = reading.turns[number]
+    for snapshot in snapshots:
+        found[snapshot.check.start :] = np.nan  # An earlier check may have begun pairs that this one has taken over.
+        for number, golds in snapshot.golds.items():
+            pair, system = snapshot.turns[number]
             letters = verdicts.letters_for(comparison, question, golds[place], comparison.fields.candidates)
             # The turn's own system comes first. A pairwise label speaks of its rival too.
             for column, letter in zip((system, 1 - system), letters if pair < count else "", strict=False):
@@ -74,8 +74,8 @@ def codes(comparison: Comparison, readings: Sequence[Reading], place: int, count
     return found
 
 
-def differences(comparison: Comparison, readings: Sequence[Reading], place: int, count: int) -> Labels:
-    known = codes(comparison, readings, place, count)
+def differences(comparison: Comparison, snapshots: Sequence[CheckSnapshot], place: int, count: int) -> Labels:
+    known = codes(comparison, snapshots, place, count)
     known[verdicts.are_ties(known)] = 0
     middle = np.nan_to_num(known, nan=0.5)
     return Labels(middle[:, OTHER] - middle[:, BASELINE], np.isnan(known).sum(axis=1) / 2)

@@ -28,7 +28,7 @@ def stored(comparison: Comparison) -> result.Comparison | None:
     return result.Comparison.from_dict(json.loads(comparison.result)) if comparison.result else None
 
 
-def work_out(comparison: Comparison, readings: Sequence[labels.Reading], count: int, *, last: bool) -> Outcome:
+def work_out(comparison: Comparison, snapshots: Sequence[labels.CheckSnapshot], count: int, *, last: bool) -> Outcome:
     """With labels on the first `count` pairs. If there will be no more, it is the `last` check."""
     clusters, segments = _grouping(comparison)
     pairs, parts, next_checks, in_doubt = comparison.matching["pairs"], {}, [], 0
@@ -36,7 +36,7 @@ def work_out(comparison: Comparison, readings: Sequence[labels.Reading], count: 
         said = verdicts.codes(comparison, place)
         judge, passed = verdicts.differences(said), said == verdicts.CODES[verdicts.PASS]
         people, doubt = np.full(pairs, np.nan), np.zeros(pairs)
-        people[:count], doubt[:count] = labels.differences(comparison, readings, place, count)
+        people[:count], doubt[:count] = labels.differences(comparison, snapshots, place, count)
         budget = count if last else stats.MOST_LABELLED
         checked = stats.checked(judge, people, np.arange(count), clusters, budget=budget, doubt=doubt)
         used = checked.difference.labelled

@@ -39,7 +39,7 @@ def start(*, actor: User, judge: Judge, baseline: Dataset, other: Dataset | None
         Judge.objects.select_for_update().only("pk").get(pk=judge.pk)  # A second request waits here.
         if same := _same_as(comparison):
             return same
-        caps, fresh = Caps(**choices.caps.model_dump()), movements.of_judge(judge).exists()
+        caps, fresh = Caps.of(choices.caps), movements.of_judge(judge).exists()
         key, models = f"comparison {uuid.uuid4()}", _validated_models(judge)
         comparison.run = judging.start_run(judge=judge, key=key, caps=caps, fresh=fresh, served_models=models)
         comparison.user_id = actor.pk

@@ -8,7 +8,8 @@ from blindcheck.errors import BadInput, UserError
 from labelling.models import Queue
 from validation.comparing import labels, matching, purging, results, spot_checks, uploaded, verdicts
 from validation.models import Comparison
-from validation.rounds import drafts, jobs, movements, queue_sync, snapshots
+from validation.rounds import drafts, jobs, movements, queue_sync
+from validation.rounds.snapshots import take as take_snapshot
 
 State = Comparison.State
 UNREAD = "The spot check ended with no labels. Someone who has read or exported a pair's verdicts cannot label it."
@@ -66,25 +67,25 @@ def _check(comparison: Comparison) -> jobs.Next:
     check, round = checks[-1], checks[-1].round
     if round and not Queue.objects.filter(pk=round.queue_id).exists():
         queue_sync.apply_events(round)
-    readings = [labels.Reading(each) for each in checks]
+    snapshots = [labels.CheckSnapshot(each) for each in checks]
     if not round or not round.is_under_way:
         # If nothing was read, no pair counts as labelled, and a later spot check starts from the first.
-        unread = any(each.turns for each in readings) and not any(each.golds for each in readings)
-        outcome = results.work_out(comparison, readings, 0 if unread else readings[-1].pairs_done, last=True)
+        unread = any(each.turns for each in snapshots) and not any(each.golds for each in snapshots)
+        outcome = results.work_out(comparison, snapshots, 0 if unread else snapshots[-1].pairs_done, last=True)
         _store(comparison, outcome, state=State.DONE, error=UNREAD if unread else "")
         return jobs.Rest.FINISHED
 
     count = min(max(comparison.next_check, check.start), check.stop)
-    if readings[-1].pairs_done < count:
+    if snapshots[-1].pairs_done < count:
         return jobs.Rest.WATCHING
-    covered, queue = readings[-1].entries_for(count), snapshots.take(round).queue
+    covered, queue = snapshots[-1].entries_for(count), take_snapshot(round).queue
     if queue and (seconds := queue.grace_left(covered)):
         return seconds  # Someone may be about to change their last label.
-    outcome = results.work_out(comparison, readings, count, last=count == check.stop)
+    outcome = results.work_out(comparison, snapshots, count, last=count == check.stop)
     if outcome.next_check:
         _store(comparison, outcome)
     else:
-        spot_checks.close(round, covered, readings[-1].golds_of_entries(covered))
+        spot_checks.close(round, covered, snapshots[-1].golds_of_entries(covered))
     return jobs.NOW
 
 

@@ -128,7 +128,7 @@ def run_for(round: Round, judge: Judge) -> Run:
     """An uploaded judge's run makes no calls. It is handed the sample's verdicts with the sample."""
     if judge.imported and not all(uploads.run_of(judge, dataset_id) for dataset_id in round.dataset_ids):
         raise BadInput(f"{judge.name} has no endpoint, and no verdicts were uploaded for this validation's items.")
-    caps, fresh = Caps(**round.design.caps.model_dump()), movements.of_judge(judge).exists()
+    caps, fresh = Caps.of(round.design.caps), movements.of_judge(judge).exists()
     return judging.start_run(judge=judge, key=f"round {uuid.uuid4()}", caps=caps, fresh=fresh)
 
 

@@ -51,7 +51,7 @@ def start(*, actor: User, record: Record) -> Recheck:
         if _under_way(record).exists():
             raise Refused("A re-check of this record is already under way.")
         recheck = Recheck.objects.create(record=record)
-        caps, usual = Caps(**round.design.caps.model_dump()), usual_failures(record)
+        caps, usual = Caps.of(round.design.caps), usual_failures(record)
         for _ in range(passes(record)):
             recheck.runs.add(
                 judging.start_run(

@@ -216,5 +216,5 @@ def _checked(record: Record, present: WatchSettings, choices: Mapping[str, Any])
     least = 0 if judge.imported else settings.size * judge.settings.calls_per_item
     if settings.caps.calls is not None and settings.caps.calls < least:
         raise BadChoice("calls", f"The {settings.size:,} items that are labelled take {least:,} calls.")
-    judging.require_caps_can_hold(judge, Caps(**settings.caps.model_dump()))
+    judging.require_caps_can_hold(judge, Caps.of(settings.caps))
     return settings

@@ -169,7 +169,7 @@ def _delete_some(watch: Watch) -> jobs.Next:
 
 
 def _caps(watch: Watch) -> Caps:
-    return Caps(**watch.settings.caps.model_dump())
+    return Caps.of(watch.settings.caps)
 
 
 def _update(period: Period, **changes: object) -> None:

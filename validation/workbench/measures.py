@@ -76,7 +76,7 @@ def usual_caps(labels: JudgeLabels) -> Caps:
         Run.objects.filter(pk__in=Measure.objects.filter(judge__in=labels.family).values("run")).order_by("pk").last()
     )
     rounds = [source.round for source in labels.sources(labels.config.asked[0]) if not source.round.is_pilot]
-    caps = last.caps if last else Caps(**rounds[0].design.caps.model_dump()) if rounds else Caps()
+    caps = last.caps if last else Caps.of(rounds[0].design.caps) if rounds else Caps()
     return Caps(calls=caps.calls) if labels.judge.runs_code else caps
 
 
