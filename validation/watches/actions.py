@@ -55,6 +55,7 @@ def offered(record: Record) -> WatchSettings:
 def create(*, actor: User, record: Record, **choices: Any) -> Watch:
     settings = _checked(record, offered(record), choices)
     record_status.require_holds(record)
+    _require_free_name(record, settings.name)
     project_id = record.entrant.round.project_id
     watch = Watch.objects.create(
         project_id=project_id, record=record, choices=settings.model_dump(mode="json"), due_at=timezone.now()
@@ -67,6 +68,8 @@ def change(*, actor: User, watch: Watch, **choices: Any) -> Watch:
     with transaction.atomic(DATABASE):
         stored = _locked(watch)
         watch.settings = _checked(watch.record, stored.settings, choices)
+        if watch.settings.name != stored.settings.name:
+            _require_free_name(watch.record, watch.settings.name)
         watch.choices = watch.settings.model_dump(mode="json")
         Watch.objects.filter(pk=watch.pk).update(choices=watch.choices, due_at=timezone.now())
     audit.log(actor, watch.project_id, "changed the settings of the watch", watch.name)
@@ -199,6 +202,12 @@ def _locked(watch: Watch) -> Watch:
     if not (stored := Watch.objects.select_for_update().filter(pk=watch.pk, deleting=False).first()):
         raise Refused("This watch has been deleted.")
     return stored
+
+
+def _require_free_name(record: Record, name: str) -> None:
+    """Pushes go to the newest watch of a name. Only a watch on another record may take them over."""
+    if any(watch.name == name for watch in Watch.objects.filter(record=record, deleting=False)):
+        raise BadChoice("name", f"This record has a watch called “{name}” already. Use that one, or another name.")
 
 
 def _checked(record: Record, present: WatchSettings, choices: Mapping[str, Any]) -> WatchSettings:

@@ -215,7 +215,7 @@ def test_a_judge_that_runs_elsewhere_is_watched_on_uploaded_verdicts(scene):
 @slow
 def test_text_that_another_watch_needs_stays_until_that_one_drops_it(scene):
     brief = start(scene, keep_days=1)
-    long = start(scene, brief.record, keep_days=40)
+    long = start(scene, brief.record, name="Long", keep_days=40)
     for watch in (brief, long):
         period = labelled(scene, watch, 1)
     with later(2):
@@ -339,3 +339,13 @@ def test_a_watch_rests_until_its_next_recheck(scene):
     assert "A re-check found" in record_status.why_moved(watch.record)
     with pytest.raises(Refused, match="A re-check found"):
         actions.push(actor=scene.lead, watch=watch, items=file_of(traffic(2)))
+
+
+def test_two_watches_on_one_record_cannot_share_a_name(scene):
+    first = start(scene, name="Replies")
+    with pytest.raises(BadInput, match="called “Replies” already"):
+        start(scene, first.record, name="Replies")
+    second = start(scene, first.record, name="Tickets")
+    with pytest.raises(BadInput, match="called “Replies” already"):
+        actions.change(actor=scene.lead, watch=second, name="Replies")
+    assert actions.change(actor=scene.lead, watch=second, size=30).name == "Tickets"
