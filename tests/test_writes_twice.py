@@ -214,7 +214,7 @@ def writes(at):
         "new-watch": [Send(watch | {"record": at.record_id})],
         "watch-settings": [Send(watch)],
         "watch-act": [Send(files=traffic), Send({"remove": at.period_id}), Send({"do": "delete"})],
-        "api:start-watch": [Send({"record_id": at.record_id})],
+        "api:start-watch": [Send({"record_id": at.record_id, "name": "Another"})],
         "api:change-watch": [Send({"size": 30}, method="PATCH")],
         "api:delete-watch": [Send(method="DELETE")],
         "api:push-period": [Send(files=traffic)],
