@@ -61,6 +61,15 @@ def carry_on(queue: Queue, drop_at_most: int) -> None:
     _settle_all(queue)
 
 
+def draw_ties(queue_id: UUID) -> None:
+    """Settles the splits that wait for a tie-break as if nobody were left to give one, for when time is up."""
+    with locked(queue_id) as queue:
+        for entry in queue.entries.filter(state=Entry.State.OPEN, wanted__gt=queue.labels_per_item):
+            answers = [Answer(*row) for row in entry.assignments.order_by("at", "pk").values_list(*Answer._fields)]
+            answered = {answer.annotator_id for answer in answers if answer.state == Assignment.State.LABELLED}
+            claims.store(entry.pk, settle(queue, entry.rank, answers, answered.copy))
+
+
 def freeze_answered(queue: Queue) -> None:
     """Makes all entries final, up to the last one that has an answer. Call it with the queue locked."""
     answered = Assignment.objects.filter(entry__queue=queue, state__in=Assignment.ANSWERED)

@@ -9,7 +9,7 @@ from accounts.models import User
 from blindcheck.errors import BadInput, Refused
 from blindcheck.stats import sampling
 from judging.models import DATABASE
-from labelling import items
+from labelling import items, queues
 from labelling.exposure import Fingerprint
 from labelling.models import Entry
 from validation.models import Period, Round, Scoring
@@ -69,6 +69,8 @@ def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int])
 def end_early(check: Round) -> bool:
     """Takes it off the desks, and lets the labels that it has count. False if it has none."""
     with events.locked(check):
+        if check.is_under_way:
+            queues.draw_ties(check.queue_id)
         covered = waiting.entries_over(check.queue)
         settled = check.queue.entries.filter(rank__lt=covered).exclude(state=Entry.State.OPEN)
         if check.is_under_way and not settled.exists():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from validation.models import Period, Point, Round, Watch
+from validation.rounds import waiting
 from validation.rules.history import State
 
 STATES = ("importing", "scoring", "labelling", "labelled", "some labels missing", "labels missing", "failed")
@@ -27,6 +28,13 @@ def describe(watch: Watch, periods: Sequence[Period]) -> list[Shown]:
         check_id = check_of.get(period.scoring_id or 0)
         found.append(Shown(period, _state(period, check_id), check_id, watch.levels.get(str(period.pk))))
     return found
+
+
+def held_up(watch: Watch) -> list[tuple[Period, Round, waiting.Waiting]]:
+    """The periods whose labels cannot count without someone who is not there, each with its spot check."""
+    periods = {period.scoring_id: period for period in watch.periods.filter(state=Period.State.LABELLING)}
+    checks = Round.objects.filter(scoring__in=periods, state=State.RUNNING).order_by("pk")
+    return [(periods[check.scoring_id], check, absent) for check in checks if (absent := waiting.for_absent(check))]
 
 
 def points(watch: Watch) -> QuerySet[Point]:

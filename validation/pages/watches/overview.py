@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import LEADS, READERS, Request, project_view
+from accounts.models import Role
 from blindcheck.errors import BadInput
 from blindcheck.records import words
 from blindcheck.stats.criteria import Criteria
@@ -61,6 +62,7 @@ def watch(request: Request, watch_id: int) -> HttpResponse:
     context: dict[str, Any] = {"watch": found, "runs": runs}
     if not request.htmx:
         context |= _record_status(found) | _doubts(found) | _over_time(request, found) | {"form": PushForm()}
+        context["held_up"] = timeline.held_up(found) if Role.LEAD in request.roles else []
         server = request.build_absolute_uri("/").rstrip("/")
         options = ["--server", server, "--project", str(found.project_id), "--watch", found.name]
         context["push_options"] = shlex.join(options)
