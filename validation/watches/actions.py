@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
@@ -20,8 +21,9 @@ from labelling import importing
 from labelling import queries as labelling
 from labelling.models import Dataset
 from validation.models import Period, Record, Round, Watch
+from validation.rounds import actions as rounds
 from validation.rounds import drafts, jobs, movements, record_status, uploads
-from validation.rules.history import State
+from validation.rules.history import UNDER_WAY, State
 from validation.rules.watching import FEWEST_ITEMS, WatchSettings
 from validation.watches import dropping
 
@@ -73,6 +75,7 @@ def change(*, actor: User, watch: Watch, **choices: Any) -> Watch:
         watch.choices = watch.settings.model_dump(mode="json")
         Watch.objects.filter(pk=watch.pk).update(choices=watch.choices, due_at=timezone.now())
     audit.log(actor, watch.project_id, "changed the settings of the watch", watch.name)
+    _staff_periods(actor, watch, before=set(stored.settings.annotator_ids))
     return watch
 
 
@@ -191,6 +194,18 @@ def _take_verdicts(actor: User, watch: Watch, dataset: Dataset, verdicts: Upload
         uploads.add_verdicts(actor=actor, dataset=dataset, judge=judge, upload=verdicts)
     elif judge.imported:
         raise BadInput(f"{judge.name} runs elsewhere, so push its verdicts together with the items.")
+
+
+def _staff_periods(actor: User, watch: Watch, before: set[int]) -> None:
+    """Whoever joins or leaves the watch also joins or leaves the periods that are at the desks."""
+    now = set(watch.settings.annotator_ids)
+    if now == before:
+        return
+    for check in Round.objects.filter(scoring__in=watch.periods.values("scoring"), state__in=UNDER_WAY):
+        kept = drafts.annotators(watch.project_id).filter(pk__in=labelling.kept_on(check.queue))
+        people = ({user.pk for user in kept} - (before - now)) | (now - before)
+        with suppress(Refused):  # It has just ended.
+            rounds.set_annotators(actor=actor, round=check, user_ids=people or now)
 
 
 def _remove(actor: User, period: Period, keeping: int | None = None) -> None:

@@ -6,9 +6,12 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from labelling import queries as labelling
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, CANDIDATES
 from tests.validation.watches.watching import check_of, push, start
+from validation.rounds import actions as rounds
+from validation.watches import actions
 
 pytestmark = BOTH_DATABASES
 
@@ -36,3 +39,15 @@ def test_the_watchs_page_tells_a_lead_who_holds_a_period_up(scene, period):
 def test_the_labels_behind_a_tie_break_count_when_time_is_up(scene, period):
     with time_machine.travel(timezone.now() + timedelta(15)):
         assert scene.work(period).labelled == 20
+
+
+def test_taking_someone_off_the_watch_takes_them_off_the_periods_at_the_desks(scene, period):
+    actions.change(actor=scene.lead, watch=period.watch, annotator_ids=[u.pk for u in scene.cast.annotators[:2]])
+    assert scene.work(period).labelled == 20
+
+
+def test_other_changes_leave_a_periods_own_annotators_alone(scene, period):
+    first, _, third = scene.cast.annotators
+    rounds.set_annotators(actor=scene.lead, round=check_of(period), user_ids=[first.pk, third.pk])
+    actions.change(actor=scene.lead, watch=period.watch, size=30)
+    assert set(labelling.kept_on(check_of(period).queue)) == {first.pk, third.pk}
