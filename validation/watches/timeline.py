@@ -9,12 +9,10 @@ from validation.models import Period, Point, Round, Watch
 from validation.rounds import waiting
 from validation.rules.history import State
 
-STATES = ("importing", "scoring", "labelling", "labelled", "some labels missing", "labels missing", "failed")
-
 
 class Shown(NamedTuple):
     period: Period
-    state: str  # One of STATES.
+    state: str  # The period's own or, once it is closed, how many of its labels it has.
     spot_check_id: int | None
     level: float | None  # Of the evidence for an alarm, if the period added to it.
 
