@@ -112,7 +112,10 @@ def test_a_decaying_judge_raises_the_alarm_which_calls_the_webhook_and_closes_th
         assert until(lambda: watch.refresh().standing["confirmed_on"] == periods[DECAY - 1].date)
         assert gate("--server", server.url).returncode == 0
 
-        label([pk for week, pk in checks.items() if week >= DECAY], 40)
+        # An alarm keeps the start that it first found, so later weeks must not overtake this one.
+        label([checks[DECAY]], 40)
+        periods[DECAY].wait(600, until="labelled")
+        label([pk for week, pk in checks.items() if week > DECAY], 40)
         for week in range(DECAY, 53):
             periods[week].wait(600, until="labelled")
         (message,) = until(lambda: receiver.requests)
@@ -133,7 +136,8 @@ def test_a_decaying_judge_raises_the_alarm_which_calls_the_webhook_and_closes_th
     expect(lead.locator(".notice.bad")).to_contain_text(alarm["reason"])
     expect(lead.get_by_role("row", name=f"week {UNLABELLED} ")).to_contain_text("labels missing")
     pass_rate = lead.locator("figure").first
-    assert [pass_rate.locator(marks).count() for marks in ("g.mark", "rect.missing", "rect.alarm")] == [51, 1, 1]
+    # Shaded are the unlabelled week and the gap before the last one, which has today's date.
+    assert [pass_rate.locator(marks).count() for marks in ("g.mark", "rect.missing", "rect.alarm")] == [51, 2, 1]
     assert serious_faults(lead) == []
     lead.set_viewport_size(PHONE["viewport"])
     assert serious_faults(lead) == []
