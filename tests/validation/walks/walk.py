@@ -64,7 +64,7 @@ class Walk(Validating, Piloting, Improving, Using):
             self.ask("delete", f"datasets/{dataset.pk}")
         self.books.forget_deleted()
         people = [self.cast.person(f"newcomer{n}", "annotator") for n in range(2)]
-        for suggestion in Suggestion.objects.filter(dismissed=False, failure="", answers=None):
+        for suggestion in Suggestion.objects.filter(dismissed=False, failure="", answers__isnull=True):
             assert self.ask("post", f"suggestions/{suggestion.pk}", {"step": "resume", "caps": {}}) is not None
         runs = Run.objects.exclude(judge__project_id=None)
         for run in runs.filter(state="paused") | runs.filter(state="running").exclude(max_calls=None):
