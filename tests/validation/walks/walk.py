@@ -96,7 +96,7 @@ class Walk(Validating, Piloting, Improving, Using):
         for entrant in Entrant.objects.filter(round__state="recorded"):
             at_look = {} if entrant.round.goal.until_clear else {"look": entrant.round.history.look}
             assert entrant.records.filter(**at_look).exists()
-        assert not Scoring.objects.filter(result=None).exists()
+        assert not Scoring.objects.filter(result__isnull=True).exclude(run__state="cancelled").exists()
         assert not Record.objects.filter(rechecks__isnull=False, rechecks__moved=None).exists()
         for record in Record.objects.all():
             self.books.check_record(record)

@@ -83,6 +83,15 @@ def test_one_that_is_worse_on_the_held_out_items_is_shown_as_worse(scene, judge)
 
 
 @BOTH_DATABASES
+def test_only_a_suggestion_that_was_measured_counts_as_an_earlier_try(scene, judge):
+    scene.server.respond = lambda request: "I would rather not."
+    assert suggested(scene, judge).failure
+    scene.server.respond = model(suggests=WORSE)
+    assert "This is try" not in page_of(scene, suggested(scene, judge))
+    assert "This is try 2 on them" in page_of(scene, suggested(scene, judge))
+
+
+@BOTH_DATABASES
 def test_one_cap_holds_for_writing_and_measuring_together(scene, judge):
     suggestion = suggested(scene, judge, caps=Caps(calls=4))
     assert len(scene.server.requests) == 4

@@ -42,7 +42,7 @@ def page(request: Request, suggestion_id: int) -> HttpResponse:
             "differences": suggestion.proposed and differences.between(judge, suggestion.proposed),
             "change": changes.pop(suggestion.question, None),
             "other_changes": changes,
-            "earlier_tries": earlier.exclude(answers=None).count(),
+            "earlier_tries": earlier.filter(answers__isnull=False).count(),
             "calls": sum(each.calls_paid for each in spent),
             "tokens": sum(each.tokens for each in spent),
             "usd": None if any(each.usd is None for each in spent) else sum(each.usd or 0 for each in spent),
