@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES
-from tests.validation.watches.watching import file_of, labelled, start, traffic
+from tests.validation.watches.watching import check_of, file_of, labelled, push, start, traffic
 from validation.models import Period, Watch
 from validation.rounds import movements
 
@@ -42,6 +42,15 @@ def test_uploading_the_same_file_again_says_so(scene):
     first, second = (lead.post(url, {"file": file_of(traffic(1))}, follow=True).text for _ in range(2))
     assert ("nothing was added" in first, "nothing was added" in second) == (False, True)
     assert Period.objects.count() == 1
+
+
+def test_a_periods_progress_page_is_a_spot_checks_and_leads_to_the_watchs_annotators(scene):
+    watch = start(scene)
+    period = push(scene, watch, 1)
+    scene.work()
+    page = client_of(scene.lead).get(check_of(period).get_absolute_url()).text
+    assert reverse("watch-settings", args=[watch.project_id, watch.pk]) in page
+    assert "Cancel spot check" in page and "this validation" not in page
 
 
 def test_the_page_reads_no_item_and_asks_no_more_with_more_periods(scene):

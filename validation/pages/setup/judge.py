@@ -51,6 +51,7 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
         entered=[(entrant, fitting.problem(draft.design, entrant.judge.settings)) for entrant in entrants],
         awaiting=drafts.awaiting_verdicts(draft),
         reusable=_reusable(draft, [entrant.judge for entrant in entrants]),
+        titles=versions.titles(draft.project_id),
         endpoint_form=editor.endpoint_form,
         has_endpoints=editor.endpoint_form is not None or Endpoint.objects.offered().exists(),
         shown_columns=_shown_columns(draft),
