@@ -157,7 +157,7 @@ class Validation(Addressed):
         return self._change("POST", "/measure", {"judge_id": id_of(judge, Judge)})
 
     def replace(self, old: Judge | int, new: Judge | int) -> Self:
-        """Replaces a judge that has never answered."""
+        """Replaces a judge that cannot finish, and keeps the labels."""
         return self._change("POST", "/replace", {"old_judge_id": id_of(old, Judge), "judge_id": id_of(new, Judge)})
 
     def leave_out(self, judge: Judge | int) -> Self:

@@ -175,9 +175,10 @@ def measure_judge(request: Request, project_id: int, validation_id: int, body: b
 
 @routes.route("POST", f"{VALIDATION}/replace", LEADS, answers.Validation)
 def replace_judge(request: Request, project_id: int, validation_id: int, body: bodies.Replacement) -> Described:
-    """Replace a judge that has never answered, such as one with a mistyped model
+    """Replace a judge that cannot finish, such as one with a mistyped model or a bug
 
-    The labels stay, so the rubric must stay the same.
+    The labels stay, so the rubric must stay the same. It is refused once the judge's verdicts are in a record, have
+    been uploaded or revealed, or have stratified the sample.
     """
     round = _find(request, validation_id)
     old, new = find_judge(request, body.old_judge_id), find_judge(request, body.judge_id)

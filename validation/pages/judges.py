@@ -23,7 +23,7 @@ from validation.pages.inputs import posted_id
 from validation.pages.kept import forget_typed
 from validation.rounds import actions, disclosure, drafts, movements, planning, record_status, uploads, versions
 from validation.rules.certifying import MOST_ATTEMPTS
-from validation.rules.history import UNDER_WAY, State
+from validation.rules.history import State
 from validation.workbench import onward
 
 ENDPOINT_HINT = """
@@ -86,8 +86,8 @@ def edit(request: Request, judge_id: int) -> HttpResponse:
     round = recorded.order_by("pk").last()
     if round and not old.imported and onward.predates_alarm(round, old):
         round = None
-    unanswered = Round.objects.filter(entrants__judge=old, entrants__run__calls_done=0)
-    mending = unanswered.filter(pk=wanted, state__in=UNDER_WAY).first()
+    named = Round.objects.filter(pk=wanted, entrants__judge=old).first()
+    mending = named if named and actions.replaceable(named).filter(judge=old).exists() else None
     shared: dict[str, Any] = {"mode": old.config["mode"], "columns": old.config["fields"]}
     questions = QuestionForms(request.POST or None, old.settings.asked, **shared)
     imported = old.imported and round is not None and "endpoint" not in request.GET

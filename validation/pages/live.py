@@ -61,6 +61,7 @@ def page(request: Request, validation_id: int) -> HttpResponse:
         "polls": round.is_under_way or measuring or now.waiting_for,
         "stuck_on": stuck_on,
         "takes_items": actions.takes_items(round) and not round.scoring_id,
+        "replaceable": actions.replaceable(round).values_list("judge", flat=True),
         "removable": actions.removable(round).values_list("judge", flat=True),
         "extension": actions.extension(round),
         "annotators_form": roster_form(round),

@@ -18,7 +18,7 @@ from validation.models import Round
 from validation.pages.inputs import posted_id
 from validation.rounds import actions, fitting, versions
 from validation.rules.certifying import MOST_ATTEMPTS
-from validation.rules.history import UNDER_WAY, State
+from validation.rules.history import State
 from validation.workbench import onward
 
 
@@ -27,7 +27,7 @@ class Use(NamedTuple):
 
     judge: Judge
     round: Round
-    replaces: Judge | None  # The version there that has never answered. With none, the round has its record.
+    replaces: Judge | None  # The version there whose place it can take. With none, the round has its record.
 
     @property
     def certifies(self) -> bool:
@@ -83,10 +83,10 @@ def _uses(project_id: int) -> list[Use]:
             continue
         rounds = Round.objects.of_project(project_id).filter(entrants__judge__in=earlier)
         for round in rounds.exclude(entrants__judge__hash=newest.hash).distinct().order_by("-pk"):
-            silent = round.entrants.filter(judge__in=earlier, run__calls_done=0, round__state__in=UNDER_WAY).first()
+            old = actions.replaceable(round).filter(judge__in=earlier).first()
             can_measure = round.state == State.RECORDED and not onward.predates_alarm(round, newest)
-            if (silent or can_measure) and not fitting.problem(round.design, newest.settings):
-                uses.append(Use(newest, round, silent.judge if silent else None))
+            if (old or can_measure) and not fitting.problem(round.design, newest.settings):
+                uses.append(Use(newest, round, old.judge if old else None))
     return uses
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.models import User
@@ -177,13 +177,18 @@ def measure(*, actor: User, round: Round, judge: Judge) -> Entrant:
 
 
 def replace_judge(*, actor: User, round: Round, old: Judge, new: Judge) -> None:
-    """Mends a judge that has never answered, such as one with a mistyped model, so that the labels are not wasted."""
+    """Mends a judge that cannot finish, such as one with a mistyped model or a bug, so that no label is wasted."""
     with _acting(round):
         event = events.add(round, Act.JUDGE_REPLACED, actor, **events.about_judge(old))
-        entrant = round.entrants.filter(judge=old, run__calls_done=0).first()
+        entrant = replaceable(round).filter(judge=old).first()
+        if entrant is None:
+            raise Refused(
+                "A judge cannot be replaced once its verdicts are in a record, have been uploaded or revealed, "
+                "or have stratified the sample."
+            )
         new_rubrics, old_rubrics = ([question.rubric for question in each.settings.asked] for each in (new, old))
-        if entrant is None or new_rubrics != old_rubrics:
-            raise Refused("Only a judge that has given no verdict can be replaced, and its rubric must stay the same.")
+        if new_rubrics != old_rubrics:
+            raise Refused("People are labelling by this judge's rubric, so its rubric must stay the same.")
         if new == old:
             return
         drawn = map(Fingerprint._make, round.sample.values_list("candidates", "context"))
@@ -199,7 +204,17 @@ def replace_judge(*, actor: User, round: Round, old: Judge, new: Judge) -> None:
             "dataset_cursor": 0,
         }
         Entrant.objects.filter(pk=entrant.pk).update(judge=new, **fresh_start)
+        entrant.checks.all().delete()
         judging.delete_runs([entrant.started_run])
+
+
+def replaceable(round: Round) -> QuerySet[Entrant]:
+    """Those whose verdicts nobody can have learnt from, so that changing the judge gives it no second chance."""
+    if not round.is_under_way:
+        return round.entrants.none()
+    if round.history.covered or round.events.filter(act=Act.UNSEALED).exists() or round.strata.exists():
+        return round.entrants.filter(run__calls_done=0)
+    return round.entrants.filter(Q(run__calls_done=0) | Q(judge__endpoint__isnull=False))  # An uploader saw them all.
 
 
 def leave_out(*, actor: User, round: Round, judge: Judge) -> None:

@@ -31,7 +31,7 @@ DID = {
     Act.UNSEALED: "revealed the verdicts of",
     Act.OPENED: "opened",
     Act.JUDGE_ADDED: "measured another judge in",
-    Act.JUDGE_REPLACED: "replaced a judge that had never answered in",
+    Act.JUDGE_REPLACED: "replaced a judge in",
     Act.JUDGE_LEFT_OUT: "left a judge out of",
     Act.GOLD_DECIDED: "settled a gold label in",
     Act.REVISED: "wrote a new version of the questions of",

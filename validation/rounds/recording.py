@@ -4,10 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Max
 
 from blindcheck.records import build, export
 from blindcheck.report.plots import plots
+from judging.models import DATABASE
 from validation.models import Check, Entrant, Record, Round
 from validation.rounds import events, jobs, openings, record_status
 from validation.rounds.gathering import Gathered
@@ -30,7 +32,13 @@ def make_checks(round: Round, entrant_id: int, due: Sequence[snapshot.Check]) ->
                 return True  # A label was changed since the snapshot.
             if evidence := gathered.evidence_on(entrant, check.question, Part(check.covered, check.number), alone=True):
                 made.append(Check(entrant=entrant, **check._asdict() | {"result": build.check(evidence) or ""}))
-    return bool(Check.objects.bulk_create(made))
+    if not made:
+        return False
+    with transaction.atomic(DATABASE):
+        # A lead may have replaced the judge while its checks were being made.
+        if round.entrants.select_for_update().filter(pk=entrant_id, run=made[0].entrant.run_id).values_list("pk"):
+            Check.objects.bulk_create(made)
+    return True
 
 
 def issue(round: Round, order: BuildRecords) -> bool:

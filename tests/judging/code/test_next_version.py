@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from blindcheck.judges import parse_config, to_toml
 from judging.code import offers
-from judging.models import Judge
+from judging.models import Judge, Run
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES, JUDGE
 from validation.rounds import registration, versions
@@ -55,3 +55,12 @@ def test_it_is_measured_on_the_labels_of_a_recorded_version(scene):
     page = add(scene, "1")
     assert "so they can certify it" in page.text
     assert take_the_offer(scene, page) == [earlier.hash, code("1").hash]
+
+
+def test_it_replaces_a_version_that_broke_part_way(scene):
+    add(scene, "0")
+    round = scene.draft(judges=[Judge.objects.get()])
+    registration.register(actor=scene.lead, draft=round)
+    Run.objects.update(calls_done=100, calls_total=175)
+    assert "add its next version" in client_of(scene.lead).get(round.get_absolute_url()).text
+    assert take_the_offer(scene, add(scene, "1")) == [code("1").hash]

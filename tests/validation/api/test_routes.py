@@ -329,9 +329,9 @@ def test_a_plan_follows_the_guess(lead, design):
     assert (even["recommended"], even["random"]["calls"] >= 200) == ("random", True)
 
 
-def test_a_judge_that_has_never_answered_can_be_replaced(scene, lead, design):
+def test_a_judge_can_be_replaced_until_it_has_a_record(scene, lead, design):
     path, (old,) = f"validations/{lead('post', 'validations', design)['id']}", design["judge_ids"]
     new = lead("post", f"judges/{old}/versions", {"config": JUDGE | {"model": "mended"}})["id"]
     assert lead("post", f"{path}/replace", {"old_judge_id": old, "judge_id": new})["judge_ids"] == [new]
-    scene.work()
-    assert "no verdict" in lead("post", f"{path}/replace", {"old_judge_id": new, "judge_id": old}, status=409)
+    scene.finish(scene.work(Round.objects.get()))
+    assert "recorded" in lead("post", f"{path}/replace", {"old_judge_id": new, "judge_id": old}, status=409)
