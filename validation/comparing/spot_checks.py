@@ -140,7 +140,8 @@ def _neutral_dataset(comparison: Comparison, turns: Sequence[Turn], seed: int) -
 def _register(actor: User, comparison: Comparison, dataset: Dataset, seed: int, people: Sequence[int]) -> Round:
     asked = comparison.design.model_dump(include={"mode", "fields", "questions", "guidelines"})
     chosen = {"criteria": {}, "size": dataset.size, "seed": seed, "annotator_ids": people, "labels_per_item": 1}
-    round = drafts.create(dataset=dataset, simulated=comparison.simulated, **chosen, **asked)
+    desk_name = "Spot check"  # The comparison's own name may name a system.
+    round = drafts.create(dataset=dataset, simulated=comparison.simulated, name=desk_name, **chosen, **asked)
     Round.objects.filter(pk=round.pk).update(kind=Round.Kind.SPOT_CHECK, name=f"{comparison.name[:180]} (spot check)")
     with events.locked(round):
         if not round.design.known_as:  # The judge has had no validation to say which of the project's these are.

@@ -39,6 +39,7 @@ def test_the_desk_has_nothing_that_names_a_system(scene):
     stored = json.dumps(list(Item.objects.exclude(dataset__made_for=None).values("key", "row")))
     stored += json.dumps(Queue.objects.values().get(), default=str)
     assert not [word for word in ("old_model", "new_model", "hidden-id", "against") if word in stored]
+    assert Queue.objects.get().title == "Spot check"
     assert [dataset.name for dataset in scene.cast.project.datasets.all()] == ["before"]
     read = label(comparison, scene.cast.annotator)
     assert sorted(each["reply"] for each in read) == sorted(row["reply"] for row in old + new)
