@@ -14,6 +14,7 @@ from accounts.models import Membership, Role
 from blindcheck.errors import Refused, UserError
 from blindcheck.files import limits
 from blindcheck_server import once, problems
+from labelling.models import Dataset
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +77,8 @@ class ProblemMiddleware(MiddlewareMixin):
         if isinstance(error, DataError):  # PostgreSQL cannot take NUL, or a number past its range.
             log.error("The database refused a value", exc_info=error)
             return problems.problem(request, 400, "That cannot be done", "It holds a value that cannot be stored.")
+        if isinstance(error, Dataset.DoesNotExist):  # What rests on one is in the other database, so it cannot hold it.
+            error = Refused("The dataset has been deleted meanwhile.")
         if not isinstance(error, UserError):
             return None
         origin = request.headers.get("Referer", "")

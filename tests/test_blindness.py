@@ -26,7 +26,7 @@ SEALED = ["RUNNING-REASON", "OTHERS-NOTE", "SECRET-KEY"]
 HIDDEN = [*SEALED, "SEALED-REASON", *CANDIDATES, "hidden-id", "hidden-topic", "some-model", "annotator2"]
 RANDOM = r'name="csrfmiddlewaretoken" value="\w+"|bcr?_[\w-]{43}|/link/[\w-]+|csrftoken=\w+'
 # Of what a POST has just made.
-NEW_IDS = r'"(id|seed|run_id)": \d+|[\da-f-]{36}|Location: \S+/validations/\d+|Content-Length: \d+'
+NEW_IDS = r'"(id|seed|judge_id|run_id)": \d+|[\da-f-]{36}|Location: \S+/validations/\d+|Content-Length: \d+'
 
 
 def prepare(scene, user):

@@ -8,11 +8,13 @@ from accounts.models import AuditEvent, Token
 from blindcheck.judges import parse_config, to_toml
 from blindcheck.records.verify import verify
 from judging.models import Judge, Run
-from labelling.models import Queue
+from labelling import importing
+from labelling.models import Dataset, Queue
 from tests.cast import client_of
 from tests.endpoint import completion, says
 from tests.scene import BOTH_DATABASES, CANDIDATES, JUDGE, items, judge_who_errs, mostly_right
 from validation.models import Record, Round
+from validation.rounds import drafts
 
 pytestmark = BOTH_DATABASES
 
@@ -327,6 +329,16 @@ def test_a_plan_follows_the_guess(lead, design):
     rarer = lead("get", f"{path}/plan")
     assert 100 <= even["random"]["labels"] < 120 < 190 < rarer["random"]["labels"] < 210
     assert (even["recommended"], even["random"]["calls"] >= 200) == ("random", True)
+
+
+def test_a_dataset_that_is_deleted_during_a_request_is_named_as_the_cause(lead, design, monkeypatch):
+    def deleted_meanwhile(draft, judge, add_judge=drafts.add_judge):
+        add_judge(draft, judge)
+        importing.delete(Dataset.objects.get(pk=draft.dataset_id))
+
+    monkeypatch.setattr(drafts, "add_judge", deleted_meanwhile)
+    assert "dataset has been deleted" in lead("post", "validations", design, status=409)
+    assert not Round.objects.exists()
 
 
 def test_a_judge_can_be_replaced_until_it_has_a_record(scene, lead, design):
