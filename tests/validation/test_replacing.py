@@ -30,6 +30,13 @@ def test_the_labels_so_far_certify_the_next_version(scene):
     assert (record.entrant.judge, record.tuned) == (new, False)
 
 
+def test_a_second_tab_is_told_that_it_has_been_replaced(scene):
+    round, old, new = part_way(scene)
+    actions.replace_judge(actor=scene.lead, round=round, old=old, new=new)
+    with pytest.raises(Refused, match="replaced already"):
+        actions.replace_judge(actor=scene.lead, round=round, old=old, new=new)
+
+
 def test_a_paused_judge_that_has_answered_can_be_changed_from_the_page(scene):
     round, old, _ = part_way(scene)
     Run.objects.filter(judge=old).update(state=Run.State.PAUSED)

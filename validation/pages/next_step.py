@@ -89,7 +89,7 @@ def _after(record: Record, *, has_moved: bool) -> NextStep:
 def _put_to_work(record: Record) -> NextStep:
     project_id, met = record.entrant.round.project_id, f"{record.entrant.judge.name} met its criteria."
     if watch := watches.of_project(project_id).filter(record=record).first():
-        why = f"{met} Send each week's items to “{watch.name}”, and label a few."
+        why = f"“{watch.name}” shows whether the judge still holds. Send it each week's items, and label a few."
         return NextStep("Keep watching", why, "Open the watch", watch.get_absolute_url())
     if comparisons.of_project(project_id).exists():
         url = reverse("new-watch", args=[project_id]) + f"?record={record.pk}"

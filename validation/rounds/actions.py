@@ -180,6 +180,8 @@ def replace_judge(*, actor: User, round: Round, old: Judge, new: Judge) -> None:
     """Mends a judge that cannot finish, such as one with a mistyped model or a bug, so that no label is wasted."""
     with _acting(round):
         event = events.add(round, Act.JUDGE_REPLACED, actor, **events.about_judge(old))
+        if not round.entrants.filter(judge=old).exists():
+            raise Refused("That judge is not in this validation. It may have been replaced already.")
         entrant = replaceable(round).filter(judge=old).first()
         if entrant is None:
             raise Refused(

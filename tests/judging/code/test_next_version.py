@@ -61,6 +61,7 @@ def test_it_replaces_a_version_that_broke_part_way(scene):
     add(scene, "0")
     round = scene.draft(judges=[Judge.objects.get()])
     registration.register(actor=scene.lead, draft=round)
-    Run.objects.update(calls_done=100, calls_total=175)
-    assert "add its next version" in client_of(scene.lead).get(round.get_absolute_url()).text
+    Run.objects.update(calls_done=100, calls_total=175, rate=3)
+    page = client_of(scene.lead).get(round.get_absolute_url()).text
+    assert "add its next version" in page and "s left" not in page
     assert take_the_offer(scene, add(scene, "1")) == [code("1").hash]

@@ -11,8 +11,8 @@ from django.urls import reverse
 from tests.cast import client_of
 from tests.scene import BOTH_DATABASES
 from tests.validation.watches.watching import check_of, file_of, labelled, push, start, traffic
-from validation.models import Period, Watch
-from validation.rounds import movements
+from validation.models import Period, Record, Watch
+from validation.rounds import actions, movements
 
 pytestmark = [BOTH_DATABASES, pytest.mark.slow]
 
@@ -34,6 +34,14 @@ def test_a_setting_that_cannot_work_is_shown_at_its_box_and_nothing_is_started(s
     movements.note(record.entrant.judge, "It has moved.")
     assert "It has moved." in client_of(scene.lead).post(url, typed).text
     assert not Watch.objects.exists()
+
+
+def test_another_record_is_chosen_by_a_link_so_that_no_choice_is_left_unsent(scene):
+    first, url = scene.record(), reverse("new-watch", args=[scene.cast.project.pk])
+    other = scene.judge(model="another")
+    scene.work(actions.measure(actor=scene.lead, round=first.entrant.round, judge=other).round)
+    page = client_of(scene.lead).get(url, {"record": first.pk}).text
+    assert f'href="?record={Record.objects.get(entrant__judge=other).pk}"' in page and "<select" not in page
 
 
 def test_uploading_the_same_file_again_says_so(scene):
