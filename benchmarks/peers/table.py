@@ -62,7 +62,7 @@ LINES = [
     Line("Five questions: items labelled, 20 annotators, 100,000 items", "labels" + OF_FIVE, LARGE, "/s", times=25),
     Line("Import, 100,000 items", "import", LARGE, "s", times=4),
     Line("Import, 1,000,000 items", "import", HUGE, "s"),
-    Line("Peak memory after importing 100,000 items", "memory", LARGE, "MB"),
+    Line("Peak memory after importing 100,000 items", "memory", LARGE, "MB", times=1),
     Line("Peak memory after importing 1,000,000 items", "memory", HUGE, "MB", within=(1.2, LARGE)),
     Line("Judge calls stored, 64 in flight (Potato: 8)", "calls", 64, "/s", bound=288, peers_size=POTATO_IN_FLIGHT),
     Line("Judge calls stored, 256 in flight (Potato: 8)", "calls", 256, "/s", bound=600, peers_size=POTATO_IN_FLIGHT),

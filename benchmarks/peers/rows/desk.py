@@ -63,10 +63,12 @@ async def measure(tool: Tool) -> dict[str, float]:
 
     async def label(page: Page) -> float:
         await asyncio.sleep(READING + chance.random() / 10)
+        await page.evaluate("benchmarkLastKey = false")
         *choosing, advancing = tool.desk.keys
         for key in choosing:
             await page.keyboard.press(key)
             await asyncio.sleep(BETWEEN_KEYS)
+        await page.evaluate("benchmarkLastKey = true")
         await page.keyboard.press(advancing)
         return await watcher.painted() - watcher.key_at
 

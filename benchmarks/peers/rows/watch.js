@@ -30,6 +30,12 @@
     watching = true;
   }
 
-  addEventListener("keydown", (event) => (report("key", event.timeStamp), watch()), { capture: true });
+  // Watching keeps the browser drawing frames, and a key must then wait for the next one. So it starts at the last key.
+  function pressed(event) {
+    report("key", event.timeStamp);
+    if (window.benchmarkLastKey) watch();
+  }
+
+  addEventListener("keydown", pressed, { capture: true });
   if (window === top) watch();
 };
