@@ -6,7 +6,7 @@ import time
 from benchmarks.peers.tool import JudgingTool, NotDone
 from benchmarks.record import simulate
 
-RUNS = 3
+RUNS = 9
 
 
 async def measure(tool: JudgingTool, count: int) -> dict[str, float]:
