@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from blindcheck_server.commands import demo
+from blindcheck_server.demo import items
 from tests.journeys import steps
 from tests.journeys.installed import fresh_environment
 from tests.server import until
@@ -17,6 +19,11 @@ def environment(tmp_path):
     """With no data folder, which the demo must not make."""
     with fresh_environment(tmp_path, migrated=False) as variables:
         yield variables
+
+
+def right_keys(item):
+    row = next(row for row in items.generate(demo.ITEMS, seed=1) if row["question"] in item.values())
+    return ["1" if row[question] == "pass" else "2" for question in items.PASS_RATES]
 
 
 def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browser, tmp_path):
@@ -37,8 +44,8 @@ def test_a_dozen_labels_finish_the_demo_and_ctrl_c_leaves_nothing(server, browse
 
     annotator = browser.open(server.link("annotator"))
     assert annotator.locator("article").count() == 1
-    assert steps.label_all(annotator, lambda item: "111", most=12) == 12
-    assert steps.label_all(annotator, lambda item: "222") < 20
+    assert steps.label_all(annotator, right_keys, most=12) == 12
+    until(lambda: annotator.reload() and not steps.shown(annotator))  # The worker closes the desk.
     steps.click(annotator, "Switch to the demo's reviewer and read the record")
     expect(annotator.get_by_role("heading", name="This month's replies")).to_be_visible()
     steps.click(lead, "Read the report")
