@@ -20,14 +20,20 @@ def declare(web, path, length, headers=()):
         return int(connection.recv(12).split()[1])
 
 
+def serve(site, on_hangup):
+    """A child inherits what its parent ignores, and the tests may themselves run under nohup."""
+    before = signal.signal(signal.SIGHUP, on_hangup)
+    server = site.start("serve")
+    signal.signal(signal.SIGHUP, before)
+    return server
+
+
 def test_serve_on_one_machine(install, endpoint):
     site = install("site")
     site.data.mkdir(mode=0o755)
     site.seed(endpoints={endpoint.url: 8}, validations=[{}])
     annotator, lead, (queue,) = site.visitor("annotator1"), site.visitor("lead"), site.queues
-    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)  # As nohup does.
-    server = site.start("serve")
-    signal.signal(signal.SIGHUP, before)
+    server = serve(site, on_hangup=signal.SIG_IGN)  # As nohup does.
     server.ready().popen.send_signal(signal.SIGHUP)
 
     # Bodies past their limit.
@@ -61,7 +67,7 @@ def test_serve_on_one_machine(install, endpoint):
 
 @pytest.mark.slow
 def test_web_processes_that_are_killed_again_and_again_come_back(site):
-    server = site.start("serve").ready()
+    server = serve(site, on_hangup=signal.SIG_DFL).ready()
     server.child("blindcheck worker")
 
     def has_killed_enough():

@@ -105,24 +105,27 @@ def test_a_decaying_judge_raises_the_alarm_which_calls_the_webhook_and_closes_th
         periods[52] = watch.periods()[-1]
         checks = {week: period.wait(600).spot_check_id for week, period in periods.items()}
         project.validation(checks.pop(UNLABELLED)).cancel()
-        label([pk for week, pk in checks.items() if week < DECAY], 40)
-        for week in range(2, DECAY):
-            periods[week].wait(600, until="labelled")
+
+        def label_weeks(weeks):
+            label([checks[week] for week in weeks if week in checks], 40)
+            for week in weeks:
+                periods[week].wait(600, until="labelled")
+
+        label_weeks(range(2, DECAY))
         assert (watch.refresh().alarm, receiver.requests) == (None, [])
         assert until(lambda: watch.refresh().standing["confirmed_on"] == periods[DECAY - 1].date)
         assert gate("--server", server.url).returncode == 0
 
-        # An alarm keeps the start that it first found, so later weeks must not overtake this one.
-        label([checks[DECAY]], 40)
-        periods[DECAY].wait(600, until="labelled")
-        label([pk for week, pk in checks.items() if week > DECAY], 40)
-        for week in range(DECAY, 53):
-            periods[week].wait(600, until="labelled")
+        # An alarm keeps the weeks that it first found, so no stretch may overtake the one before it.
+        label_weeks([DECAY])
+        label_weeks(range(DECAY + 1, DECAY + 9))
         (message,) = until(lambda: receiver.requests)
+        label_weeks(range(DECAY + 9, 53))
+        assert len(receiver.requests) == 1
 
     week_by_id = {period.id: week for week, period in periods.items()}
     alarm = watch.refresh().alarm
-    assert week_by_id[alarm["since"]] == DECAY < week_by_id[alarm["raised_in"]] <= DECAY + 8
+    assert week_by_id[alarm["since"]] == DECAY < week_by_id[alarm["raised_in"]]
     assert message["data"]["reason"] == alarm["reason"]
     assert not re.search("Question|SECRET|item-|week", json.dumps(message))
 
