@@ -15,6 +15,7 @@ Record = Mapping[str, Any]
 PARTS = ("estimate", "lower", "upper")
 MOST_SEGMENTS_NAMED = 3
 MOST_CLASSES_NAMED = 5
+NOTABLE_DRAWN = 0.03  # Of the labelled items.
 UNEVEN_FILES = 0.05  # How far a file's share of the sample may lie from its share of the data.
 # Each figure's one name, from the plan to the gate.
 NAMES = {
@@ -344,6 +345,9 @@ def marks(record: Record) -> list[Mark]:
         found.append(Mark("Revealed early", f"{people} saw the verdicts before labelling ended, and labelled no more."))
     if history["printed"]:
         found.append(Mark("Printed", "The server's command line had printed verdicts on some of these items."))
+    if (drawn := record["sample"]["n_drawn"]) > NOTABLE_DRAWN * record["n"]:
+        text = "A draw chose between their labels, and a wrong draw counts against the judge."
+        found.append(Mark("Unsettled splits", f"People stayed split on {counted(drawn, 'item')}. {text}"))
     if record["clusters"] and record["clusters"]["treated_as"] == "segments":
         found.append(Mark("Few contexts", clusters(record)))
     if _files_are_uneven(record["sample"]):

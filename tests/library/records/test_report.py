@@ -59,6 +59,14 @@ def test_the_first_screen_answers_three_questions(n, skill, with_criteria, witho
         assert ("only a guide" in markup) == (criteria == Criteria())
 
 
+@pytest.mark.parametrize(("drawn", "is_said"), [(12, False), (13, True)])
+def test_the_first_screen_says_when_a_draw_decided_more_than_a_few_gold_labels(drawn, is_said):
+    evidence = simulated.evidence(400, (0.9,))
+    split = [Label("Annotator 1", "pass"), Label("Annotator 2", "fail")]
+    items = [item._replace(labels=split, drawn=True) for item in evidence.items[:drawn]] + evidence.items[drawn:]
+    assert (f"People stayed split on {drawn} items" in page(build(replace(evidence, items=items)))) == is_said
+
+
 def test_a_record_that_no_longer_holds_never_says_yes():
     record = build(simulated.evidence(400, (0.98,)))
     for status, why in (
