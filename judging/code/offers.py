@@ -15,7 +15,7 @@ from judging import ledger, sizes
 from judging.models import CODE, DATABASE, Endpoint, Judge, Offer, Run, Runner
 
 SECONDS = 10  # A runner that is silent for this long is gone, and its calls go to others.
-NO_RUNNER = "No runner is connected. Where the judge's code is, run `blindcheck run JUDGE.toml --server URL`."
+NO_RUNNER = "No runner is connected for this version. Where its code is, run `blindcheck run JUDGE.toml --server URL`."
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ def test_a_code_judges_mistakes_come_from_its_runner_and_follow_its_next_version
     submit(lead, "Add the judge")
     lead.goto(f"{server.url}/projects/1/workbench/")
     submit(lead, "Show this version's mistakes")
-    expect(lead.get_by_text("No runner is connected, so")).to_be_visible()
+    expect(lead.get_by_text("so its calls are waiting")).to_be_visible()
     runner = team.run("first.log", "--server", server.url)
     expect(lead.get_by_role("heading", name="4 mistakes on 8 open items")).to_be_visible()
     expect(lead.locator(".case").first).to_contain_text("OUR-REASON")
