@@ -37,6 +37,11 @@ class Watch(Job):
     def judge(self) -> Judge:
         return self.record.entrant.judge
 
+    @property
+    def labels_per_item(self) -> int:
+        """Its labels count towards an alarm, so by default they are made as the record's were."""
+        return self.settings.labels_per_item or self.record.entrant.round.design.labels
+
 
 class Period(models.Model):
     """One push of traffic. It holds no item's text, and outlives its dataset, its scoring and its spot check."""

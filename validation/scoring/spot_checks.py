@@ -40,9 +40,8 @@ def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int])
     drafts.require_blind(scoring.dataset, validated.design)
     desk_name, labels = validated.design.name and f"{validated.design.name[:180]} (spot check)", 1
     if period := Period.objects.filter(scoring=scoring).first():
-        # Its labels count towards an alarm, so by default they are made as the record's were.
         desk_name = f"{validated.design.name[:90] or 'Spot check'}: {period.name}"
-        labels = min(period.watch.settings.labels_per_item or validated.design.labels, len(set(annotator_ids)))
+        labels = min(period.watch.labels_per_item, len(set(annotator_ids)))
     with transaction.atomic(DATABASE):
         scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update())
         if not scoring.result or current(scoring):

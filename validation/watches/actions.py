@@ -54,6 +54,11 @@ def offered(record: Record) -> WatchSettings:
     return settings.changed({"recheck_days": None}) if judge.imported else settings
 
 
+def people(watch: Watch) -> list[int]:
+    """Its annotators who may still label. Someone who has left the project holds nothing up."""
+    return [user.pk for user in drafts.annotators(watch.project_id).filter(pk__in=watch.settings.annotator_ids)]
+
+
 def create(*, actor: User, record: Record, **choices: Any) -> Watch:
     settings = _checked(record, offered(record), choices)
     record_status.require_holds(record)
@@ -203,9 +208,9 @@ def _staff_periods(actor: User, watch: Watch, before: set[int]) -> None:
         return
     for check in Round.objects.filter(scoring__in=watch.periods.values("scoring"), state__in=UNDER_WAY):
         kept = drafts.annotators(watch.project_id).filter(pk__in=labelling.kept_on(check.queue))
-        people = ({user.pk for user in kept} - (before - now)) | (now - before)
+        staff = ({user.pk for user in kept} - (before - now)) | (now - before)
         with suppress(Refused):  # It has just ended.
-            rounds.set_annotators(actor=actor, round=check, user_ids=people or now)
+            rounds.set_annotators(actor=actor, round=check, user_ids=staff or now)
 
 
 def _remove(actor: User, period: Period, keeping: int | None = None) -> None:
@@ -227,13 +232,13 @@ def _require_free_name(record: Record, name: str) -> None:
 
 def _checked(record: Record, present: WatchSettings, choices: Mapping[str, Any]) -> WatchSettings:
     settings, judge = present.changed(choices), record.entrant.judge
-    people = set(settings.annotator_ids)
+    chosen = set(settings.annotator_ids)
     if not settings.name:
         raise BadChoice("name", "Give the watch a name.")
-    if not people:
+    if not chosen:
         raise BadChoice("annotator_ids", "Choose at least one annotator.")
-    drafts.require_annotators(record.entrant.round.project_id, people)
-    if (settings.labels_per_item or 1) > len(people):
+    drafts.require_annotators(record.entrant.round.project_id, chosen)
+    if (settings.labels_per_item or 1) > len(chosen):
         raise BadChoice("labels_per_item", f"{settings.labels_per_item} labels per item need as many annotators.")
     if judge.imported and settings.recheck_days:
         raise BadChoice("recheck_days", "This judge's verdicts are uploaded, so it cannot be asked again.")

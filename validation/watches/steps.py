@@ -13,7 +13,7 @@ from judging.caps import Caps, Usage
 from judging.models import DATABASE, Run
 from labelling.models import Dataset
 from validation.models import Period, Scoring, Watch
-from validation.rounds import drafts, jobs, planning, record_status
+from validation.rounds import jobs, planning, record_status
 from validation.scoring import rechecks, scorings, spot_checks
 from validation.watches import actions, dropping, evidence
 
@@ -117,10 +117,8 @@ def _start_labelling(watch: Watch, period: Period) -> bool:
 
 
 def _start_spot_check(watch: Watch, period: Period, scoring: Scoring) -> None:
-    """Someone who has left the project since the watch was set up holds nothing up."""
-    people = [user.pk for user in drafts.annotators(watch.project_id).filter(pk__in=watch.settings.annotator_ids)]
     pusher = User.objects.get(pk=period.pushed_by_id)
-    spot_checks.start(actor=pusher, scoring=scoring, size=period.wanted, annotator_ids=people)
+    spot_checks.start(actor=pusher, scoring=scoring, size=period.wanted, annotator_ids=actions.people(watch))
 
 
 def _collect_labels(watch: Watch, period: Period) -> datetime | None:

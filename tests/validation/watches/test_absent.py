@@ -51,3 +51,18 @@ def test_other_changes_leave_a_periods_own_annotators_alone(scene, period):
     rounds.set_annotators(actor=scene.lead, round=check_of(period), user_ids=[first.pk, third.pk])
     actions.change(actor=scene.lead, watch=period.watch, size=30)
     assert set(labelling.kept_on(check_of(period).queue)) == {first.pk, third.pk}
+
+
+def test_the_watchs_page_says_when_too_few_annotators_are_left(scene):
+    first, second, _ = scene.cast.annotators
+    watch = start(scene, annotator_ids=[first.pk, second.pk], labels_per_item=2)
+
+    def page():
+        return client_of(scene.lead).get(watch.get_absolute_url()).text
+
+    assert "Each new item gets" not in page()
+    second.memberships.all().delete()
+    assert "Each new item gets 1 label, not 2," in page()
+    assert check_of(scene.work(push(scene, watch, 1))).design.labels == 1
+    first.memberships.all().delete()
+    assert "Nobody is left to label" in page()

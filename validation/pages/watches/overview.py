@@ -62,6 +62,7 @@ def watch(request: Request, watch_id: int) -> HttpResponse:
     context: dict[str, Any] = {"watch": found, "runs": runs}
     if not request.htmx:
         context |= _record_status(found) | _doubts(found) | _over_time(request, found) | {"form": PushForm()}
+        context["people"] = len(actions.people(found))
         context["held_up"] = timeline.held_up(found) if Role.LEAD in request.roles else []
         server = request.build_absolute_uri("/").rstrip("/")
         options = ["--server", server, "--project", str(found.project_id), "--watch", found.name]
