@@ -57,6 +57,25 @@ addEventListener("beforeunload", (event) => {
   if (boxes.some(isUnsaved) || document.querySelector("form.not-sent:not([data-kept-as])")) event.preventDefault();
 });
 
+// A refused form comes back as a fresh page with the reason on top (see ProblemMiddleware). Its text is put back.
+const TEXT_BOXES = ["text", "textarea", "number", "date", "url", "email"];
+
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  const typed = [...event.target.elements].filter((box) => TEXT_BOXES.includes(box.type) && box.id && box.value !== box.defaultValue);
+  sessionStorage.setItem("sent", JSON.stringify({ page: location.pathname + location.search, typed: typed.map((box) => [box.id, box.value]) }));
+});
+
+const sent = JSON.parse(sessionStorage.getItem("sent"));
+sessionStorage.removeItem("sent");
+if (sent?.page === location.pathname + location.search && document.querySelector("main > .refusal")) {
+  for (const [id, value] of sent.typed) {
+    const box = document.getElementById(id);
+    if (box) box.value = value;
+    box?.closest("details")?.setAttribute("open", "");
+  }
+}
+
 document.addEventListener("change", ({ target }) => {
   if ("submits" in target.dataset) target.form.requestSubmit();
 });
