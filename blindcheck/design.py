@@ -152,8 +152,9 @@ class Design(Choices):
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Raises BadChoice, which names the first value that cannot be used."""
+        still_follows = [name for name in self.follows_plan if name not in changes]
         try:
-            return self.model_validate(self.model_dump() | dict(changes))
+            return self.model_validate(self.model_dump() | {"follows_plan": still_follows} | dict(changes))
         except ValidationError as error:
             raise BadChoice.of(error) from None
 
@@ -185,9 +186,17 @@ class Design(Choices):
         """None only in a draft that takes the offered criteria."""
         return self.by_question.get(question_name, QuestionChoices()).criteria or self.criteria
 
-    def offered_criteria(self, *, can_check_swaps: bool) -> Criteria:
-        offered = OFFERED
-        if self.guess and "min_kappa" in self.follows_plan:  # Or a rare class would fail a judge that meets both rates.
-            offered = agreeing(OFFERED, self.guess.prevalence)
-        bounds = {name: bound for name, bound in vars(offered).items() if can_check_swaps or name != "max_swap"}
-        return Criteria.model_validate(bounds | {"no_failing_segment": bool(self.group_by)})
+    def with_offered_criteria(self, *, can_check_swaps: bool) -> Self:
+        """Kappa's bound can follow each guess. Otherwise a rare class would fail a judge that meets both rates."""
+        follows_guess = "min_kappa" in self.follows_plan
+
+        def offered(guess: Guess | None) -> Criteria:
+            found = agreeing(OFFERED, guess.prevalence) if guess and follows_guess else OFFERED
+            bounds = {name: bound for name, bound in vars(found).items() if can_check_swaps or name != "max_swap"}
+            return Criteria.model_validate(bounds | {"no_failing_segment": bool(self.group_by)})
+
+        by_question = dict(self.by_question)
+        for name, own in self.by_question.items():
+            if follows_guess and own.guess and not own.criteria:
+                by_question[name] = QuestionChoices(criteria=offered(own.guess), guess=own.guess)
+        return self.model_copy(update={"criteria": offered(self.guess), "by_question": by_question})

@@ -77,7 +77,7 @@ def test_a_comma_in_the_title_and_in_every_row_does_not_hide_the_semicolons(lead
 def test_the_planners_advice_is_taken_unless_the_lead_chooses(lead, scene, prevalence, stratified):
     scene.draft(items(3000), mode="pairwise")
     lead.step("plan", as_shown(lead.step("plan")) | {"prevalence": prevalence})
-    assert Round.objects.get().design.stratified is stratified
+    assert registration.planned(Round.objects.get()).stratified is stratified
 
 
 def test_a_large_file_shows_its_progress_and_then_its_columns(lead, monkeypatch):

@@ -17,6 +17,7 @@ from tests.validation.pilots.piloting import WHICH, finished_pilot
 from tests.validation.test_setup import Lead, as_shown, at
 from validation.models import Round
 from validation.pilots import following
+from validation.rounds import registration
 from validation.workbench import onward
 
 pytestmark = BOTH_DATABASES
@@ -95,13 +96,13 @@ def test_strata_that_would_save_a_little_are_offered_and_not_assumed(lead, scene
     page = lead.step("plan")
     assert "Use a stratified sample" in page.text
     lead.step("plan", as_shown(page))
-    assert not Round.objects.get().design.stratified
+    assert not registration.planned(Round.objects.get()).stratified
 
 
 def test_a_draft_from_a_pilot_asks_only_for_its_judge(lead, scene):
     named = WHICH.model_copy(update={"name": "better"})
     pilot = finished_pilot(scene, dataset=scene.cast.dataset(items(120)), questions=[named], guidelines="Be brief.")
-    page = lead.client.get(following.validation_draft(pilot).get_absolute_url(), follow=True)
+    page = lead.client.get(following.guided_draft(pilot).get_absolute_url(), follow=True)
     review = lead.step(at(page), as_shown(page) | {"model": "m", "endpoint": scene.endpoint.pk})
     assert (at(page), at(review), "Be brief." in review.text) == ("judge", "start", True)
     lead.step("start", {"shown": review.context["shown"]})

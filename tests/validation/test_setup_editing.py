@@ -193,9 +193,18 @@ def test_registering_refuses_a_column_of_verdicts_unless_told(scene):
 def test_the_recommended_sample_follows_a_guess_that_is_changed_later(lead, scene):
     scene.draft(items(3000))
     lead.step("plan", as_shown(lead.step("plan")))
-    assert not Round.objects.get().design.stratified
+    assert not registration.planned(Round.objects.get()).stratified
     lead.step("plan", as_shown(lead.step("plan")) | {"prevalence": 4})
-    assert Round.objects.get().design.stratified
+    assert registration.planned(Round.objects.get()).stratified
+
+
+@pytest.mark.parametrize(("changes", "stratified"), [({}, True), ({"stratified": False}, False)])
+def test_the_plans_sample_is_registered_unless_another_is_chosen_later(lead, scene, changes, stratified):
+    scene.draft(items(3000))
+    lead.step("plan", as_shown(lead.step("plan")) | {"prevalence": 4})
+    drafts.change(draft := Round.objects.get(), **changes)
+    registration.register(actor=scene.lead, draft=draft)
+    assert Round.objects.get().design.stratified is stratified
 
 
 @pytest.mark.parametrize(

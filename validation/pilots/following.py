@@ -5,7 +5,7 @@ from typing import Any
 
 from accounts.models import User
 from blindcheck.errors import BadInput, Refused
-from blindcheck.questions import UNNAMED
+from blindcheck.questions import UNNAMED, Question
 from labelling import queries as labelling
 from labelling.models import Assignment, Dataset
 from validation.models import Round
@@ -58,18 +58,24 @@ def validation_draft(round: Round, dataset: Dataset | None = None) -> Round:
     )
 
 
+def guided_draft(pilot: Round) -> Round:
+    """For the pages: a draft that expects as many passes as the pilot found, and whose plan follows from that."""
+    draft, items, guesses = validation_draft(pilot), pilot.queue.frozen, {}
+    for name, rate in _pass_rates(pilot, draft.design.questions).items():
+        # One more pass and one more fail keep a small pilot, or one that met no fail, from giving an extreme guess.
+        percent = round(100 * (rate * items + 1) / (items + 2))
+        guesses[name] = {"guess": {"prevalence": min(max(percent, 1), 99) / 100}}
+    first, *others = draft.design.questions
+    changes = {"by_question": guesses} if others else guesses.get(first.name, {})
+    drafts.change(draft, **changes, follows_plan=["min_kappa", "stratified"])
+    return draft
+
+
 def pass_rates(draft: Round) -> dict[str, float]:
     """For a draft's guesses: how often each of its questions passed in the latest pilot on its dataset."""
     pilots = Round.objects.pilots(draft.project_id).filter(dataset_id=draft.dataset_id, state=State.FINISHED)
-    if not (pilot := pilots.order_by("pk").last()):
-        return {}
-    labels, rates = results.labels(pilot), {}
-    for question in draft.design.questions:
-        for number, piloted in enumerate(labels.questions):
-            is_same = question.rubric == piloted.rubric or question.name == piloted.name != UNNAMED
-            if is_same and question.positive == piloted.positive and (rate := labels.pass_rate(number)) is not None:
-                rates[question.name] = rate
-    return rates
+    pilot = pilots.order_by("pk").last()
+    return _pass_rates(pilot, draft.design.questions) if pilot else {}
 
 
 def people(round: Round) -> list[int]:
@@ -78,6 +84,16 @@ def people(round: Round) -> list[int]:
     answers = Assignment.objects.filter(entry__queue=round.queue_id, state__in=Assignment.ANSWERED)
     turned_up = eligible.filter(pk__in=answers.values("annotator__user"))
     return [user.pk for user in turned_up or eligible]
+
+
+def _pass_rates(pilot: Round, questions: Sequence[Question]) -> dict[str, float]:
+    labels, rates = results.labels(pilot), {}
+    for question in questions:
+        for number, piloted in enumerate(labels.questions):
+            is_same = question.rubric == piloted.rubric or question.name == piloted.name != UNNAMED
+            if is_same and question.positive == piloted.positive and (rate := labels.pass_rate(number)) is not None:
+                rates[question.name] = rate
+    return rates
 
 
 def _finished(round: Round) -> Round:

@@ -18,7 +18,18 @@ from labelling import items
 from labelling.exposure import Fingerprint
 from labelling.models import Exposure
 from validation.models import Event, Round
-from validation.rounds import drafts, events, movements, openings, planning, questions, queue_sync, secrecy, uploads
+from validation.rounds import (
+    drafts,
+    events,
+    movements,
+    openings,
+    planning,
+    questions,
+    queue_sync,
+    sample_kind,
+    secrecy,
+    uploads,
+)
 from validation.rules.history import Act
 
 LOOKED_AT = 100  # Items by which to tell whether someone has seen the verdicts on a whole file.
@@ -27,14 +38,19 @@ LOOKED_AT = 100  # Items by which to tell whether someone has seen the verdicts 
 def written_out(draft: Round) -> Design:
     """The design as it would be registered."""
     design = questions.identified(draft)
-    criteria = design.criteria or design.offered_criteria(can_check_swaps=can_check_swaps(draft))
-    defaults = {"labels_per_item": design.labels, "criteria": criteria, "guess": design.guess or Guess()}
-    return design.model_copy(update=defaults)
+    if not design.criteria:
+        design = design.with_offered_criteria(can_check_swaps=can_check_swaps(draft))
+    return design.model_copy(update={"labels_per_item": design.labels, "guess": design.guess or Guess()})
 
 
-def with_budget(draft: Round, design: Design) -> Design:
-    """One question that stops at each record needs none. The plan's is simulated, so it is worked out only here."""
-    if design.budget or (design.stop == "at each record" and len(design.questions) == 1):
+def planned(draft: Round) -> Design:
+    """Written out, with what the lead left to the plan. The plan is simulated, so that is worked out only here."""
+    design = written_out(draft)
+    if "stratified" in design.follows_plan:
+        plan = planning.plan(draft, design, fresh_count(draft))
+        design = design.model_copy(update={"stratified": sample_kind.stratifies(plan, design)})
+    needs_budget = design.stop == "when clear" or len(design.questions) > 1
+    if design.budget or not needs_budget:
         return design
     return design.model_copy(update={"budget": planning.default_budget(draft, design, fresh_count(draft))})
 
@@ -106,7 +122,7 @@ def lock_in(*, actor: User, draft: Round, shown: str | None = None) -> None:
             raise Refused("The draft was changed in another tab, so nothing was started. Check it, and start again.")
         check(draft)
         draft.passes_over.set(to_pass_over(draft))
-        drafts.store(draft, with_budget(draft, written_out(draft)))
+        drafts.store(draft, planned(draft))
         questions.remember(draft, draft.design.questions)
         entrants = list(draft.entrants.select_related("judge__endpoint"))
         draft.simulated |= any(each.judge.endpoint.simulated for each in entrants if each.judge.endpoint)

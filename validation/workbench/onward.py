@@ -61,6 +61,6 @@ def validation_draft(judge: Judge) -> Round:
     if not round.is_pilot:
         return drafts.copy(round, only=judge)
     with transaction.atomic(DATABASE):
-        draft = following.validation_draft(round)
+        draft = following.guided_draft(round)
         drafts.add_judge(draft, judge)
     return draft

@@ -139,3 +139,25 @@ def test_the_set_up_shows_the_pilots_pass_rate_beside_the_guess(scene):
     for step in ("plan", "start"):
         page = client_of(scene.lead).get(f"/projects/{draft.project_id}/validations/{draft.pk}/setup/{step}/")
         assert "In the latest pilot, people passed 75%." in " ".join(page.text.split())
+
+
+def test_a_draft_made_on_a_page_plans_for_as_many_passes_as_the_pilot_found(scene):
+    dataset = scene.cast.dataset(items(3000))
+    pilot = finished_pilot(scene, dataset=dataset, size=8, choose=lambda user, row: WHICH.classes[0])
+    guided, plain = following.guided_draft(pilot), following.validation_draft(pilot)
+    for draft in (guided, plain):
+        drafts.add_judge(draft, scene.judge())
+    rare, even = registration.planned(guided), registration.planned(plain)
+    assert (rare.guess.prevalence, rare.criteria.min_kappa) == (0.9, 0.35)
+    assert (even.guess.prevalence, even.criteria.min_kappa) == (0.5, 0.6)
+    assert rare.budget > 2 * even.budget
+
+
+def test_each_of_a_pilots_questions_gets_its_own_guess_and_its_own_bound_on_kappa(scene):
+    questions = [WHICH.model_copy(update={"name": name, "rubric": f"{name}?"}) for name in ("rare", "even")]
+    first, second = WHICH.classes[:2]
+    answers = iter([[first, first]] * 4 + [[first, second]] * 4)
+    pilot = finished_pilot(scene, questions=questions, size=8, choose=lambda user, row: next(answers))
+    design = registration.written_out(following.guided_draft(pilot))
+    found = [(design.guess_for(name).prevalence, design.criteria_for(name).min_kappa) for name in ("rare", "even")]
+    assert found == [(0.9, 0.35), (0.5, 0.6)]

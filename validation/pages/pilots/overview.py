@@ -89,7 +89,7 @@ def act(request: Request, pilot_id: int) -> HttpResponse:
             dataset = chosen_dataset(request) if request.POST.get("dataset") else None
             return redirect(following.another_pilot(actor=actor, round=round, dataset=dataset, **again.cleaned_data))
         case "validate":
-            return redirect(following.validation_draft(round))
+            return redirect(following.guided_draft(round))
         case "delete":
             deleting.delete_round(actor=actor, round=round)
             return redirect("pilots", request.project.pk)

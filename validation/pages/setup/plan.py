@@ -12,10 +12,9 @@ from blindcheck.errors import UserError
 from blindcheck.questions import UNNAMED
 from validation.models import Round
 from validation.pages.forms import CapsForm, PercentField, box
-from validation.pages.setup import sample_kind
 from validation.pages.setup.steps import Context, Step
 from validation.pilots import following
-from validation.rounds import drafts, planning, questions, registration
+from validation.rounds import drafts, planning, questions, registration, sample_kind
 
 CHOICES = ("min_per_class", "size", "stop", "budget", "group_by", "cluster", "growth", "seed", "whole_dataset")
 EDITED = {*CHOICES, "stratified", "criteria", "guess", "by_question", "caps", "question_name"}
@@ -168,8 +167,7 @@ def page(request: Request, draft: Round) -> Context | HttpResponse:
     if form.is_valid():
         try:
             with step.saving():
-                chosen = form.design.model_dump(include=EDITED | {"follows_plan"})
-                drafts.change(draft, **chosen | {"stratified": context["stratified"]})
+                drafts.change(draft, **form.design.model_dump(include=EDITED | {"follows_plan"}))
             return step.saved()
         except UserError as error:
             form.add_error(None, str(error))

@@ -13,10 +13,9 @@ from labelling import columns, importing, showing
 from labelling.views import question
 from validation.models import Round
 from validation.pages.forms import PercentField, box
-from validation.pages.setup import sample_kind
 from validation.pages.setup.steps import Context
 from validation.pilots import following
-from validation.rounds import drafts, planning, queue_sync, registration, versions
+from validation.rounds import drafts, planning, queue_sync, registration, sample_kind, versions
 
 
 class GuessForm(forms.Form):
@@ -46,10 +45,6 @@ def _expect(draft: Round, prevalence: float) -> None:
         is_left_to_us = sample_kind.is_left_to_us(draft.design)
         guess = planning.guess(draft).model_dump() | {"prevalence": prevalence}
         drafts.change(draft, guess=guess, follows_plan=["min_kappa", "stratified"] if is_left_to_us else ["min_kappa"])
-        if is_left_to_us:
-            design = registration.written_out(draft)
-            plan = planning.plan(draft, design, registration.fresh_count(draft))
-            drafts.change(draft, stratified=sample_kind.stratifies(plan, design))
 
 
 def _review(draft: Round) -> Context:
@@ -60,7 +55,7 @@ def _review(draft: Round) -> Context:
         obstacle = ""
     except BadInput as error:
         obstacle = str(error).replace(", or list it in `show_anyway`", "").replace("`annotator_ids`: ", "")
-    fresh, design = registration.fresh_count(draft), registration.with_budget(draft, registration.written_out(draft))
+    fresh, design = registration.fresh_count(draft), registration.planned(draft)
     queue, rows = queue_sync.queue_for(draft), importing.first_rows(draft.dataset)
     plan = planning.plan(draft, design, fresh)
     option = plan.option(design.stratified, design.stop)
