@@ -124,7 +124,7 @@ def agreeing(criteria: Criteria, prevalence: float) -> Criteria:
     rates = criteria.min_sensitivity or OFFERED.min_sensitivity, criteria.min_specificity or OFFERED.min_specificity
     if criteria.min_kappa is None or rates[0] is None or rates[1] is None:
         return criteria
-    implied = Guess(prevalence, rates[0], rates[1]).figures["kappa"]
+    implied = round(Guess(prevalence, rates[0], rates[1]).figures["kappa"], 2)  # Or 0.599 would cost a whole step.
     return replace(criteria, min_kappa=min(criteria.min_kappa, max(math.floor(20 * implied + 1e-9) / 20, 0.0)))
 
 

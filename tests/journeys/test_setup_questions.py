@@ -40,7 +40,7 @@ def test_several_questions_go_from_the_form_to_the_start(page, endpoint):
     page.get_by_text("Where “tone” differs").click()
     page.locator("[name=q1-prevalence]").fill("85")
     page.locator("[name=q1-min_specificity]").fill("70")
-    expect(page.locator("#planner")).to_contain_text("For “tone”, the hardest question")
+    expect(page.locator("#planner")).to_contain_text("“tone” is the hardest question")
     check(page, "plan of several")
     submit(page, "Next: review")
     expect(page.locator(".terms")).to_contain_text("Answers: 1, 2, 3, n/a (a scale). A pass is 2 or 3")

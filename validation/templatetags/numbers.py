@@ -52,8 +52,7 @@ def chance(share: float | None) -> str:
     return "–" if share is None else "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
-@register.filter
-def criteria(chosen: design.Criteria) -> str:
+def _criteria(chosen: design.Criteria) -> str:
     bounds = Criteria(**chosen.model_dump()).bounds()
     told = {
         name: f"{words.NAMES[name]} {words.bound({'name': name, 'side': side, 'bound': bound})}"
@@ -64,6 +63,18 @@ def criteria(chosen: design.Criteria) -> str:
     if chosen.no_failing_segment:
         told["segments"] = "no segment clearly fails"
     return "; ".join(told.values())
+
+
+@register.filter
+def criteria_lines(planned: design.Design) -> list[str]:
+    """One line if all questions have the same criteria, and otherwise one for each set of them."""
+    names: dict[str, list[str]] = {}
+    for question in planned.questions:
+        told = _criteria(planned.criteria_for(question.name) or design.Criteria())
+        names.setdefault(told or "none, so its record cannot pass the gate", []).append(f"“{question.name}”")
+    if len(names) == 1:
+        return list(names)
+    return [f"For {words.listed(each)}: {told}" for told, each in names.items()]
 
 
 @register.filter

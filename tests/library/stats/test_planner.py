@@ -115,5 +115,6 @@ def test_a_rare_class_gives_false_alarms_and_puts_kappa_out_of_reach():
     assert plan(Guess(0.9, 0.9, 0.9), 10**5, criteria=question.agreeing).random_until_clear.chance_met >= 0.8
 
 
-def test_the_offered_criteria_agree_when_the_classes_are_even():
-    assert plan(Guess(0.5, 0.9, 0.9), 10**5, criteria=OFFERED).questions[0].agreeing == OFFERED
+@pytest.mark.parametrize("prevalence", [0.45, 0.5, 0.52])
+def test_the_offered_criteria_agree_when_the_classes_are_about_even(prevalence):
+    assert plan(Guess(prevalence, 0.9, 0.9), 10**5, criteria=OFFERED).questions[0].agreeing == OFFERED

@@ -12,6 +12,7 @@ from tests.scene import BOTH_DATABASES, items
 from tests.validation.pilots.piloting import WHICH, advanced, finished_pilot, start_pilot
 from validation.pilots import following, starting, versions
 from validation.rounds import drafts, openings, reconciler, registration, sample
+from validation.templatetags.numbers import criteria_lines
 
 pytestmark = BOTH_DATABASES
 
@@ -161,3 +162,5 @@ def test_each_of_a_pilots_questions_gets_its_own_guess_and_its_own_bound_on_kapp
     design = registration.written_out(following.guided_draft(pilot))
     found = [(design.guess_for(name).prevalence, design.criteria_for(name).min_kappa) for name in ("rare", "even")]
     assert found == [(0.9, 0.35), (0.5, 0.6)]
+    rare, even = criteria_lines(design)
+    assert rare.startswith("For “rare”: kappa at least 0.35;") and even.startswith("For “even”: kappa at least 0.6;")
