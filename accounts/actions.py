@@ -88,7 +88,7 @@ def set_roles(*, actor: User, project: Project, user: User, roles: Collection[st
 
 @transaction.atomic
 def change_roles(*, actor: User, project: Project, changes: Mapping[User, RoleChange]) -> list[str]:
-    Project.objects.select_for_update().get(pk=project.pk)  # Two leads must not remove each other at once.
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # Two leads must not remove each other at once.
     for user, change in changes.items():
         held = project.memberships.filter(user=user)
         roles = {*held.values_list("role", flat=True), *change.add} - set(change.remove)

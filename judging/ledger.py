@@ -38,12 +38,12 @@ def due_runs() -> QuerySet[Run]:
 def take_back_calls(endpoint_id: int) -> None:
     """Makes due again the calls that the endpoint's last batch left leased."""
     unfinished = Run.objects.filter(judge__endpoint=endpoint_id, calls_done__lt=F("calls_total"))
-    for run_id in unfinished.order_by("pk").select_for_update(of=["self"]).values_list("pk", flat=True):
+    for run_id in unfinished.order_by("pk").select_for_update(of=["self"], no_key=True).values_list("pk", flat=True):
         Call.objects.filter(run=run_id, state=Call.State.LEASED).update(state=Call.State.DUE)
 
 
 def lock(run_id: int) -> Run:
-    return Run.objects.select_for_update().get(pk=run_id)
+    return Run.objects.select_for_update(no_key=True).get(pk=run_id)
 
 
 def pause(runs: QuerySet[Run], kind: str, reason: str) -> None:

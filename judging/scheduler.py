@@ -89,7 +89,7 @@ class RunScheduler:
     def claim(self, ahead: int) -> None:
         """Leases calls until `ahead` are ready, if the caps allow. Those with a stored reply are finished at once."""
         count = REUSED_AT_ONCE if self._reusing and not self.ready else max(1, ahead - len(self.ready))
-        run = self._rows.select_for_update().first()
+        run = self._rows.select_for_update(no_key=True).first()
         if run is None or run.state != Run.State.RUNNING:
             return self.close()
         count = min(count, max(1, self._room() // max(1, run.largest_item)))

@@ -59,7 +59,8 @@ KEEP = """
 
 def lock(queue_id: UUID) -> Queue:
     """On SQLite, the transaction has locked the whole database already."""
-    for queue in rows.select(Queue, QUEUE + " FOR UPDATE" * connection.features.has_select_for_update, queue_id.hex):
+    locking = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+    for queue in rows.select(Queue, QUEUE + locking, queue_id.hex):
         return queue
     raise Http404
 

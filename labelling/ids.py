@@ -34,7 +34,7 @@ def set_id_column(*, actor: User, dataset: Dataset, column: str) -> None:
     first = list(islice(chunks, 2))
     deque(chunks, maxlen=0)  # Every id is checked before any is changed.
     with transaction.atomic():
-        dataset.refresh_from_db(from_queryset=Dataset.objects.select_for_update())
+        dataset.refresh_from_db(from_queryset=Dataset.objects.select_for_update(no_key=True))
         _require_unused(dataset)
         dataset.id_column, dataset.id_note = column, ""
         if len(first) == 1:

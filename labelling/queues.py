@@ -17,7 +17,7 @@ from labelling.settling import Answer, Settlement, settle
 @contextmanager
 def locked(queue_id: UUID) -> Iterator[Queue]:
     with transaction.atomic():
-        yield Queue.objects.select_for_update().get(pk=queue_id)
+        yield Queue.objects.select_for_update(no_key=True).get(pk=queue_id)
 
 
 def add_entries(queue_id: UUID, items: Iterable[tuple[int, int]]) -> None:

@@ -65,7 +65,8 @@ def delete_project(*, actor: User, project: Project) -> None:
 def _holding_rounds(dataset: Dataset) -> Iterator[None]:
     """So that starting on the dataset, or adding it, is either seen here or comes after it is withdrawn."""
     with transaction.atomic(DATABASE):
-        list(Round.objects.select_for_update().filter(project_id=dataset.project_id).order_by("pk").values_list("pk"))
+        held = Round.objects.select_for_update(no_key=True).filter(project_id=dataset.project_id)
+        list(held.order_by("pk").values_list("pk"))
         yield
 
 

@@ -113,7 +113,7 @@ def exchange(
 
 def _lock(endpoint: Endpoint) -> None:
     """A batch holds the same lock whenever it writes, so each sees the other's offers whole."""
-    list(Endpoint.objects.filter(pk=endpoint.pk).select_for_update().values_list("pk"))
+    list(Endpoint.objects.filter(pk=endpoint.pk).select_for_update(no_key=True).values_list("pk"))
 
 
 def _name(project_id: int, config_hash: str) -> str:

@@ -36,7 +36,7 @@ def start(*, actor: User, judge: Judge, baseline: Dataset, other: Dataset | None
         drafts.require_annotators(baseline.project_id, choices.annotator_ids or ())
         spot_checks.require_blind(comparison)
     with transaction.atomic(DATABASE):
-        Judge.objects.select_for_update().only("pk").get(pk=judge.pk)  # A second request waits here.
+        Judge.objects.select_for_update(no_key=True).only("pk").get(pk=judge.pk)  # A second request waits here.
         if same := _same_as(comparison):
             return same
         caps, fresh = Caps.of(choices.caps), movements.of_judge(judge).exists()

@@ -19,7 +19,7 @@ from validation.rules.history import Act
 def locked(round: Round) -> Iterator[None]:
     """A transaction in the judge database in which `round` is up to date, and nobody else can add an event to it."""
     with transaction.atomic(DATABASE):
-        if not Round.objects.select_for_update().filter(pk=round.pk).values_list("pk"):
+        if not Round.objects.select_for_update(no_key=True).filter(pk=round.pk).values_list("pk"):
             raise Refused("This validation has been deleted.")
         round.reload()
         yield

@@ -31,7 +31,8 @@ def note_other_model(run: Run) -> None:
     stopped = Run.objects.filter(pk=run.pk, pause_kind=Run.Pause.MODEL)
     if stopped.exists():
         with transaction.atomic(DATABASE):
-            if (met := stopped.select_for_update().first()) and not Movement.objects.filter(run=run).exists():
+            met = stopped.select_for_update(no_key=True).first()
+            if met and not Movement.objects.filter(run=run).exists():
                 note(run.judge, f"A run found that the endpoint now serves another model, {met.other_model}.", run)
 
 

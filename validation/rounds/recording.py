@@ -36,7 +36,8 @@ def make_checks(round: Round, entrant_id: int, due: Sequence[snapshot.Check]) ->
         return False
     with transaction.atomic(DATABASE):
         # A lead may have replaced the judge while its checks were being made.
-        if round.entrants.select_for_update().filter(pk=entrant_id, run=made[0].entrant.run_id).values_list("pk"):
+        unchanged = round.entrants.filter(pk=entrant_id, run=made[0].entrant.run_id)
+        if unchanged.select_for_update(no_key=True).values_list("pk"):
             Check.objects.bulk_create(made)
     return True
 

@@ -118,7 +118,7 @@ def stratify(round: Round, run: Run) -> bool:
     ]
     unanimous = [each.confidence in (None, 1) for each in ordered]
     with transaction.atomic(DATABASE):
-        if not round.sample.select_for_update().filter(pk=pool[0].pk, rank=None).values_list("pk"):
+        if not round.sample.select_for_update(no_key=True).filter(pk=pool[0].pk, rank=None).values_list("pk"):
             return False
         strata = list(round.strata.filter(dataset_id=dataset.pk).order_by("pk")) or _cut(
             round, dataset, calls, unanimous

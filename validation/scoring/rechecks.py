@@ -47,7 +47,7 @@ def start(*, actor: User, record: Record) -> Recheck:
         raise Refused("This judge's verdicts were uploaded, so it cannot be asked again.")
     record_status.require_holds(record)
     with transaction.atomic(DATABASE):
-        Record.objects.select_for_update().only("pk").get(pk=record.pk)
+        Record.objects.select_for_update(no_key=True).only("pk").get(pk=record.pk)
         if _under_way(record).exists():
             raise Refused("A re-check of this record is already under way.")
         recheck = Recheck.objects.create(record=record)
@@ -65,7 +65,7 @@ def start(*, actor: User, record: Record) -> Recheck:
 
 def cancel(*, actor: User, record: Record) -> None:
     with transaction.atomic(DATABASE):
-        if not (recheck := _under_way(record).select_for_update().first()):
+        if not (recheck := _under_way(record).select_for_update(no_key=True).first()):
             raise Refused("No re-check of this record is under way.")
         Recheck.objects.filter(pk=recheck.pk).update(cancelled=True)
         for run in recheck.runs.order_by("pk"):

@@ -43,7 +43,7 @@ def start(*, actor: User, scoring: Scoring, size: int, annotator_ids: list[int])
         desk_name = f"{validated.design.name[:90] or 'Spot check'}: {period.name}"
         labels = min(period.watch.labels_per_item, len(set(annotator_ids)))
     with transaction.atomic(DATABASE):
-        scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update())
+        scoring.refresh_from_db(from_queryset=Scoring.objects.select_for_update(no_key=True))
         if not scoring.result or current(scoring):
             raise Refused("A scoring takes one spot check, once all of its items are judged.")
         check = drafts.create(

@@ -219,7 +219,7 @@ def _remove(actor: User, period: Period, keeping: int | None = None) -> None:
 
 
 def _locked(watch: Watch) -> Watch:
-    if not (stored := Watch.objects.select_for_update().filter(pk=watch.pk, deleting=False).first()):
+    if not (stored := Watch.objects.select_for_update(no_key=True).filter(pk=watch.pk, deleting=False).first()):
         raise Refused("This watch has been deleted.")
     return stored
 

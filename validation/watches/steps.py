@@ -91,7 +91,7 @@ def _start_scoring(watch: Watch, period: Period) -> datetime | None:
         raise Refused(f"These items are the period “{same.name}” already.")
     size, pusher = sample_size(watch, dataset), User.objects.get(pk=period.pushed_by_id)
     with transaction.atomic(DATABASE):
-        if Period.objects.select_for_update().filter(pk=period.pk, state=State.IMPORTING).values_list("pk"):
+        if Period.objects.select_for_update(no_key=True).filter(pk=period.pk, state=State.IMPORTING).values_list("pk"):
             scoring = scorings.start_on_traffic(
                 actor=pusher, record=watch.record, dataset=dataset, caps=_caps(watch), sample_size=size
             )

@@ -31,7 +31,7 @@ def measure(*, actor: User, judge: Judge, caps: Caps | None = None) -> Measure:
     outdated = Measure.objects.filter(judge=judge, movements__lt=moved)
     judging.delete_runs(Run.objects.filter(pk__in=outdated.values("run")))
     with transaction.atomic(DATABASE):
-        Judge.objects.select_for_update().only("pk").get(pk=judge.pk)
+        Judge.objects.select_for_update(no_key=True).only("pk").get(pk=judge.pk)
         if measure := of(judge):
             judging.resume_run(measure.run, caps)
         else:

@@ -75,7 +75,7 @@ def suggest(
 
     caps = caps or measures.usual_caps(labels)
     with transaction.atomic(DATABASE):
-        Judge.objects.select_for_update().only("pk").get(pk=judge.pk)
+        Judge.objects.select_for_update(no_key=True).only("pk").get(pk=judge.pk)
         if any(each.is_under_way for each in judge.suggestions.filter(dismissed=False, question=asked.name)):
             raise Refused("A suggestion for this version is under way. Wait for it, or dismiss it.")
         judging.require_caps_can_hold(judge, caps)
@@ -229,6 +229,6 @@ def _left_of(caps: Caps, earlier: Sequence[Run]) -> Caps:
 
 
 def _locked(suggestion: Suggestion) -> Suggestion:
-    if not (current := Suggestion.objects.select_for_update().filter(pk=suggestion.pk).first()):
+    if not (current := Suggestion.objects.select_for_update(no_key=True).filter(pk=suggestion.pk).first()):
         raise Refused("This suggestion has been deleted, with a round that it drew on.")
     return current
